@@ -1,0 +1,1 @@
+"""Finding and starting Chromium, and the DevTools connection to it."""

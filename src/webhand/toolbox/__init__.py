@@ -1,0 +1,1 @@
+"""Which tools are on offer, and the one road that a call takes."""

@@ -1,0 +1,81 @@
+"""What a tool gives back."""
+
+import base64
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_json
+
+from webhand.view.report import Report
+
+
+@dataclass(frozen=True)
+class Image:
+    """A picture for the model to look at."""
+
+    data: bytes = field(repr=False)
+    media_type: str = "image/png"
+
+    @property
+    def base64(self) -> str:
+        return base64.b64encode(self.data).decode()
+
+
+class ToolResult:
+    """The outcome of a call. A tool returns one when plain content is not enough.
+
+    Args:
+        content: Text, anything pydantic can serialise, an `Image`, or a list that mixes those.
+        error: Why the call failed. The model reads it, and the run goes on.
+        memory: A fact that stays in the model's history however long the run gets.
+        done: Ends the run, with `content` as its output.
+        success: Whether a run that ends here succeeded. By default it did, unless there is an error.
+        attachments: Files that the call produced.
+
+    Attributes:
+        text: All that the model reads, the error included.
+        data: The content as it was returned, for the program alone: neither cut nor masked.
+        name: The tool that was called; set by the toolbox.
+    """
+
+    def __init__(
+        self,
+        content: Any = None,
+        *,
+        error: str | None = None,
+        memory: str | None = None,
+        done: bool = False,
+        success: bool | None = None,
+        attachments: Iterable[str | PathLike[str]] = (),
+    ) -> None:
+        mixed = isinstance(content, list | tuple) and any(isinstance(item, Image) for item in content)
+        items = list(content) if mixed else [content]
+        self.name = ""
+        self.data: Any = content
+        self.error = error
+        self.memory = memory
+        self.done = done
+        self.success = error is None and success is not False
+        self.attachments = [Path(path) for path in attachments]
+        self.images = [item for item in items if isinstance(item, Image)]
+        lines = [] if error is None else [f"Error: {error}"]
+        lines += [_as_text(item) for item in items if item is not None and not isinstance(item, Image)]
+        if memory and memory not in lines:
+            lines.append(f"Remember: {memory}")
+        self.text = "\n".join(lines)
+
+    @property
+    def ok(self) -> bool:
+        return self.error is None
+
+    def __repr__(self) -> str:
+        return f"ToolResult(ok={self.ok}, text={self.text[:200]!r})"
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, str | Report):
+        return str(value)
+    return to_json(value, bytes_mode="base64", inf_nan_mode="strings").decode()

@@ -1,0 +1,1 @@
+"""Facts collected from a page, turned into text. No I/O."""
