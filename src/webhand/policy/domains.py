@@ -1,0 +1,220 @@
+"""Which addresses a list of patterns covers. They are read by the URL standard, as in Chromium."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from ipaddress import IPv4Address, IPv6Address, ip_address
+from itertools import product
+
+from ada_url import URL
+
+from webhand.errors import RefusedError, UsageError
+
+_PORTS = {"http": 80, "https": 443}
+_SOCKETS = {"http": "ws", "https": "wss"}
+_WEB = {"http:": "http", "https:": "https", "ws:": "http", "wss:": "https"}
+_SCHEMES = {"http": ("http",), "https": ("https",), "http*": ("https", "http"), "*": ("https", "http")}
+# These are followed by no `//`, so only their names tell `data:1` from `localhost:1`.
+_BARE_SCHEME = r"(?:about|blob|chrome|data|file|filesystem|javascript|mailto|tel|view-source):"
+_OTHER_PATTERN = re.compile(rf"{_BARE_SCHEME}|(?!(?:http|ws)s?:)[a-z][a-z\d+.-]*://", re.I)
+_HAS_SCHEME = re.compile(rf"{_BARE_SCHEME}|[a-z][a-z\d+.-]*:(?!\d+(?:[/?#]|$))", re.I)
+_SITE_PATTERN = re.compile(
+    r"(?:(?P<scheme>[^:/]+)://)?(?:\*|(?P<below>\*\.)?(?P<host>\[[^\]]+\]|[^\s*:/\\@?#]+))"
+    r"(?::(?:\*|(?P<port>[0-9]{1,5})))?(?:/\*?)?"
+)
+_BLANKS = "".join(map(chr, range(0x21)))
+
+
+class Domains:
+    """A set of sites.
+
+    `example.com` is that host over https, on any port. `*.example.com` adds every host below it, and
+    `http*://example.com` adds http, which a loopback host has anyway. `*` is anywhere. Other schemes are
+    named in full or with a closing `*`: `chrome-extension://*`, `data:*`, `file:///srv/reports/`.
+    """
+
+    def __init__(self, patterns: Iterable[str] | str) -> None:
+        self.patterns = (patterns,) if isinstance(patterns, str) else tuple(patterns)
+        self._anywhere = "*" in self.patterns
+        self._rules = [_rule(pattern) for pattern in self.patterns if pattern != "*"]
+        self._sites = [rule for rule in self._rules if isinstance(rule, _Site)]
+        self._prefixes = [rule for rule in self._rules if isinstance(rule, _Prefix)]
+
+    def allows(self, url: str) -> bool:
+        """Whether an address or an origin is in the set. One that cannot be read is not."""
+        if self._anywhere:
+            return True
+        address = _parse(url)
+        if address and address.protocol in ("blob:", "filesystem:"):
+            address = _parse(address.pathname)
+        return address is not None and any(rule.covers(address) for rule in self._rules)
+
+    def bypass_rules(self) -> list[str]:
+        """The same set, as Chromium's proxy bypass list spells it."""
+        if self._anywhere:
+            return ["*"]
+        return list(dict.fromkeys(rule for site in self._sites for rule in site.bypass_rules()))
+
+    def __str__(self) -> str:
+        return ", ".join(self.patterns) or "no site"
+
+    def __repr__(self) -> str:
+        return f"Domains({list(self.patterns)})"
+
+
+def check_address(url: str, allowed: Domains | None) -> str:
+    """The address that a model asked for, completed and normalised; `RefusedError` if it is off limits."""
+    address = _complete(url)
+    if address is None:
+        raise RefusedError("That is not a web address. Give a full one, such as https://example.com/page.")
+    if address.protocol == "about:" and address.pathname == "blank":
+        return address.href
+    if address.protocol not in ("http:", "https:"):
+        if not (allowed and any(prefix.covers(address) for prefix in allowed._prefixes)):
+            raise RefusedError(
+                f"{address.protocol[:40]} addresses are refused unless allowed_domains names them. "
+                "Use an http or https address."
+            )
+    elif (ip := _ip(address.hostname)) and ip.is_link_local:
+        if not (allowed and any(site.host and site.covers(address) for site in allowed._sites)):
+            raise RefusedError(f"{address.origin} is link-local: refused unless allowed_domains names it.")
+    elif allowed and not allowed.allows(address.href):
+        raise RefusedError(f"{address.origin[:200]} is outside allowed_domains ({allowed}).")
+    return address.href
+
+
+def host_pattern(url: str) -> str:
+    """The pattern for this address's host alone. An http address may move up to https, never down."""
+    address = _complete(url)
+    if address is None:
+        raise UsageError("url is not a web address. Give a full one, such as https://example.com/page.")
+    if address.protocol not in _WEB:
+        return address.href.replace("*", "%2A")
+    host = _host(address)
+    secure = _WEB[address.protocol] == "https"
+    if _is_loopback(host):  # each port of this machine is another program
+        return f"{'https' if secure else 'http'}://{host}:{_port(address)}"
+    return host if secure else f"http*://{host}"
+
+
+def site_of(url: str) -> str:
+    """An address as a message may show it: without its credentials, path and query."""
+    address = _parse(url)
+    if address is None:
+        return "a page with no address"
+    return f"a page at {address.protocol}" if address.origin == "null" else address.origin
+
+
+@dataclass(frozen=True)
+class _Site:
+    schemes: tuple[str, ...]
+    host: str | None  # None for any
+    below: bool
+    port: int | None
+
+    def covers(self, address: URL) -> bool:
+        if _WEB.get(address.protocol) not in self.schemes or self.port not in (None, _port(address)):
+            return False
+        host = _host(address)
+        return self.host in (None, host) or (self.below and host.endswith(f".{self.host}"))
+
+    def bypass_rules(self) -> Iterator[str]:
+        hosts = [self.host or "*", *([f"*.{self.host}"] if self.below else [])]
+        if self.host and not _ip(self.host):
+            hosts += [f"{host}." for host in hosts]
+        port = "" if self.port is None else f":{self.port}"
+        for scheme, host in product(self.schemes, hosts):
+            yield f"{scheme}://{host}{port}"
+            yield f"{_SOCKETS[scheme]}://{host}{port}"
+
+
+@dataclass(frozen=True)
+class _Prefix:
+    start: str
+    open_ended: bool
+
+    def covers(self, address: URL) -> bool:
+        href = address.href
+        # An encoded separator would hide a `..` from the parser.
+        if not href.startswith(self.start) or (href.startswith("file:") and re.search("(?i)%2f|%5c", href)):
+            return False
+        return self.open_ended or href[len(self.start) :][:1] in ("", "/", "?", "#")
+
+
+def _rule(pattern: str) -> _Site | _Prefix:
+    if not isinstance(pattern, str):
+        raise UsageError(f"A domain pattern is text, such as 'example.com', not {type(pattern).__name__}.")
+    rule = _prefix(pattern) if _OTHER_PATTERN.match(pattern) else _site(pattern)
+    if rule is None:
+        raise UsageError(
+            f"{pattern!r} is not a domain pattern. Write one host, with no path and no other wildcard: "
+            "'example.com', '*.example.com' (with the hosts below it), 'http*://example.com:8080' (with "
+            "http, on one port), or '*' for anywhere."
+        )
+    return rule
+
+
+def _site(pattern: str) -> _Site | None:
+    match = _SITE_PATTERN.fullmatch(pattern.strip())
+    if not match:
+        return None
+    host, port = match["host"], int(match["port"]) if match["port"] else None
+    if host:
+        address = _parse(f"https://{host}")
+        host = _host(address) if address else ""
+        # The standard lets a host hold `,` and `;`, which would start another rule in a bypass list.
+        if not re.fullmatch(r"[\w-]+(\.[\w-]+)*|\[.+\]", host) or (match["below"] and _ip(host)):
+            return None
+    scheme = match["scheme"] or ("http*" if host and _is_loopback(host) else "https")
+    schemes = _SCHEMES.get(scheme.lower())
+    if schemes is None or (port or 0) > 65535:
+        return None
+    return _Site(schemes, host, bool(match["below"]), port)
+
+
+def _prefix(pattern: str) -> _Prefix | None:
+    start = pattern.removesuffix("*")
+    scheme, _, rest = start.partition(":")
+    if rest in ("", "//"):
+        return _Prefix(f"{scheme.lower()}:", open_ended=True)
+    address = _parse(start)
+    if address is None or "*" in start:
+        return None
+    return _Prefix(address.href, open_ended=start != pattern or address.href.endswith("/"))
+
+
+def _parse(url: str) -> URL | None:
+    try:
+        return URL(url)
+    except ValueError:
+        return None
+
+
+def _complete(url: str) -> URL | None:
+    url = re.sub(r"[\t\n\r]", "", url.strip(_BLANKS))  # as the parser will, before we look for a scheme
+    if _HAS_SCHEME.match(url):
+        return _parse(url)
+    url = url.removeprefix("//")
+    address = None if url.startswith(("/", "\\", ".")) else _parse(f"https://{url}")
+    return _parse(f"http://{url}") if address and _is_loopback(_host(address)) else address
+
+
+def _host(address: URL) -> str:
+    return address.hostname.removesuffix(".")
+
+
+def _port(address: URL) -> int:
+    return int(address.port or _PORTS[_WEB[address.protocol]])
+
+
+def _ip(host: str) -> IPv4Address | IPv6Address | None:
+    try:
+        ip = ip_address(host.strip("[]"))
+    except ValueError:
+        return None
+    return (ip.ipv4_mapped or ip) if isinstance(ip, IPv6Address) else ip
+
+
+def _is_loopback(host: str) -> bool:
+    ip = _ip(host)
+    return ip.is_loopback if ip else host.rpartition(".")[2] == "localhost"

@@ -1,0 +1,198 @@
+"""Values that the model writes as `%name%`: secrets, which it never sees, and variables, which it does."""
+
+import json
+import re
+import warnings
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from webhand.errors import RefusedError, UsageError
+from webhand.policy.domains import Domains, site_of
+from webhand.policy.masking import Masker
+
+if TYPE_CHECKING:
+    from pyotp import TOTP
+
+_NAME = re.compile(r"[^\W\d][\w.-]*")
+_INERT = (
+    "\N{WORD JOINER}"  # invisible; after its first `%`, it keeps a secret's name from being a placeholder
+)
+
+
+class Secret:
+    """A value that is typed only into the given sites, and shown nowhere.
+
+    Args:
+        value: The password, key or other text.
+        domains: Where it may go. By default `allowed_domains`, or else the host of the run's `url`.
+    """
+
+    _kind = "secret"
+
+    def __init__(self, value: str, domains: Domains | Iterable[str] | str | None = None) -> None:
+        self._value = value
+        self.domains = domains if domains is None or isinstance(domains, Domains) else Domains(domains)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(…, domains={self.domains and list(self.domains.patterns)})"
+
+    def _current(self) -> str:
+        return self._value
+
+    def _hidden(self) -> list[str]:
+        return [self._value]
+
+
+class Totp(Secret):
+    """A two-factor code, made at the moment that it is typed.
+
+    Args:
+        seed: The base32 key that the site showed, or the `otpauth://` address in its QR code.
+        domains: As for `Secret`.
+    """
+
+    _kind = "two-factor code"
+
+    def __init__(self, seed: str, domains: Domains | Iterable[str] | str | None = None) -> None:
+        super().__init__(seed, domains)
+        generator = _generator(seed) if isinstance(seed, str) else None
+        if generator is None:
+            raise UsageError(
+                "Totp needs the site's base32 key (letters and the digits 2 to 7) or its otpauth://totp/ "
+                "address, not a code."
+            )
+        self._generator = generator
+
+    def _current(self) -> str:
+        return self._generator.now()
+
+    def _hidden(self) -> list[str]:
+        return [self._value, self._generator.secret]
+
+
+def _generator(seed: str) -> "TOTP | None":
+    import pyotp
+
+    # The error may quote the seed. The warning is about short keys, which are the site's choice.
+    with suppress(ValueError), warnings.catch_warnings(action="ignore"):
+        is_address = seed.strip().startswith("otpauth:")
+        otp = pyotp.parse_uri(seed.strip()) if is_address else pyotp.TOTP(re.sub(r"[\s=-]", "", seed).upper())
+        if isinstance(otp, pyotp.TOTP) and otp.byte_secret():
+            return otp
+    return None
+
+
+class Vault:
+    """One run's secrets and variables, and what it has learnt of where the secrets went."""
+
+    def __init__(
+        self,
+        secrets: Mapping[str, str | Secret | Totp],
+        variables: Mapping[str, object],
+        default_domains: Domains | None,
+    ) -> None:
+        for name in (*secrets, *variables):
+            if not (isinstance(name, str) and _NAME.fullmatch(name)):
+                raise UsageError(
+                    f"{name!r} cannot name a secret or a variable. Start with a letter, and go on with "
+                    "letters, digits, '_', '-' or '.'."
+                )
+            if name in secrets and name in variables:
+                raise UsageError(f"{name!r} is both a secret and a variable. Rename one of them.")
+        self.names = tuple(secrets)
+        self.variables = {name: str(value) for name, value in variables.items()}
+        self._secrets = {name: s if isinstance(s, Secret) else Secret(s) for name, s in secrets.items()}
+        self._domains: dict[str, Domains] = {}
+        self._passwords: set[str] = set()
+        self._literals: dict[str, None] = {}
+        self._masker = Masker(self.names)
+        for name, secret in self._secrets.items():
+            if not (isinstance(secret._value, str) and secret._value.strip()):
+                raise UsageError(f"The secret {name!r} is empty or not text. Set it, or leave it out.")
+            domains = secret.domains or default_domains
+            if domains is None:
+                raise UsageError(
+                    f"The secret {name!r} is bound to no site. Write Secret(value, domains=['example.com']), "
+                    "set allowed_domains on the Browser, or give the run a url."
+                )
+            self._domains[name] = domains
+            for value in secret._hidden():
+                self._hide(name, value)
+        secret_name = _any_of(self.names)
+        self._placeholder = re.compile(f"%({_any_of([*secrets, *variables])})%")
+        self._secret = re.compile(f"%({secret_name})%|(?<=%){_INERT}(?={secret_name}%)")
+        self._secret_start = re.compile(f"%(?=({secret_name}%))")
+
+    def describe(self) -> str:
+        """What the model may write, a line for each name."""
+        lines = [
+            f"%{name}%: {secret._kind} for {self._domains[name]}" for name, secret in self._secrets.items()
+        ]
+        for name in self.variables:
+            lines.append(f"%{name}% = {json.dumps(self.mask(self.expand(f'%{name}%')), ensure_ascii=False)}")
+        return "\n".join(lines)
+
+    def expand(self, text: str) -> str:
+        """Fill in the variables.
+
+        A variable's value is data. Where it would spell a secret's placeholder, alone or with the text
+        around it, an invisible mark disarms that placeholder; `reveal` takes the mark out again.
+        """
+        expanded, filled, position = "", [], 0
+        for match in self._placeholder.finditer(text):
+            if match[1] in self.variables:
+                expanded += text[position : match.start()]
+                filled.append((len(expanded), len(expanded) + len(self.variables[match[1]])))
+                expanded += self.variables[match[1]]
+                position = match.end()
+
+        def disarm(match: re.Match[str]) -> str:
+            forged = any(match.start() < end and start < match.end(1) for start, end in filled)
+            return f"%{_INERT}" if forged else "%"
+
+        return self._secret_start.sub(disarm, expanded + text[position:])
+
+    def secrets_in(self, text: str) -> list[str]:
+        """The names of the secrets that `reveal` would fill in."""
+        return list(dict.fromkeys(name for name in self._secret.findall(text) if name))
+
+    def reveal(self, text: str, url: str, *, password_field: bool | None = None) -> str:
+        """Fill in the secrets, for text that is about to go to `url`.
+
+        Args:
+            text: Text with placeholders.
+            url: The address or origin of the frame that will get it.
+            password_field: Whether it goes into a password field; None if it goes into no field.
+        """
+        names = self.secrets_in(text)
+        for name in names:
+            if not self._domains[name].allows(url):
+                raise RefusedError(
+                    f"%{name}% is only for {self._domains[name]}, and this is {self.mask(site_of(url))}."
+                )
+            if password_field is False and name in self._passwords:
+                raise RefusedError(f"%{name}% is a password, and goes only into password fields.")
+        if password_field:
+            self._passwords.update(names)
+        values = {name: self._secrets[name]._current() for name in names}
+        for name, value in values.items():
+            self._hide(name, value)
+        return self._secret.sub(lambda match: values[match[1]] if match[1] else "", text)
+
+    def mask(self, text: str) -> str:
+        """Replace each secret, in any usual encoding, with its `%name%`. Mask before cutting, not after."""
+        return self._masker.mask(text)
+
+    def literals(self) -> list[str]:
+        """The plain values, and the codes made so far: what a screenshot must not show."""
+        return list(self._literals)
+
+    def _hide(self, name: str, value: str) -> None:
+        if value not in self._literals:
+            self._masker.add(name, value)
+            self._literals[value] = None
+
+
+def _any_of(names: Iterable[str]) -> str:
+    return f"(?:{'|'.join(map(re.escape, names)) or '(?!)'})"
