@@ -10,7 +10,7 @@ is_debian() { grep -qsx 'ID=debian' /etc/os-release; }
 as_root() {
     [ "$(id -u)" = 0 ] || set -- sudo "$@"
     echo "Running: $*"
-    "$@"
+    "$@" >/dev/null # dpkg prints several lines for each package; errors still show
 }
 
 # apt_install PACKAGE...
