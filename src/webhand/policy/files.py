@@ -16,8 +16,9 @@ def safe_name(suggested: str) -> str:
     """One plain, visible file name that keeps what it can of the suggestion's last part."""
     name = re.split(r"[/\\]", suggested)[-1]
     name = "".join(char for char in name if unicodedata.category(char) not in _UNPRINTABLE)
-    stem, extension = _split(re.sub(r'[<>:"|?*]', "_", name).strip(". "))
-    stem = stem.encode()[: _MAX_BYTES - len(extension)].decode(errors="ignore")
+    name = re.sub(r"\.+", ".", re.sub(r'[<>:"|?*]', "_", name))
+    stem, extension = _split(name.strip(". "))
+    stem = stem.encode()[: _MAX_BYTES - len(extension)].decode(errors="ignore").rstrip(".")
     name = (stem + extension).rstrip(". ") or "download"
     return safe_name(f"_{name}") if _DEVICE.match(name) else name
 

@@ -22,6 +22,8 @@ _AMPERSAND = "&(?:amp;)?"
 _ENCODED_ASCII = re.compile(
     rf"(?:{_PERCENT}(?:u00)?|\\(?:x|u00|u000000)|{_AMPERSAND}#x0*)([3-7][0-9a-f]);?|{_AMPERSAND}#0*(\d{{2,3}});"
 )
+# Runs are taken whole, since a pattern for each of their members could share out the text in countless ways.
+_PARTS = re.compile(r"\s+(?:\++\s+)*|\\+|.")
 _CONTROLS = {"\b": "b", "\t": "t", "\n": "n", "\f": "f", "\r": "r"}
 
 
@@ -85,9 +87,7 @@ class _Needle:
     @cached_property
     def pattern(self) -> re.Pattern[str]:
         value = self._value
-        pattern = "".join(
-            _gap(part) if part.isspace() else _char(part) for part in re.findall(r"\s+|.", value)
-        )
+        pattern = "".join(map(_part, _PARTS.findall(value)))
         if len(value) < 6 or (len(value) <= 8 and (value.isalpha() or value.isdigit())):
             # Likely to be part of other words and numbers, where masking would also give it away.
             start = _WORD_START if re.match(_WORD, value[0]) else ""
@@ -105,10 +105,16 @@ def _decode(match: re.Match[str]) -> str:
     return chr(int(match[1], 16) if match[1] else int(match[2])).lower()
 
 
+def _part(part: str) -> str:
+    if part[0] == "\\":
+        return rf"(?:%(?:25)?5c|\\u005c|\\x5c|&#0*92;|&#x0*5c;|&bsol;|\\){{{len(part)},{4 * len(part)}}}"
+    return _gap(part) if part[0].isspace() else _char(part)
+
+
 def _gap(whitespace: str) -> str:
-    spellings = [spelling for char in sorted({*whitespace, *" \r\n\xa0"}) for spelling in _escapes(char)]
+    spellings = [spelling for char in sorted({*whitespace, *" +\r\n\xa0"}) for spelling in _escapes(char)]
     repeat = "*" if "\n" in whitespace else "+"  # a one-line field drops line breaks
-    return rf"(?:\s|\+|{_PERCENT}2b|{'|'.join(spellings)}){repeat}"
+    return rf"(?:\s|\+|{'|'.join(spellings)}){repeat}"
 
 
 def _char(char: str) -> str:
@@ -136,7 +142,7 @@ def _escapes(char: str) -> list[str]:
     escapes += ["".join(f"%u{unit}" for unit in units), f"{_BACKSLASH}u{code:08x}"]
     if code < 256:
         escapes += [f"%{code:02x}", f"{_BACKSLASH}x{code:02x}"]
-    if char in "\\\"'/" or char in _CONTROLS:
+    if char in "\"'/" or char in _CONTROLS:
         escapes.append(_BACKSLASH + re.escape(_CONTROLS.get(char, char)))
     return list(dict.fromkeys(escapes))
 

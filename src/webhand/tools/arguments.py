@@ -3,13 +3,13 @@
 import json
 import math
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
-from functools import cached_property
 from inspect import Parameter
 from types import GenericAlias
-from typing import TYPE_CHECKING, Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.errors import PydanticUndefinedAnnotation, PydanticUserError
@@ -20,15 +20,25 @@ from webhand.errors import ArgumentError, UsageError
 from webhand.tools.schema import Generator, Schema, compact
 from webhand.tools.signature import Signature
 
-if TYPE_CHECKING:
-    from jsonschema.protocols import Validator
-
 _Path = tuple[str | int, ...]
 _Problems = dict[_Path, str]
 
 _REST = "**"  # the field that collects a function's **kwargs
 _MAX_PROBLEMS = 8
 _UNFIT = (PydanticUserError, PydanticUndefinedAnnotation, SchemaError)
+
+
+class _Number(float):
+    """Remembers how it was written, so that 19.90 sent for a text field keeps its zero."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def __str__(self) -> str:
+        return self.text
+
+
+_DECODER = json.JSONDecoder(parse_float=_Number, strict=False)  # models leave line breaks unescaped
 
 
 class Arguments:
@@ -123,26 +133,28 @@ class TypedArguments(Arguments):
 class SchemaArguments(Arguments):
     """Those that only a JSON Schema describes."""
 
-    def __init__(self, schema: Mapping[str, Any]) -> None:
+    def __init__(self, tool: str, schema: Mapping[str, Any]) -> None:
+        from jsonschema import Draft202012Validator, validators
+        from referencing import Registry
+
         self.schema = {"type": "object", "properties": {}, **schema}
+        dialect = validators.validator_for(self.schema, Draft202012Validator)
+        # Without a registry of its own, jsonschema would fetch any address in a `$ref`.
+        for error in dialect(dialect.META_SCHEMA, registry=Registry()).iter_errors(self.schema):
+            raise UsageError(f"{tool}: the schema is not valid at {error.json_path}: {error.message}")
+        if self.schema["type"] != "object":
+            raise UsageError(f"{tool}: the schema must be an object, with a property for each argument.")
+        self._validator = dialect(self.schema, registry=Registry())
         self.always = set(schema.get("required", ()))
         # JSON Schema lets unknown keys through unless told otherwise, which would hide a misspelt option.
         widened = schema.keys() & {"patternProperties", "allOf", "anyOf", "oneOf", "$ref", "if"}
         self._closed = not widened and schema.get("additionalProperties", "properties" not in schema) is False
 
-    @cached_property
-    def validator(self) -> "Validator":
-        from jsonschema.validators import Draft202012Validator, validator_for
-        from referencing import Registry
-
-        # Without a registry of its own, jsonschema would fetch any address in a `$ref`.
-        return validator_for(self.schema, Draft202012Validator)(self.schema, registry=Registry())
-
     def _validate(self, data: dict[str, Any], problems: _Problems) -> dict[str, Any]:
         from referencing.exceptions import Unresolvable
 
         with suppress(Unresolvable):  # what is defined elsewhere is for the schema's owner to check
-            for error in self.validator.iter_errors(data):
+            for error in self._validator.iter_errors(data):
                 path, value = tuple(error.absolute_path), repr(error.instance)
                 if error.validator == "required":
                     for key in error.validator_value:  # type: ignore[union-attr]
@@ -193,7 +205,7 @@ def _load(tool: str, args: Mapping[str, Any] | str | None) -> dict[str, Any]:
             data = json.dumps(dict(data), default=to_jsonable_python)
         for _ in range(2):  # some models quote the whole object
             if isinstance(data, str):
-                data = json.loads(data.strip() or "null", strict=False)
+                data = _DECODER.decode(data.strip() or "null")
     except (ValueError, TypeError) as error:
         raise ArgumentError(
             f"The arguments of {tool} are not valid JSON: {_short(str(error), 120)}."
@@ -208,13 +220,15 @@ def _repair(value: Any, schemas: list[Any], root: Schema, path: _Path, problems:
     choices = [choice for schema in schemas for choice in _choices(schema, root)]
     if isinstance(value, str) and not _admits(choices, "string"):
         value = _unquote(value)
-    if isinstance(value, float) and not math.isfinite(value):
+    if isinstance(value, int | float) and not abs(value) <= sys.float_info.max:
         problems[path] = "must be a finite number"
         return 0
     if isinstance(value, bool):  # as text, it is refused where a number is wanted, and not taken for 1
         return value if _admits(choices, "boolean") else json.dumps(value)
     if isinstance(value, int | float):
-        return str(value) if _admits(choices, "string") and not _admits(choices, "number") else value
+        if _admits(choices, "string") and not _admits(choices, "number"):
+            return str(value)
+        return float(value) if isinstance(value, float) else value
     if isinstance(value, list):
         arrays = [choice for choice in choices if _admits([choice], "array")]
         return [
@@ -240,7 +254,7 @@ def _repair(value: Any, schemas: list[Any], root: Schema, path: _Path, problems:
 
 def _unquote(text: str) -> Any:
     with suppress(ValueError):
-        if (value := json.loads(text, strict=False)) is not None:
+        if (value := _DECODER.decode(text)) is not None:
             return value
     with suppress(ValueError):
         if not math.isfinite(float(text)):  # pydantic would take "nan" and "inf" for numbers
@@ -302,5 +316,4 @@ def _spell(path: _Path) -> str:
 
 
 def _short(text: str, limit: int) -> str:
-    """Cut at a space, so that no part of a word, which may be a secret, is left for masking to miss."""
     return text if len(text) <= limit else text[:limit].rpartition(" ")[0] + "…"

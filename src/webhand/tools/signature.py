@@ -60,9 +60,10 @@ class Signature:
 
 
 def read_signature(function: Any) -> Signature:
+    function = function.__func__ if isinstance(function, classmethod) else function
     if not callable(function):
         raise UsageError(f"A tool is a function, not {type(function).__name__}. Pass options by keyword.")
-    layers = _layers(function)
+    layers = unwrap(function)
     inner = layers[-1]
     named = next(layer for layer in layers if not isinstance(layer, partial))
     name = (
@@ -75,9 +76,9 @@ def read_signature(function: Any) -> Signature:
         found = list(inspect.signature(function).parameters.values())
     except ValueError as error:
         raise UsageError(f"{name} has no signature to read. Call it from a function of your own.") from error
-    needs_self = (
-        bool(found) and found[0].name in ("self", "cls") and "." in getattr(function, "__qualname__", "")
-    )
+    scope = getattr(function, "__qualname__", "").rpartition(".")[0]
+    in_class = bool(scope) and not scope.endswith("<locals>")
+    needs_self = in_class and bool(found) and found[0].name in ("self", "cls")
     fixed = {key for layer in layers if isinstance(layer, partial) for key in layer.keywords}
     namespace = _local_names(inner)
     parameters = {}
@@ -98,12 +99,8 @@ def read_signature(function: Any) -> Signature:
             raise UsageError(
                 f"{name}: {key} is a {kind.__name__}, whose methods are async. Write `async def`."
             )
-    docs = (inspect.getdoc(layer) for layer in layers if not isinstance(layer, partial) and layer.__doc__)
-    doc = (
-        max(filter(None, docs), key=len, default="")
-        if not inspect.isroutine(named)
-        else inspect.getdoc(named)
-    )
+    # A callable object may be described by its `__call__` or by its class.
+    doc = inspect.getdoc(inner if inner.__doc__ and not hasattr(named, "__name__") else named)
     return Signature(name, doc or "", parameters, injected, fixed, namespace, is_async, needs_self)
 
 
@@ -111,22 +108,24 @@ def read_docstring(doc: str) -> tuple[str, dict[str, str]]:
     """The description, and each parameter's, from a Google, NumPy, Sphinx or Epydoc docstring."""
     if "\n" not in doc:
         return doc, {}
-    parsed = docstring_parser.parse(doc)
+    parsed = docstring_parser.parse(
+        re.sub(r"\bArgs:\s+None\.?\s*?(\n|$)", r"\1", doc)
+    )  # which it cannot read
     described = {
         p.arg_name.lstrip("*"): " ".join(p.description.split()) for p in parsed.params if p.description
     }
     return (parsed.description or "").strip(), described
 
 
-def _layers(function: Any) -> list[Any]:
+def unwrap(function: Any) -> list[Any]:
     """The callable, what it wraps, and so on down to the function that was written."""
     if isinstance(function, partial):
-        return [function, *_layers(function.func)]
+        return [function, *unwrap(function.func)]
     if hasattr(function, "__wrapped__"):
-        return [function, *_layers(function.__wrapped__)]
+        return [function, *unwrap(function.__wrapped__)]
     if inspect.isroutine(function) or inspect.isclass(function):
         return [function]
-    return [function, *_layers(function.__call__)]
+    return [function, *unwrap(function.__call__)]
 
 
 def _local_names(function: Any) -> dict[str, Any]:

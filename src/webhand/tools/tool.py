@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
+from dataclasses import replace
 from typing import Any, Concatenate, Generic, Self, TypedDict, Unpack, overload
 
 from pydantic_core import to_jsonable_python
@@ -12,7 +13,7 @@ from typing_extensions import ParamSpec, TypeVar
 from webhand.errors import ArgumentError, UsageError
 from webhand.policy.domains import Domains
 from webhand.tools.arguments import Arguments, SchemaArguments, TypedArguments
-from webhand.tools.signature import Signature, read_docstring, read_signature
+from webhand.tools.signature import Signature, read_docstring, read_signature, unwrap
 
 P = ParamSpec("P", default=...)
 Q = ParamSpec("Q", default=...)
@@ -59,7 +60,7 @@ class Tool(Generic[P, R]):
             raise UsageError(f"{name}: a tool has no option {option!r}. Its options are {known}.")
         self.name = name
         self.schema = arguments.schema
-        self._arguments = arguments
+        self._arguments, self._summary, self._options = arguments, description, options
         self._adopt(function, signature)
         domains = options.get("domains")
         self.domains = domains if domains is None or isinstance(domains, Domains) else Domains(domains)
@@ -85,19 +86,7 @@ class Tool(Generic[P, R]):
         **options: Unpack[Options],
     ) -> "Tool":
         """A tool whose JSON Schema reaches the model whole. `function` gets keyword arguments."""
-        from jsonschema import SchemaError
-
-        arguments = SchemaArguments(schema)
-        try:
-            arguments.validator.check_schema(arguments.schema)
-        except SchemaError as error:
-            raise UsageError(
-                f"{name}: the schema is not valid at {error.json_path}: {error.message}"
-            ) from None
-        if arguments.schema["type"] != "object":
-            raise UsageError(
-                f"{name}: the schema must be of type 'object', with a property for each argument."
-            )
+        arguments = SchemaArguments(name, schema)
         signature = _read_handler(name, function, arguments)
         return Tool(function, signature, arguments, name, description, **options)
 
@@ -128,11 +117,11 @@ class Tool(Generic[P, R]):
         self: "Tool[Concatenate[S, Q], R]", instance: S, owner: type | None = None
     ) -> "Tool[Q, R]": ...
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
-        if not self._unbound or (instance is None and not isinstance(self.function, classmethod)):
+        from_class = instance is None and not isinstance(self.function, classmethod)
+        if from_class or not self._signature.needs_self:
             return self
         bound = copy(self)
-        bound._adopt(self.function.__get__(instance, owner), self._signature)
-        bound._unbound = False
+        bound._adopt(self.function.__get__(instance, owner), replace(self._signature, needs_self=False))
         return bound
 
     def __repr__(self) -> str:
@@ -143,7 +132,6 @@ class Tool(Generic[P, R]):
         self.is_async = signature.is_async
         self.injected = signature.injected
         self._signature = signature
-        self._unbound = signature.needs_self
         # So that `inspect.signature`, `help` and other decorators see the function.
         self.__wrapped__, self.__name__, self.__doc__ = function, signature.name, signature.doc
 
@@ -201,22 +189,27 @@ def tool(
     """
     if function is None:
         return lambda function: tool(function, name=name, description=description, **options)
-    function = function.function if isinstance(function, Tool) else function
-    signature = read_signature(function)
-    name = signature.name if name is None else name
-    summary, described = read_docstring(signature.doc)
-    made = Tool(
-        function, signature, TypedArguments(signature, described), name, description or summary, **options
-    )
-    if not (description or summary).strip():
-        raise UsageError(f"{name} has no description for the model. Add a docstring, or pass description=.")
+    # A tool that is wrapped or decorated again keeps what it declared, its approval and domains above all.
+    layers = unwrap(function) if callable(function) else []
+    if earlier := next((layer for layer in layers if isinstance(layer, Tool)), None):
+        name, description = name or earlier.name, description or earlier._summary
+        options = earlier._options | options
+    if isinstance(function, Tool):
+        function, signature, arguments = function.function, function._signature, function._arguments
+    else:
+        signature = read_signature(function)
+        summary, described = read_docstring(signature.doc)
+        arguments, description = TypedArguments(signature, described), description or summary
+    made = Tool(function, signature, arguments, name or signature.name, description or "", **options)
+    if not made._summary.strip():
+        raise UsageError(f"{made.name} has no description for the model. Add a docstring, or description=.")
     return made
 
 
 def as_tool(function: Callable[..., Any]) -> Tool:
     """The tool itself, or a plain function made into one."""
     made = function if isinstance(function, Tool) else tool(function)
-    if made._unbound:
+    if made._signature.needs_self:
         raise UsageError(f"{made.name} is a method. Take it from an object, not from its class.")
     return made
 
