@@ -1,0 +1,179 @@
+"""A browser, as a program uses it."""
+
+import asyncio
+import itertools
+from typing import Any, Self, Unpack
+
+from webhand.browser.engine import Engine
+from webhand.browser.news import News, Notice
+from webhand.browser.options import BrowserOptions, Settings, StrPath
+from webhand.browser.page import Page
+from webhand.browser.refs import REF, Refs
+from webhand.browser.state import load_state, restore_state, save_state
+from webhand.browser.tab import Tab
+from webhand.browser.workspace import Workspace
+from webhand.errors import ActionError, BrowserError, UsageError, WebhandError
+
+
+class Browser:
+    """Tabs that share cookies. Chromium starts at first need; `BrowserOptions` describes the arguments.
+
+    `async with` may be nested: the outermost block closes the browser.
+    """
+
+    def __init__(self, **options: Unpack[BrowserOptions]) -> None:
+        self.settings = Settings(options)
+        self.news = News()
+        self._engine = Engine(self.settings)
+        self._state = load_state(options.get("state"))
+        self._isolated = not (self.settings.lasting or options.get("debug_port"))
+        self._parent: Browser | None = None
+        self._refs = Refs()
+        self._number = itertools.count(1).__next__
+        self._space: Workspace | None = None
+        self._pages: dict[Tab, Page] = {}
+        self._holds = 0
+        self._lock = asyncio.Lock()
+
+    def fork(self) -> "Browser":
+        """A browser with the same options and its own tabs and cookies, in the same Chromium.
+
+        It starts from the saved `state`; or, from a profile or an attached browser, with a copy of its cookies.
+        """
+        fork = Browser(**{**self.settings.given, "state": self._state})
+        fork._engine, fork._isolated = self._engine, True
+        fork._parent = self if self.settings.lasting else None
+        return fork
+
+    async def __aenter__(self) -> Self:
+        self._holds += 1
+        if self._holds == 1 and (self.settings.attached or self.settings.given.get("debug_port")):
+            try:
+                await self.start()  # so that `page` and `cdp_url` are there to be read
+            except BaseException:
+                await self.__aexit__()
+                raise
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self._holds -= 1
+        if not self._holds:
+            await self.close()
+
+    async def start(self) -> None:
+        """Start Chromium now, rather than at first need."""
+        await self._open()
+
+    async def close(self) -> None:
+        """Close the tabs, and Chromium with its last user. An attached browser and the user's tabs stay."""
+        space, self._space, self._pages, self._lock = self._space, None, {}, asyncio.Lock()
+        try:
+            if space and (self.settings.attached or self._engine.is_shared(self)):
+                await space.close()
+            elif space:
+                space.leave()
+        finally:
+            await self._engine.release(self)
+
+    @property
+    def page(self) -> Page:
+        """The active tab."""
+        if not (self._space and self._space.active):
+            raise BrowserError("No tab is open. Open one with new_page(), or with the goto tool.")
+        return self._page(self._space.active)
+
+    @property
+    def pages(self) -> list[Page]:
+        return [self._page(tab) for tab in self._space.tabs] if self._space else []
+
+    @property
+    def cdp_url(self) -> str:
+        """Where Playwright or Selenium can attach."""
+        if not (self._space and self._engine.endpoint):
+            raise UsageError(
+                "cdp_url needs Browser(debug_port=True), and exists once the browser has started."
+            )
+        return self._engine.endpoint
+
+    @property
+    def blocked(self) -> list[str]:
+        """The sites that `allowed_domains` has kept a request from: candidates for `allowed_resources`."""
+        return sorted(self._space.blocked) if self._space else []
+
+    async def new_page(self, url: str | None = None) -> Page:
+        """Open a tab, which becomes the active one. If its address does not load, it is closed again."""
+        space = await self._open()
+        page, previous = self._page(await space.new_tab()), space.active
+        space.active = page._tab
+        try:
+            if url:
+                await page.goto(url)
+        except WebhandError:
+            space.close_tab(page._tab)
+            space.active = previous if previous in space.tabs else space.active
+            raise
+        return page
+
+    async def tab(self, id: int | None = None) -> Page:
+        """The tab of that number, or else the active one, which is opened if there is none."""
+        space = await self._open()
+        if id is None:
+            async with self._lock:
+                return self._page(space.active or await space.new_tab())
+        for page in self.pages:
+            if page.id == id:
+                return page
+        raise ActionError(
+            f"There is no tab {id}. Open tabs: {', '.join(str(p.id) for p in self.pages) or 'none'}."
+        )
+
+    def page_of(self, target: object) -> Page | None:
+        """The tab that a ref is in; None for any other target."""
+        ref = REF.fullmatch(target.strip()) if isinstance(target, str) else None
+        document = self._refs.document_of(ref[1]) if ref else None
+        return self._page(document.frame.tab) if document else None
+
+    def switch_to(self, page: Page) -> None:
+        page._tab.space.activate(page._tab)
+
+    async def cookies(self) -> list[dict[str, Any]]:
+        """Every cookie, as the DevTools protocol describes it: `name`, `value`, `domain` and so on."""
+        space = await self._open()
+        return list((await space.root.send("Storage.getCookies", space.scope))["cookies"])
+
+    async def save_state(self, path: StrPath) -> None:
+        """Write cookies, `localStorage` and IndexedDB to a file that only its owner can read."""
+        await save_state(await self._open(), path)
+
+    def _page(self, tab: Tab) -> Page:
+        if tab not in self._pages:
+            self._pages = {one: page for one, page in self._pages.items() if not page.closed} | {
+                tab: Page(tab)
+            }
+        return self._pages[tab]
+
+    async def _open(self) -> Workspace:
+        async with self._lock:
+            if self._space and not self._space.root.ended:
+                return self._space
+            if lost := self._space:
+                self._space = None
+                self.news.tell(
+                    Notice(
+                        f"{lost.root.ended} A new browser was started: the tabs and any login since were lost."
+                    )
+                )
+            connection = await self._engine.acquire(self)
+            space = Workspace(self._engine, connection, self._refs, self.news, self._number)
+            try:
+                await space.open(self._isolated)
+                if self._parent:
+                    cookies = await connection.root.send("Storage.getCookies")
+                    await connection.root.send("Storage.setCookies", cookies | space.scope)
+                if self._state:
+                    await restore_state(space, self._state)
+            except BaseException:
+                await space.close()
+                raise
+            self._space = space
+            return space

@@ -1,0 +1,88 @@
+"""The mouse and the keyboard: real input events, as the page would get them from a person."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Literal
+
+from webhand.browser.frame import ANSWER_LIMIT, HungError, LeavingError
+from webhand.browser.keys import Key, chord_events, parse_keys
+from webhand.browser.refs import Handle
+from webhand.browser.tab import Tab
+from webhand.browser.targets import Point, aim
+from webhand.cdp.connection import Json
+from webhand.errors import ActionError, BrowserError
+
+Button = Literal["left", "right", "middle"]
+Event = tuple[str, Json]
+
+_BUTTONS = {"none": 0, "left": 1, "right": 2, "middle": 4}
+
+
+def mouse(kind: str, point: Point, button: str = "none", count: int = 0, modifiers: int = 0) -> Event:
+    held = 0 if kind == "mouseReleased" else _BUTTONS[button]
+    event = {
+        "type": kind,
+        "x": point[0],
+        "y": point[1],
+        "button": button,
+        "buttons": held,
+        "clickCount": count,
+    }
+    return "Input.dispatchMouseEvent", {**event, "modifiers": modifiers, "force": 0.5 if held else 0}
+
+
+def clicks(point: Point, button: Button = "left", count: int = 1, modifiers: int = 0) -> list[Event]:
+    kinds = ("mousePressed", "mouseReleased")
+    presses = [mouse(kind, point, button, number + 1, modifiers) for number in range(count) for kind in kinds]
+    return [mouse("mouseMoved", point, modifiers=modifiers), *presses]
+
+
+def strokes_of(keys: list[Key]) -> list[Event]:
+    return [("Input.dispatchKeyEvent", event) for event in chord_events(keys)]
+
+
+def chord(name: str) -> list[Event]:
+    return strokes_of(parse_keys(name)[0])
+
+
+def paste(text: str) -> list[Event]:
+    """Text all at once, between the key events that an on-screen keyboard sends: some pages listen only to those."""
+    down, up = strokes_of([Key("Unidentified", number=229)])
+    return [down, ("Input.insertText", {"text": text}), up]
+
+
+async def send(tab: Tab, events: Iterable[Event]) -> None:
+    """All are sent before any is awaited: Chromium would hold a lone mouse move back for a frame."""
+    replies = asyncio.gather(*[tab.send(*event) for event in events], return_exceptions=True)
+    replies.add_done_callback(tab.space.news.wake)
+    if not await tab.space.news.until(replies.done, ANSWER_LIMIT):
+        tab.main.hung = True
+        raise HungError("The input was sent, and the page's script has been stuck since. Use goto or reload.")
+    if tab.session.ended and not tab.space.root.ended:  # a popup's button may close it
+        return
+    tab.check()
+    for reply in replies.result():
+        if isinstance(reply, BrowserError):
+            raise reply
+
+
+async def press_on(
+    handle: Handle, point: Point, events: Callable[[Point], list[Event]]
+) -> tuple[Point, bool]:
+    """Send a press that lands on the element or on nothing. Gives where, and whether the element was restyled."""
+    document, tab = handle.document, handle.document.frame.tab
+    for _ in range(5):
+        await document.call("guard", handle.number, handle.point is None)
+        await send(tab, events(point))
+        result = await _unguard(handle)
+        if result.get("verdict") != "miss":
+            return point, result.get("restyled", False)
+        point = await aim(handle, enabled=True, still=True)
+    raise ActionError(f"{handle.element} keeps moving away from the pointer. Nothing was done.")
+
+
+async def _unguard(handle: Handle) -> Json:
+    with suppress(LeavingError, BrowserError):  # then the press did land, and that was its effect
+        return dict(await handle.document.call("unguard"))
+    return {}

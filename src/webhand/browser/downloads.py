@@ -1,0 +1,74 @@
+"""Downloads: gathered under Chromium's own names, then moved to safe ones that overwrite nothing."""
+
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from platformdirs import user_downloads_path
+
+from webhand.browser.news import Notice
+from webhand.cdp.connection import Json
+from webhand.policy.files import numbered, safe_name
+
+if TYPE_CHECKING:
+    from webhand.browser.workspace import Workspace
+
+LARGEST = 10 * 2**30  # bytes
+
+
+class Downloads:
+    def __init__(self, space: "Workspace") -> None:
+        self.space = space
+        self.running: dict[str, str] = {}  # Chromium's name to the suggested one
+
+    def began(self, event: Json) -> None:
+        tab = next((tab for tab in self.space.tabs if event["frameId"] in tab.frames), None)
+        if tab is None and event["frameId"] not in self.space.closed:
+            return
+        self.running[event["guid"]] = event["suggestedFilename"]
+        if tab:
+            frame = tab.frames[event["frameId"]]
+            frame.bound_for, frame.announced = None, False
+        self.space.arrived(f"download {event['frameId']}")
+
+    def progressed(self, event: Json) -> None:
+        guid = event["guid"]
+        if guid not in self.running:
+            return
+        if max(event["totalBytes"], event["receivedBytes"]) > LARGEST:
+            self.space.root.send("Browser.cancelDownload", {"guid": guid, **self.space.scope})
+            notice = Notice(
+                f"The download {{}} was stopped: it is over {LARGEST >> 30} GiB.", self.running[guid]
+            )
+        elif event["state"] == "inProgress":
+            return
+        elif event["state"] == "canceled":
+            notice = Notice("The download {} failed.", self.running[guid])
+        else:
+            notice = self._keep(self.space.staging / guid, self.running[guid])
+        del self.running[guid]
+        self.space.news.tell(notice)
+
+    def _keep(self, staged: Path, suggested: str) -> Notice:
+        folder = Path(
+            self.space.settings.given.get("downloads") or user_downloads_path() / "webhand"
+        ).expanduser()
+        try:
+            size = staged.stat().st_size
+            folder.mkdir(parents=True, exist_ok=True)
+            path = next(
+                path for name in numbered(safe_name(suggested)) if _claim(path := folder.resolve() / name)
+            )
+            staged.chmod(0o600)
+            shutil.move(staged, path)
+        except OSError as error:
+            return Notice(f"The download {{}} could not be saved in {folder}: {error.strerror}.", suggested)
+        return Notice(f"Downloaded {{}} ({size:,} bytes).", str(path), file=path)
+
+
+def _claim(path: Path) -> bool:
+    try:
+        path.touch(mode=0o600, exist_ok=False)
+    except FileExistsError:
+        return False
+    return True

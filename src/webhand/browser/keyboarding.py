@@ -1,0 +1,143 @@
+"""What a page lets you do with the keyboard."""
+
+import asyncio
+import random
+import string
+from functools import partial
+
+from webhand.browser.action import Action
+from webhand.browser.devices import chord, clicks, press_on, send, strokes_of
+from webhand.browser.keys import key_for, parse_keys
+from webhand.browser.outcome import Outcome
+from webhand.browser.refs import Handle, handle_from
+from webhand.browser.surface import Surface
+from webhand.browser.targets import Target, aim, focus_of
+from webhand.cdp.connection import Json
+from webhand.errors import ActionError, RefusedError
+from webhand.policy.secrets import Vault
+from webhand.view.text import quote
+
+MOST_KEYS = 10_000
+
+
+class Keyboarding(Surface):
+    async def type(
+        self,
+        text: str,
+        target: Target | None = None,
+        *,
+        delay: float = 0,
+        mistakes: bool = False,
+        secrets: Vault | None = None,
+    ) -> Outcome:
+        """Type key by key, after what the target holds, or else wherever the focus is.
+
+        Args:
+            text: A line break presses Enter, and a tab Tab.
+            target: Gets the focus first.
+            delay: Seconds between keys.
+            mistakes: Hit a wrong key now and then, and correct it.
+            secrets: Fills in `%name%`, if the frame that gets the keys is that secret's site.
+        """
+        if len(text) > MOST_KEYS:
+            raise ActionError(f"type takes at most {MOST_KEYS:,} characters. Use fill for more.")
+        handle = (await focus_of(self._tab))[0] if target is None else await self._locate(target)
+        async with Action.on(handle) as action:
+            point = None if target is None else await aim(handle, enabled=True)
+            await action.begin("Typed.")
+            if point:
+                field = handle_from(
+                    handle.document, (await handle.document.call("inspectField", handle.number))["facts"]
+                )
+                if handle.point or not await field.document.call("focusField", field.number, "end"):
+                    await press_on(handle, point, clicks)
+            receiver = Receiver(*await focus_of(action.tab), text, secrets)
+            action.outcome.element = receiver.handle.element
+            where = "with no field in focus" if receiver.focus["idle"] else f"into {receiver.handle.element}"
+            action.outcome.message = (
+                f"Typed {len(text)} keys {where}." if receiver.hidden else f"Typed {quote(text, 60)} {where}."
+            )
+            action.outcome.changed = receiver.hidden and receiver.focus["typed"]
+            await receiver.type(delay, mistakes)
+        return action.outcome
+
+    async def press(self, keys: str, *, seconds: float = 0) -> Outcome:
+        """Press a key (`Enter`), a chord (`Control+A`), or several in turn (`Tab Tab Enter`), each for `seconds`."""
+        chords = parse_keys(keys)
+        handle, _ = await focus_of(self._tab)
+        async with Action(self._tab) as action:
+            await action.begin(f"Pressed {keys.strip() or 'Space'}.", handle.document.frame)
+            action.draw = True  # a key may scroll
+            for one in chords:
+                events = strokes_of(one)
+                if seconds:
+                    await send(action.tab, events[: len(one)])
+                    await asyncio.sleep(seconds)
+                await send(action.tab, events[len(one) if seconds else 0 :])
+            await action.settle()
+            if (
+                handle.document.alive
+                and not action.tab.main.suspended
+                and action.tab is action.tab.space.active
+            ):
+                now, focus = await focus_of(action.tab)
+                if now.element.ref != handle.element.ref and not focus["idle"]:
+                    action.outcome.message += f" The focus is on {now.element}."
+                    action.outcome.changed = True
+        return action.outcome
+
+
+class Receiver:
+    """The element that has the keyboard, and the text for it. Secrets are filled in here, for this element alone."""
+
+    def __init__(self, handle: Handle, focus: Json, text: str, secrets: Vault | None) -> None:
+        self.handle, self.focus, self.tab = handle, focus, handle.document.frame.tab
+        self.secret = bool(secrets and secrets.secrets_in(text))
+        self.hidden = self.secret or bool(focus["password"])
+        if self.secret and ("\t" in text or "\n" in text.rstrip("\n")):
+            raise RefusedError(
+                "Text with a secret must stay in one field: no tab or line break. Fill each field."
+            )
+        if self.secret and not focus["typed"]:
+            raise RefusedError(f"A secret goes only into a field, and the focus is on {handle.element}.")
+        self.text = reveal(text, secrets, focus)
+
+    async def check(self) -> None:
+        """The page may move the focus at any moment, and a secret must not follow it."""
+        if not self.secret:
+            return
+        focus = await self.handle.document.call("veilFocus")
+        same = all(focus[fact] == self.focus[fact] for fact in ("origin", "password", "typed"))
+        if not (same and focus["active"] and (focus["facts"][0] == self.handle.number or focus["boxed"])):
+            raise RefusedError(
+                "The page moved the focus away from the field, so the secret was not typed on."
+            )
+
+    async def type(self, delay: float = 0, mistakes: bool = False) -> None:
+        text = self.text.replace("\r\n", "\n")
+        letters = [index for index, character in enumerate(text) if character.isalnum()]
+        slips = (
+            random.sample(letters, 1 + len(letters) // 15) if mistakes and letters and not self.secret else []
+        )
+        for index, character in enumerate(text):
+            if index in slips:
+                await self._slip(character, delay)
+            await self.check()
+            await send(self.tab, strokes_of([key_for(character)]))
+            await asyncio.sleep(delay)
+
+    async def _slip(self, meant: str, delay: float) -> None:
+        held = partial(self.handle.document.call, "heldBy", self.handle.number)
+        before = await held()
+        pool = string.digits if meant.isdigit() else string.ascii_lowercase
+        await send(self.tab, strokes_of([key_for(random.choice(pool.replace(meant, "")))]))
+        await asyncio.sleep(delay)
+        if await held() != before:  # a key that the field refused needs no undoing
+            await send(self.tab, chord("Backspace"))
+
+
+def reveal(text: str, secrets: Vault | None, facts: Json) -> str:
+    """`facts` are the in-page script's, about the field that is to get the text."""
+    if secrets is None:
+        return text
+    return secrets.reveal(text, str(facts["origin"]), password_field=bool(facts["password"]))

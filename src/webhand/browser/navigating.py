@@ -1,0 +1,173 @@
+"""Going to an address, through history, and past a dialog."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Literal
+
+from webhand.browser.action import Action
+from webhand.browser.frame import LeavingError
+from webhand.browser.looking import Cursor, gather
+from webhand.browser.outcome import Outcome
+from webhand.browser.settling import CAP
+from webhand.browser.surface import Surface
+from webhand.browser.tab import Tab
+from webhand.cdp.connection import Json
+from webhand.errors import ActionError, NavigationError, RefusedError
+from webhand.policy.domains import check_address, site_of
+from webhand.view.search import says, terms_of
+from webhand.view.text import quote
+
+WaitUntil = Literal["load", "domcontentloaded", "networkidle"]
+
+_EVENTS = {"load": "load", "domcontentloaded": "DOMContentLoaded", "networkidle": "networkIdle"}
+_PARSING = 7  # seconds that a document may take to arrive in full, when no event was asked for
+
+
+class Navigating(Surface):
+    async def goto(self, url: str, *, wait_until: WaitUntil | None = None, timeout: float = 30) -> Outcome:
+        """Open an address, and wait for the page to be built; or for `wait_until`, which it must then reach.
+
+        An HTTP error is a page like any other, with its `.status`. Here, unlike in the `goto` tool,
+        `file:` and `data:` addresses work: this is the programmer speaking.
+        """
+        visits = self._tab.space.settings.visits
+        if visits or not url.lower().startswith(("file:", "data:", "chrome:", "about:", "chrome-extension:")):
+            url = check_address(url, visits)
+        return await self._travel("Opened", "Page.navigate", {"url": url}, wait_until, timeout)
+
+    async def reload(
+        self, *, ignore_cache: bool = False, wait_until: WaitUntil | None = None, timeout: float = 30
+    ) -> Outcome:
+        return await self._travel(
+            "Reloaded", "Page.reload", {"ignoreCache": ignore_cache}, wait_until, timeout
+        )
+
+    async def back(self, *, wait_until: WaitUntil | None = None, timeout: float = 30) -> Outcome:
+        return await self._step(-1, wait_until, timeout)
+
+    async def forward(self, *, wait_until: WaitUntil | None = None, timeout: float = 30) -> Outcome:
+        return await self._step(1, wait_until, timeout)
+
+    async def dialog(self, accept: bool, text: str | None = None) -> Outcome:
+        """Answer the open `confirm`, `prompt` or `beforeunload` dialog."""
+        tab, dialog = self._tab, self._tab.dialog
+        if dialog is None:
+            raise ActionError("No browser dialog is open. One that is part of the page has buttons to click.")
+        async with Action(tab) as action:
+            await action.begin(
+                f"{'Accepted' if accept else 'Dismissed'} the {dialog.kind} dialog.", compare=False
+            )
+            action.outcome.changed, tab.dialog = True, None
+            if dialog.kind == "beforeunload":
+                tab.main.announced, tab.main.stirred = accept, tab.tick()
+                tab.main.bound_for = tab.main.bound_for if accept else None
+            answer = {"accept": accept, "promptText": dialog.default if text is None else text}
+            await tab.send("Page.handleJavaScriptDialog", answer)
+        return action.outcome
+
+    async def wait(self, seconds: float | None = None, *, text: str | None = None) -> Outcome:
+        """Let time pass; or wait, for at most that long (10 s by default), until the page shows `text`."""
+        tab = self._tab
+        async with Action(tab) as action:
+            seconds = seconds if seconds is not None else 10 if text else 1
+            message = f"The page shows {quote(text)}." if text else f"Waited {seconds:g} s."
+            await action.begin(message, compare=not tab.main.suspended)
+            action.outcome.changed = bool(text)
+            if not text:
+                await tab.space.news.until(lambda: tab.dialog or tab.session.ended, seconds)
+            elif not await _shows(tab, text, time.monotonic() + seconds):
+                raise ActionError(f"{quote(text)} did not appear within {seconds:g} s.")
+            if tab.main.suspended:
+                tab.main.stirred = tab.tick()  # so that it is named as pending
+            await action.settle(0.2)
+        return action.outcome
+
+    async def _step(self, by: int, wait_until: WaitUntil | None, timeout: float) -> Outcome:
+        await self._tab.ready()
+        history = await self._tab.send("Page.getNavigationHistory")
+        index, entries = history["currentIndex"] + by, history["entries"]
+        if not 0 <= index < len(entries) or (index == 0 and entries[0]["url"] == "about:blank"):
+            raise NavigationError(f"There is no page to go {'back' if by < 0 else 'forward'} to.")
+        verb, entry = "Went back" if by < 0 else "Went forward", {"entryId": entries[index]["id"]}
+        return await self._travel(verb, "Page.navigateToHistoryEntry", entry, wait_until, timeout)
+
+    async def _travel(
+        self, verb: str, method: str, params: Json, wait_until: str | None, timeout: float
+    ) -> Outcome:
+        tab, main = self._tab, self._tab.main
+        deadline = time.monotonic() + timeout
+
+        async def until(condition: Callable[[], object], seconds: float = timeout) -> bool:
+            seconds = min(seconds, deadline - time.monotonic())
+            reached = await tab.space.news.until(
+                lambda: condition() or tab.dialog or tab.session.ended, seconds
+            )
+            if not tab.crashed:
+                tab.check()
+            return reached
+
+        async with Action(tab) as action:
+            await _revive(tab)
+            await action.begin(f"{verb}.", compare=False)
+            mark, document, visit = tab.tick(), main.document, tab.traffic.visit
+            reply = tab.session.send(method, params)
+            reply.add_done_callback(tab.space.news.wake)
+            where = quote(params.get("url") or main.url)
+            if not await until(
+                lambda: reply.done() and (main.stirred > mark or "url" in params) and not main.bound_for
+            ):
+                tab.session.send("Page.stopLoading")
+                await tab.space.news.until(lambda: not main.bound_for, 1)
+                raise NavigationError(f"{where} timed out: no answer within {timeout:g} s.")
+            request = tab.traffic.visit if tab.traffic.visit is not visit else None
+            status = request and request.status
+            error = reply.result().get("errorText") or (request and request.error)
+            if request and request.blocked:
+                raise RefusedError(
+                    f"{where} leads to {site_of(request.url)}, which is outside allowed_domains."
+                )
+            if error == "net::ERR_INVALID_AUTH_CREDENTIALS":
+                raise NavigationError(f"{where} needs HTTP authentication (401): set http_credentials.")
+            if error and error != "net::ERR_ABORTED" and not (status and status >= 400):
+                await until(lambda: main.document is not document, 1)  # Chromium's own error page
+                raise NavigationError(f"{where} did not load: {error}.")
+            if main.document is not document:
+                arrived = await until(
+                    lambda: _EVENTS[wait_until or "domcontentloaded"] in main.reached,
+                    timeout if wait_until else _PARSING,
+                )
+                if wait_until and not arrived:
+                    raise NavigationError(
+                        f"{where} opened, but timed out before {wait_until} ({timeout:g} s)."
+                    )
+                action.outcome.message = f"{verb} (HTTP {status})." if status else f"{verb}."
+            else:
+                action.outcome.message = "No page was opened." if error else f"{verb}, within the same page."
+                action.draw = True
+            await action.settle(min(CAP, max(deadline - time.monotonic(), 0.1)))
+        return action.outcome
+
+
+async def _revive(tab: Tab) -> None:
+    """A script that never returns would keep the tab from leaving."""
+    if tab.crashed:
+        return
+    if tab.main.suspended:
+        await tab.send("Page.stopLoading")
+    ping = tab.send("Runtime.evaluate", {"expression": "0"})
+    if not (await asyncio.wait([ping], timeout=0.2 if tab.main.hung else 2))[0]:
+        await asyncio.wait([tab.send("Runtime.terminateExecution"), ping], timeout=2)
+
+
+async def _shows(tab: Tab, text: str, deadline: float) -> bool:
+    request = {"budget": None, "terms": terms_of(text)}
+    while True:
+        with suppress(LeavingError, NavigationError):
+            if says((await gather(tab, request, Cursor(), deadline - time.monotonic())).lines, text):
+                return True
+            # Changes in a frame are not heard there, hence the limit.
+            await tab.main.document.call("nextChange", min(deadline - time.monotonic(), 0.25))
+        if time.monotonic() >= deadline:
+            return False

@@ -1,0 +1,86 @@
+"""What an action did."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from webhand.browser.news import Notice, word_notices
+from webhand.view.diff import difference
+from webhand.view.model import Element, View
+from webhand.view.report import Report
+
+
+@dataclass(repr=False)
+class Outcome(Report):
+    """Attributes:
+    message: What was done.
+    changed: Whether anything came of it: on the page, or a tab, dialog, download or request.
+    navigated: Whether the address or the document is another.
+    faithful: False if a field holds something other than it was given.
+    url: The address afterwards, in the tab that `tab` names.
+    status: The HTTP status, if a document was loaded.
+    element: What was acted on.
+    value: What a field holds now, unless that is a password or a secret.
+    pending: Work that the action started, and that was not over when the wait ended.
+    view: The page afterwards; None while a dialog or a navigation hides it.
+    """
+
+    message: str = ""
+    changed: bool = False
+    navigated: bool = False
+    faithful: bool = True
+    url: str = ""
+    title: str = ""
+    tab: int | None = None
+    status: int | None = None
+    element: Element | None = None
+    value: str | None = None
+    pending: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    before: View | None = None
+    view: View | None = None
+
+    @property
+    def xpath(self) -> str | None:
+        return self.element and self.element.xpath
+
+    @property
+    def attachments(self) -> list[Path]:
+        return [notice.file for notice in self.notices if notice.file]
+
+    @property
+    def summary(self) -> str:
+        """All but the notices and the view."""
+        waiting = (
+            [f"Still pending: {', '.join(self.pending[:5])}. Use wait to see it end."] if self.pending else []
+        )
+        return " ".join([self.message, *self.remarks, *waiting])
+
+    @property
+    def text(self) -> str:
+        change = difference(self.before, self.view) if self.view else ""
+        return "\n".join(filter(None, [self.summary, *word_notices(self.notices), change]))
+
+    def __repr__(self) -> str:
+        return f"<Outcome changed={self.changed}: {self.summary}>"
+
+
+def combined(outcomes: list[Outcome]) -> Outcome:
+    """Several actions as one. The view shows each value, so only what went otherwise than asked is said."""
+    if not outcomes:
+        return Outcome("There was nothing to do.")
+    surprises = [outcome.message for outcome in outcomes if not outcome.faithful]
+    changed = any(outcome.changed for outcome in outcomes)
+    remarks = [remark for outcome in outcomes if outcome.changed or not changed for remark in outcome.remarks]
+    return replace(
+        outcomes[-1],
+        message=" ".join([f"Filled {len(outcomes)} field{'s' * (len(outcomes) != 1)}.", *surprises]),
+        changed=changed,
+        faithful=not surprises,
+        navigated=any(outcome.navigated for outcome in outcomes),
+        element=None,
+        value=None,
+        notices=[notice for outcome in outcomes for notice in outcome.notices],
+        remarks=list(dict.fromkeys(remarks)),
+        before=outcomes[0].before,
+    )

@@ -1,0 +1,199 @@
+// Finds targets, and the point at which a press reaches one and nothing else.
+
+/** @param {string} selector @returns {Element[]} */
+function matches(selector) {
+  try {
+    if (!/^(xpath=|\(*\.{0,2}\/)/.test(selector)) {
+      return deepQuery(document, selector.replace(/^css=/, ""));
+    }
+    const found = document.evaluate(selector.replace(/^xpath=/, ""), document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+    const nodes = Array.from({ length: found.snapshotLength }, (_, index) => found.snapshotItem(index));
+    if (!nodes.length && /^\/html\[1\]/.test(selector)) return follow(selector);
+    return nodes.flatMap((node) => (node instanceof Element ? node : (node?.parentElement ?? [])));
+  } catch (error) {
+    if (error instanceof DOMException || error instanceof TypeError) throw new Problem("selector");
+    throw error;
+  }
+}
+
+/** Follow one of our own XPaths, in which `//` enters a shadow root. @param {string} xpath */
+function follow(xpath) {
+  /** @type {ParentNode | undefined} */
+  let at = document;
+  for (const step of xpath.slice(1).split("/")) {
+    const [, tag, position] = step.match(/^(?:\*\[name\(\)=")?([^"[]+)(?:"\])?\[(\d+)\]$/) ?? [];
+    if (step) at = at && [...at.children].filter((el) => el.localName === tag)[Number(position) - 1];
+    else at = at instanceof Element ? shadowOf(at) : undefined;
+  }
+  return at instanceof Element ? [at] : [];
+}
+
+/** @param {string} selector @param {number | null} limit Given for a target, where hidden matches yield to visible ones. */
+function query(selector, limit) {
+  const all = matches(selector);
+  const visible = limit && all.length > 1 ? all.filter((el) => faceOf(el)) : all;
+  const found = visible.length ? visible : all;
+  return { count: found.length, found: found.slice(0, limit ?? undefined).map(describe) };
+}
+
+/** @param {number} id */
+const describeId = (id) => describe(elementOf(id));
+
+/** The control that a press on this element would work. @param {Element} el */
+function controlAround(el) {
+  for (const outer of lineage(el)) {
+    if (outer instanceof HTMLLabelElement && outer.control) return outer.control;
+    if (CONTROLS.has(roleOf(outer)) || (isPressable(outer) && boxOf(outer).height < 300 && !listeners.root.has(outer))) return outer;
+  }
+  return el;
+}
+
+/** @param {number} x @param {number} y */
+function describeAt(x, y) {
+  const el = elementAt(x, y);
+  if (!el) throw new Problem("outside", { width: innerWidth, height: innerHeight });
+  return describe(controlAround(el));
+}
+
+/** Where a frame's own coordinates start in this one, and their scale. @param {number} id */
+function frameOrigin(id) {
+  const el = /** @type {HTMLElement} */ (elementOf(id));
+  const [box, style] = [boxOf(el), getComputedStyle(el)];
+  const scale = box.width / el.offsetWidth || 1;
+  return [box.left + (el.clientLeft + parseFloat(style.paddingLeft)) * scale, box.top + (el.clientTop + parseFloat(style.paddingTop)) * scale, scale];
+}
+
+/** Whether a press on `hit` counts as one on `el`. @param {Element} el @param {Element | null} hit */
+function reaches(el, hit) {
+  const face = faceOf(el) ?? el;
+  for (const outer of lineage(hit)) {
+    if (outer === el || outer === face || (outer instanceof HTMLLabelElement && outer.control === el)) return true;
+    // A card's middle may be its Delete button, and a label's may be a link.
+    if (outer.matches(CONTROL_SELECTOR) && !fills(outer, face)) return false;
+  }
+  if (!hit) return false;
+  if (getComputedStyle(el).pointerEvents === "none" && !CONTROLS.has(roleOf(el))) return holds(hit, el);
+  // A field's own decoration, such as a placeholder or a drawn tick box, lies over it inside one small wrapper.
+  const wrapper = isField(el) && [...lineage(el)].slice(1, 4).find((outer) => holds(outer, hit));
+  return !!wrapper && wrapper !== document.body && boxOf(wrapper).height < boxOf(el).height + 30 && boxOf(hit).height < boxOf(el).height + 30 && !isPressable(hit);
+}
+
+/** @param {Element} inner @param {Element} outer */
+function fills(inner, outer) {
+  const only = outer.querySelectorAll(CONTROL_SELECTOR).length <= 1 && holds(outer, inner);
+  return only && squash(outer.textContent ?? "").length <= squash(inner.textContent ?? "").length + (isField(inner) ? 40 : 0);
+}
+
+/** Points to try, the middle first. @param {Element} face @returns {[number, number][]} */
+function pointsOn(face) {
+  let boxes = [...face.getClientRects()].filter((box) => box.width > 1 && box.height > 1);
+  if (!boxes.length) boxes = [...childrenOf(face)].map(boxOf).filter((box) => box.width && box.height);
+  if (face instanceof HTMLAreaElement) boxes = areaBoxes(face);
+  const spots = [[0.5, 0.5], [0.15, 0.5], [0.85, 0.5], [0.5, 0.15], [0.5, 0.85], [0.04, 0.1], [0.96, 0.9]];
+  return boxes.filter(onScreen).slice(0, 4).flatMap((box) => {
+    const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
+    const [width, height] = [Math.min(box.right, innerWidth) - left, Math.min(box.bottom, innerHeight) - top];
+    return spots.map(([x, y]) => /** @type {[number, number]} */ ([left + width * x, top + height * y]));
+  });
+}
+
+/** @param {HTMLAreaElement} area */
+function areaBoxes(area) {
+  const image = document.querySelector(`img[usemap="#${CSS.escape(area.closest("map")?.name ?? "")}"]`);
+  if (!image) return [];
+  image.scrollIntoView({ block: "nearest", behavior: "instant" });
+  const numbers = area.coords.split(",").map(Number);
+  const corners = area.shape.startsWith("circ") ? numbers.slice(0, 2) : numbers;
+  const mean = (/** @type {number} */ axis) => (2 * corners.reduce((sum, n, index) => sum + (index % 2 === axis ? n : 0), 0)) / corners.length;
+  return [new DOMRect(boxOf(image).left + mean(0) - 2, boxOf(image).top + mean(1) - 2, 4, 4)];
+}
+
+/** @param {Element} hit @param {Element} el */
+function coveredBy(hit, el) {
+  const apart = [...lineage(hit)].filter((outer) => !holds(outer, el));
+  const cover = apart.findLast((outer) => /fixed|absolute|sticky/.test(getComputedStyle(outer).position)) ?? hit;
+  const scope = cover.querySelector(CONTROL_SELECTOR) ? [cover] : [...(layers().above ?? [cover])];
+  const controls = scope.flatMap((top) => deepQuery(top, CONTROL_SELECTOR + ",[onclick]")).filter(isVisible);
+  return new Problem("covered", { cover: describe(cover), controls: [...new Set(controls)].slice(0, 6).map(describe) });
+}
+
+/**
+ * Scroll to an element if need be, and give a point on it.
+ * @param {number} id @param {{enabled?: boolean, centre?: boolean, still?: boolean, stay?: boolean, loose?: boolean}} how
+ *   `still`: wait a frame first. `stay`: do not scroll. `loose`: never mind what lies over it.
+ */
+async function aim(id, how) {
+  const el = elementOf(id);
+  const face = el instanceof HTMLAreaElement ? el : faceOf(el);
+  if (!face) throw new Problem("hidden");
+  if (how.enabled && (isDisabled(el) || el.closest("button:disabled"))) throw new Problem("disabled");
+  const find = () => pointsOn(face).find(([x, y]) => how.loose || reaches(el, elementAt(x, y)));
+  let point = how.centre ? undefined : find();
+  const scrolled = !point && !how.stay;
+  const boxed = face.getClientRects().length ? face : (face.firstElementChild ?? parentOf(face) ?? face);
+  for (const block of /** @type {const} */ (scrolled ? ["center", "end", "start"] : [])) {
+    boxed.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
+    if ((point = find())) break;
+  }
+  // The page answers a scroll in the next frame, perhaps by moving or recycling the target.
+  if (scrolled || how.still) {
+    await nextFrame();
+    if (window !== top) await nextFrame();
+    forget();
+    elementOf(id);
+    point = find();
+  }
+  if (point) return point;
+  const [middle] = pointsOn(face);
+  const hit = middle && elementAt(...middle);
+  if (!hit) throw new Problem("unreachable");
+  throw holds(hit, el) ? new Problem(el.closest("[inert]") ? "inert" : "unreachable") : coveredBy(hit, el);
+}
+
+/** Carry a point in a child frame over into this one. @param {number} id @param {[number, number]} point */
+function liftPoint(id, [x, y]) {
+  const [left, top, scale] = frameOrigin(id);
+  const [frame, hit] = [elementOf(id), elementAt(left + x * scale, top + y * scale)];
+  if (hit !== frame) throw hit && !holds(hit, frame) ? coveredBy(hit, frame) : new Problem("unreachable");
+  return [left + x * scale, top + y * scale];
+}
+
+/** @type {{id: number, verdict: "" | "hit" | "miss", look: string} | null} */
+let guarded = null;
+
+/** @param {Element} el */
+const lookOf = (el) => [el, el.parentElement].map((one) => `${one?.getAttribute("class")} ${one?.getAttribute("style")}`).join();
+
+/** The page may change between aiming and pressing, so a press that would land elsewhere is swallowed. @param {number} id @param {boolean} strict */
+function guard(id, strict) {
+  guarded = { id, verdict: strict ? "" : "hit", look: lookOf(elementOf(id)) };
+  watchPresses(); // again, since `document.open` removes all listeners
+}
+
+function watchPresses() {
+  for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"]) {
+    addEventListener(type, checkPress, true);
+  }
+}
+
+/** @param {Event} event */
+function checkPress(event) {
+  if (!guarded || !event.isTrusted || !(event instanceof MouseEvent)) return;
+  if (!guarded.verdict) {
+    forget();
+    const el = numbered.get(guarded.id)?.deref();
+    const hit = el instanceof Element && !isRecycled(el) && reaches(el, elementAt(event.clientX, event.clientY));
+    guarded.verdict = hit ? "hit" : "miss";
+  }
+  if (guarded.verdict === "miss") {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }
+}
+
+function unguard() {
+  const { id = 0, verdict, look } = guarded ?? {};
+  guarded = null;
+  const el = numbered.get(id)?.deref();
+  return { verdict, restyled: el instanceof Element && lookOf(el) !== look };
+}

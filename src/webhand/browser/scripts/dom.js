@@ -1,0 +1,184 @@
+// The page as it is drawn: the flat tree through shadow roots and slots, and what can be seen of it.
+
+/** @type {WeakMap<Element, ShadowRoot>} Open and closed alike. */
+const shadows = new WeakMap();
+/** @type {WeakMap<Node, HTMLSlotElement>} `assignedSlot` is null under a closed root. */
+const slots = new WeakMap();
+/** @type {Record<string, WeakSet<Element>>} Elements by what they listen for. */
+const listeners = { press: new WeakSet(), hover: new WeakSet(), drop: new WeakSet(), root: new WeakSet() };
+
+/** @type {Map<unknown, Map<unknown, any>>} */
+let memos = new Map();
+
+/**
+ * Remember a function's answers for the length of one call from Python, in which the page cannot change.
+ * @template K, V @param {(key: K) => V} compute @returns {(key: K) => V}
+ */
+function memo(compute) {
+  return (key) => {
+    let known = memos.get(compute);
+    if (!known) memos.set(compute, (known = new Map()));
+    let value = known.get(key);
+    if (value === undefined) known.set(key, (value = compute(key)));
+    return value;
+  };
+}
+
+function forget() {
+  memos = new Map();
+}
+
+/** @param {string} text */
+const squash = (text) => text.replace(/\s+/g, " ").trim();
+
+/** @param {Element} el */
+const shadowOf = (el) => el.shadowRoot ?? shadows.get(el);
+
+/** @param {Element} el @returns {ArrayLike<Node> & Iterable<Node>} */
+function childrenOf(el) {
+  if (el instanceof HTMLSlotElement) {
+    const assigned = el.assignedNodes();
+    for (const node of assigned) slots.set(node, el);
+    if (assigned.length) return assigned;
+  }
+  return (shadowOf(el) ?? el).childNodes;
+}
+
+/** @param {Node} node @returns {Element | null} */
+function parentOf(node) {
+  const parent = node.parentNode;
+  if (parent instanceof ShadowRoot) return parent.host;
+  if (!(parent instanceof Element)) return null;
+  const shadow = shadowOf(parent);
+  if (!shadow) return parent;
+  for (const slot of shadow.querySelectorAll("slot")) if (slots.get(node) !== slot) childrenOf(slot);
+  return slots.get(node) ?? parent;
+}
+
+/** The node, then its ancestors. @param {Node | null} node @returns {Generator<Element>} */
+function* lineage(node) {
+  for (; node; node = parentOf(node)) if (node instanceof Element) yield node;
+}
+
+/** @param {Element} outer @param {Node | null} node */
+function holds(outer, node) {
+  for (const el of lineage(node)) if (el === outer) return true;
+  return false;
+}
+
+/** Matches of a selector, also inside shadow roots. @param {ParentNode} root @param {string} selector */
+function deepQuery(root, selector) {
+  const found = [...root.querySelectorAll(selector)];
+  for (const host of root instanceof Element ? [root, ...root.querySelectorAll("*")] : root.querySelectorAll("*")) {
+    const shadow = shadowOf(host);
+    if (shadow) for (const el of deepQuery(shadow, selector)) found.push(el);
+  }
+  return found;
+}
+
+/** @param {number} x @param {number} y */
+function elementAt(x, y) {
+  let el = document.elementFromPoint(x, y);
+  for (let inner; el && (inner = shadowOf(el)?.elementFromPoint(x, y)) && inner !== el; ) el = inner;
+  return el;
+}
+
+function focused() {
+  let el = document.activeElement;
+  for (let inner; el && (inner = shadowOf(el)?.activeElement); ) el = inner;
+  return el;
+}
+
+/** @param {Node} node */
+function boxOf(node) {
+  if (node instanceof Element) {
+    const box = node.getBoundingClientRect();
+    if (box.width || box.height || getComputedStyle(node).display !== "contents") return box;
+  }
+  return spanOf(node, 0, node, node instanceof Text ? node.length : node.childNodes.length);
+}
+
+const ruler = new Range();
+
+/** @param {Node} start @param {number} from @param {Node} end @param {number} to */
+function spanOf(start, from, end, to) {
+  ruler.setStart(start, from);
+  ruler.setEnd(end, to);
+  const box = ruler.getBoundingClientRect();
+  ruler.selectNodeContents(document); // a range left inside the page would slow its every change
+  return box;
+}
+
+/** @param {DOMRect} box */
+const onScreen = (box) => box.bottom > 0 && box.right > 0 && box.top < innerHeight && box.left < innerWidth;
+
+const SEEN = { opacityProperty: true, visibilityProperty: true };
+
+/** Parked beyond the page's edge, or clipped to nothing: kept for screen readers. @param {Element} el */
+function isTuckedAway(el, style = getComputedStyle(el), box = el.getBoundingClientRect()) {
+  if (style.clip.startsWith("rect(") && /^rect\(([01]px,? ?){4}\)$/.test(style.clip)) return true;
+  if (/^inset\((50|100)%\)$/.test(style.clipPath)) return true;
+  const fixed = style.position === "fixed";
+  if (fixed && box.width && box.height && !onScreen(box) && !(/** @type {HTMLElement} */ (el).offsetParent)) return true;
+  if (box.right > 0 && box.bottom > 0) return false;
+  let [x, y] = [box.right, box.bottom];
+  for (const outer of lineage(el)) [x, y] = [x + outer.scrollLeft, y + outer.scrollTop];
+  return (x < 0 && style.direction === "ltr") || y < 0;
+}
+
+/** Whether a person could see the element, by scrolling if need be. @param {Element} el @returns {boolean} */
+function isVisible(el) {
+  if (!el.checkVisibility(SEEN)) {
+    const parent = parentOf(el);
+    return getComputedStyle(el).display === "contents" && !!parent && isVisible(parent);
+  }
+  const box = el.getBoundingClientRect();
+  if (box.width <= 1 || box.height <= 1) {
+    const spills = getComputedStyle(el).overflow === "visible";
+    return spills && [...el.childNodes].some((child) => child instanceof Element && isVisible(child));
+  }
+  return !isTuckedAway(el);
+}
+
+/** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Field */
+
+/** @param {unknown} el @returns {el is Field} */
+const isField = (el) =>
+  el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement || el instanceof HTMLSelectElement;
+
+// `labels` searches the whole document for each field, which makes a long form quadratic.
+const labelsByTarget = memo((/** @type {Node} */ root) =>
+  Map.groupBy(/** @type {ParentNode} */ (root).querySelectorAll("label[for]"), (label) => label.getAttribute("for")),
+);
+
+/** @param {Element} el @returns {Element[]} */
+function labelsOf(el) {
+  const id = el.getAttribute("id");
+  const named = (id && labelsByTarget(el.getRootNode()).get(id)) || [];
+  const around = el.closest("label");
+  const all = around && !around.hasAttribute("for") ? [around, ...named] : named;
+  return all.filter((label) => /** @type {HTMLLabelElement} */ (label).control === el);
+}
+
+/**
+ * What a person sees and presses to work this element: itself, or for a hidden input the label or box that
+ * is drawn in its place. Null if there is nothing to see.
+ */
+const faceOf = memo((/** @type {Element} */ el) => {
+  if (isVisible(el) && !(el instanceof HTMLTextAreaElement && el.parentElement?.offsetHeight === 0)) return el;
+  const parent = parentOf(el);
+  if (!isField(el) || !parent || el.type === "hidden") return null;
+  const picked = ["checkbox", "radio", "file"].includes(el.type);
+  const drawn = el.checkVisibility({ visibilityProperty: true }) && parent.checkVisibility(SEEN);
+  const box = el.getBoundingClientRect();
+  const glass = drawn && box.width > 1 && box.height > 1 && !isTuckedAway(el);
+  if (picked) return (glass ? el : null) ?? labelsOf(el).find(isVisible) ?? null;
+  if (!drawn || el.tabIndex < 0 || el.ariaHidden === "true") return null;
+  // A code editor types into a speck of a text area, and draws the text itself.
+  if (el instanceof HTMLTextAreaElement && boxOf(parent).height <= 1) {
+    const editor = parentOf(parent);
+    return editor && editor !== document.body && isVisible(editor) ? editor : null;
+  }
+  const behind = parent.childElementCount > 1 && boxOf(parent).height < box.height + 60;
+  return glass && (behind || el.role || el instanceof HTMLSelectElement) ? el : null;
+});

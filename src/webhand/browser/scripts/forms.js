@@ -1,0 +1,152 @@
+// Fields: what kind each is, and the steps of filling one that a keyboard cannot take.
+
+const SET_DIRECTLY = words("date time datetime-local month week color range");
+
+/** The field that a label or a wrapper stands for. @param {Element} el */
+function fieldIn(el) {
+  if (el instanceof HTMLLabelElement && el.control) return el.control;
+  if (isField(el) || /** @type {HTMLElement} */ (el).isContentEditable || /^(button|link|checkbox|radio|switch|slider|listbox)$/.test(roleOf(el))) return el;
+  const inner = deepQuery(el, "input,textarea,select,[contenteditable]").filter((one) => faceOf(one));
+  return inner.length === 1 ? inner[0] : el;
+}
+
+/** @param {Element} el */
+function kindOf(el) {
+  const role = roleOf(el);
+  if (el instanceof HTMLSelectElement) return "select";
+  if (/^(checkbox|radio|switch|menuitemcheckbox|menuitemradio)$/.test(role)) return "toggle";
+  if (el instanceof HTMLInputElement) return el.type === "file" ? "file" : SET_DIRECTLY.has(el.type) ? "preset" : role === "button" ? "" : "text";
+  if (el instanceof HTMLTextAreaElement) return faceOf(el) && faceOf(el) !== el ? "editor" : "text";
+  if (/** @type {HTMLElement} */ (el).isContentEditable) return "rich";
+  return role === "combobox" || role === "listbox" || el.ariaHasPopup ? "list" : role === "slider" ? "slider" : "";
+}
+
+/** @param {number} id */
+function inspectField(id) {
+  const el = fieldIn(elementOf(id));
+  const input = el instanceof HTMLInputElement ? el : null;
+  return {
+    facts: describe(el),
+    kind: kindOf(el),
+    type: input?.type ?? "",
+    limit: input?.maxLength ?? -1,
+    readonly: el.hasAttribute("readonly") || el.ariaReadOnly === "true",
+    password: isPassword(el),
+    origin,
+  };
+}
+
+/** What has the keyboard. */
+function inspectFocus() {
+  const el = focused() ?? document.documentElement;
+  const typed = /^(text|rich|editor|preset)$/.test(kindOf(el));
+  const boxed = el instanceof HTMLInputElement && el.value.length <= 1 && (el.maxLength === 1 || boxOf(el).width < 70);
+  return { facts: describe(el), typed, password: isPassword(el), origin, idle: el === document.body && !typed, active: document.hasFocus(), boxed };
+}
+
+/** Keep the value of the field that has the keyboard out of every view. */
+function veilFocus() {
+  const el = focused();
+  if (isField(el)) veiled.add(el);
+  return inspectFocus();
+}
+
+/** @param {number} id @param {"all" | "end" | "keep"} caret */
+function focusField(id, caret) {
+  const el = /** @type {HTMLElement} */ (elementOf(id));
+  const had = focused() === el;
+  const host = [...lineage(el)].find(isEditor) ?? el;
+  /** @type {HTMLElement} */ (host).focus({ preventScroll: true });
+  if (!holds(host, focused())) return false;
+  if (caret === "keep" || (caret === "end" && had)) return true;
+  if (el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement) {
+    el.select();
+    if (caret === "all" && el.type !== "password") veiled.delete(el);
+  } else if (el.isContentEditable) getSelection()?.selectAllChildren(el);
+  if (caret === "end") getSelection()?.modify("move", "forward", "documentboundary");
+  return true;
+}
+
+/** The value that a field holds, or for one box of a code, that it and the next boxes hold. @param {number} id */
+function heldBy(id) {
+  const el = numbered.get(id)?.deref();
+  if (!(el instanceof HTMLElement) || !el.isConnected) return null;
+  if (kindOf(el) === "editor") return /** @type {HTMLElement} */ (faceOf(el)).innerText;
+  if (el instanceof HTMLInputElement && el.value.length === 1 && focused() !== el) {
+    const group = [...lineage(el)].slice(1, 4).find((outer) => holds(outer, focused()));
+    const boxes = [...(group?.querySelectorAll("input") ?? [])];
+    if (boxes.length > 2 && boxes.every((box) => box.value.length <= 1)) return boxes.slice(boxes.indexOf(el)).map((box) => box.value).join("");
+  }
+  if (el instanceof HTMLSelectElement) return valueOf(el, "");
+  return isField(el) ? el.value : (el.ariaValueNow ?? el.innerText);
+}
+
+/** @param {Element} el */
+function announce(el) {
+  el.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  el.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+/** For inputs whose picker is the browser's own. False if the value is not in their format. @param {number} id @param {string} value */
+function setValue(id, value) {
+  const el = /** @type {HTMLInputElement} */ (elementOf(id));
+  const trial = Object.assign(document.createElement("input"), { type: el.type, value });
+  const fits = el.type === "range" ? value.trim() && !isNaN(Number(value)) : el.type === "color" ? /^#[0-9a-f]{6}$/i.test(value) : trial.value || !value;
+  if (!fits) return false;
+  el.focus({ preventScroll: true });
+  el.value = value;
+  announce(el);
+  return true;
+}
+
+/** @param {number} id @returns {[label: string, value: string, disabled: boolean][]} */
+const nativeOptions = (id) =>
+  [.../** @type {HTMLSelectElement} */ (elementOf(id)).options].map((option) => [squash(option.label), option.value, option.matches(":disabled")]);
+
+/** @param {number} id @param {number[]} indexes */
+function pickOptions(id, indexes) {
+  const el = /** @type {HTMLSelectElement} */ (elementOf(id));
+  if (el.disabled) throw new Problem("disabled");
+  if (indexes.length !== 1 && !el.multiple) throw new Problem("single");
+  el.focus({ preventScroll: true });
+  [...el.options].forEach((option, index) => (option.selected = indexes.includes(index)));
+  announce(el);
+}
+
+/** The options that are on show for an ARIA list, and the pane that scrolls them. @param {number} id @param {boolean} opened */
+function shownOptions(id, opened) {
+  const el = /** @type {Element} */ (numbered.get(id)?.deref() ?? elementOf(id));
+  const OPTION = "[role=option],[role=menuitem],[role=menuitemradio],[role=menuitemcheckbox],[role=treeitem]";
+  /** @param {Element} root @returns {Element[]} */
+  const within = (root) => [...deepQuery(root, OPTION), ...[...root.querySelectorAll("slot")].flatMap((slot) => slot.assignedElements({ flatten: true }).flatMap((one) => (one.matches(OPTION) ? [one] : within(one))))];
+  const own = [el, ...referenced(el, "aria-controls"), ...referenced(el, "aria-owns")].flatMap(within).filter(isVisible);
+  // Where the page does not say which list is this one's, it is the one that floats.
+  const floating = () => deepQuery(document, OPTION).filter((one) => isVisible(one) && [...lineage(one)].some((outer) => /absolute|fixed/.test(getComputedStyle(outer).position)));
+  const options = [...new Set(own.length || !(opened || el.ariaExpanded === "true") ? own : floating())];
+  const pane = [...lineage(options[0] ?? null)].find((outer) => canScroll(outer, 0, 1));
+  const many = options[0]?.closest("[aria-multiselectable=true]");
+  return { options: options.map(describe), many: !!many, pane: pane && identityOf(pane).id };
+}
+
+/** Scroll a list of options to its top, or a page on. False at its end. @param {number} id @param {boolean} rewind */
+function turnPage(id, rewind) {
+  const pane = elementOf(id);
+  const top = pane.scrollTop;
+  pane.scrollTo({ top: rewind ? 0 : top + pane.clientHeight, behavior: "instant" });
+  stirred = true;
+  return rewind || pane.scrollTop > top;
+}
+
+/** Put the keyboard in a list's own search field, if it has one. @param {number} id */
+function focusFilter(id) {
+  const el = elementOf(id);
+  /** @param {Element | null} one @returns {one is HTMLInputElement} */
+  const takesText = (one) => one instanceof HTMLInputElement && kindOf(one) === "text" && !one.readOnly && !isPassword(one);
+  if (takesText(el)) el.focus({ preventScroll: true });
+  const field = focused();
+  const floats = [...lineage(field)].some((outer) => /absolute|fixed/.test(getComputedStyle(outer).position) && outer.querySelector("[role=listbox],[role=tree]"));
+  return takesText(field) && (holds(el, field) || floats);
+}
+
+/** @param {number} id */
+const hasFace = (id) => !!faceOf(elementOf(id));

@@ -1,0 +1,61 @@
+// The isolated world's one entry point.
+
+/**
+ * A request with the page's cookies, out of reach of its scripts.
+ * @param {string} url @param {string} method @param {Record<string, string>} headers
+ * @param {string | null} body In base64. @param {number} seconds
+ */
+async function request(url, method, headers, body, seconds) {
+  try {
+    const bytes = body === null ? null : Uint8Array.from(atob(body), (c) => c.charCodeAt(0));
+    const reply = await fetch(url, { method, headers, body: bytes, signal: AbortSignal.timeout(seconds * 1000) });
+    const reader = new FileReader();
+    reader.readAsDataURL(await reply.blob());
+    await new Promise((resolve) => (reader.onloadend = resolve));
+    const encoded = String(reader.result).split("base64,")[1] ?? "";
+    return { status: reply.status, url: reply.url, headers: Object.fromEntries(reply.headers), body: encoded };
+  } catch (error) {
+    return { failed: String(error) };
+  }
+}
+
+/** @param {string} name Of the channel to the shim. */
+function start(name) {
+  channel = name;
+  /** @param {Event} event */
+  const nodeOf = (event) => /** @type {any} */ (/** @type {FocusEvent} */ (event).relatedTarget);
+  for (const [kind, elements] of Object.entries(listeners)) {
+    performance.addEventListener(channel + kind, (event) => elements.add(nodeOf(event)));
+  }
+  performance.addEventListener(channel + "shadow", (event) => {
+    shadows.set(nodeOf(event).host, nodeOf(event));
+    sweepLater(nodeOf(event).host);
+  });
+  // Listeners run in the order added, and the guard has to come before the page's own.
+  watchPresses();
+  addEventListener("scroll", () => (stirred = true), { capture: true, passive: true });
+
+  /** @type {Record<string, Function>} */
+  const calls = {
+    collect, begin, settle, nextTask, nextFrame, nextChange, noticeHover, query, describeId, describeAt, frameOrigin, aim, liftPoint, guard, unguard,
+    planScroll, finishScroll, scrollRest, inspectField, inspectFocus, veilFocus, focusField, heldBy, setValue, nativeOptions,
+    pickOptions, shownOptions, turnPage, focusFilter, hasFace, request,
+    screenSize: () => [innerWidth, innerHeight, devicePixelRatio],
+  };
+  return {
+    node: (/** @type {number} */ id) => numbered.get(id)?.deref(),
+    number: (/** @type {Node} */ node) => identityOf(node).id,
+    /** @param {string} call @param {unknown[]} args */
+    async run(call, args) {
+      forget();
+      try {
+        return JSON.stringify({ value: await calls[call](...args) });
+      } catch (error) {
+        if (error instanceof Problem) return JSON.stringify(error);
+        throw error;
+      } finally {
+        forget();
+      }
+    },
+  };
+}

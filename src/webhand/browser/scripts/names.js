@@ -1,0 +1,239 @@
+// Roles, names, values and states, as Chromium's accessibility tree gives them. Asking that tree itself
+// would cost the whole page for every view.
+
+/** @param {string} text */
+const words = (text) => new Set(text.split(" "));
+
+const CONTROLS = words(
+  "button link checkbox radio switch textbox searchbox combobox listbox option menuitem menuitemcheckbox " +
+    "menuitemradio tab slider spinbutton treeitem date time datetime color canvas video audio",
+);
+const NAMED_BY_CONTENT = words(
+  "button link checkbox radio switch option menuitem menuitemcheckbox menuitemradio tab treeitem " +
+    "gridcell cell columnheader rowheader heading",
+);
+const CONTROL_SELECTOR = "a[href],button,input,select,textarea,summary,[role=button],[role=link],[role=checkbox]";
+
+/** @type {Record<string, string>} */
+const INPUT_ROLES = {
+  button: "button", submit: "button", reset: "button", image: "button", file: "button",
+  checkbox: "checkbox", radio: "radio", range: "slider", number: "spinbutton", search: "searchbox",
+  date: "date", time: "time", "datetime-local": "datetime", month: "datetime", week: "datetime", color: "color",
+};
+const TAG_ROLES = new Map(Object.entries({
+  button: "button", textarea: "textbox", summary: "button", option: "option", dialog: "dialog", img: "image",
+  canvas: "canvas", video: "video", audio: "audio", progress: "progressbar", meter: "meter",
+  iframe: "frame", frame: "frame", object: "frame", embed: "frame",
+}));
+
+/** @param {Element} el @returns {string} */
+function roleOf(el) {
+  const tag = el.localName;
+  let native = TAG_ROLES.get(tag) ?? "";
+  if (tag === "a" || tag === "area") native = el.hasAttribute("href") || el.hasAttribute("xlink:href") ? "link" : "";
+  else if (el instanceof HTMLInputElement) {
+    native = INPUT_ROLES[el.type] ?? "textbox";
+    if (el.list && /box$|spin/.test(native) && native !== "checkbox") native = "combobox";
+  } else if (el instanceof HTMLSelectElement) native = el.multiple || el.size > 1 ? "listbox" : "combobox";
+  else if (isEditor(el)) native = "textbox";
+  const given = el.getAttribute("role")?.trim().toLowerCase().split(" ")[0];
+  if (!given) return native;
+  if (given === "img") return "image";
+  if (given.startsWith("doc-")) return given.endsWith("ref") || given.endsWith("link") ? "link" : native;
+  return CONTROLS.has(native) && !CONTROLS.has(given) && /^(none|presentation|generic|document)$/.test(given) ? native : given;
+}
+
+/** The root of an editable region. @param {Element} el */
+function isEditor(el) {
+  const editable = el.hasAttribute("contenteditable") || (el === document.body && document.designMode === "on");
+  return editable && /** @type {HTMLElement} */ (el).isContentEditable && !el.parentElement?.isContentEditable;
+}
+
+/** @param {Element} el @param {string} attribute @returns {Element[]} */
+function referenced(el, attribute) {
+  const ids = el.getAttribute(attribute);
+  const root = /** @type {Document} */ (el.getRootNode());
+  return ids ? ids.split(/\s+/).flatMap((id) => root.getElementById(id) ?? []) : [];
+}
+
+/** @param {Element} el @param {string} pseudo */
+function generated(el, pseudo) {
+  const style = getComputedStyle(el, pseudo);
+  const content = style.content;
+  if (!content.includes('"') || style.display === "none") return "";
+  const spoken = content.replace(/url\("(?:[^"\\]|\\.)*"\)/g, "").split(/ \/ (?=")/).at(-1) ?? "";
+  const text = [...spoken.matchAll(/"((?:[^"\\]|\\.)*)"/g)].map((match) => match[1]).join("");
+  const plain = text.replace(/\\([0-9a-f]+) ?|\\(.)/g, (_, hex, char) => char ?? String.fromCodePoint(parseInt(hex, 16)));
+  return style.display === "inline" ? plain : ` ${plain} `;
+}
+
+/** @param {string} text @param {string} transform */
+function transformed(text, transform) {
+  if (transform === "uppercase") return text.toUpperCase();
+  if (transform === "lowercase") return text.toLowerCase();
+  return transform === "capitalize" ? text.replace(/(?<![\p{L}\p{N}'’])\p{Ll}/gu, (c) => c.toUpperCase()) : text;
+}
+
+/** @typedef {{owner: Element, hidden: boolean, linked: boolean}} Naming */
+
+const NAME_LIMIT = 2000;
+
+/** @param {Element} el @param {Naming} naming @returns {string} */
+function contentText(el, naming, style = getComputedStyle(el)) {
+  let text = "";
+  const transform = style.textTransform;
+  for (const child of childrenOf(el)) {
+    if (text.length > NAME_LIMIT) break;
+    if (child instanceof Text) text += transformed(child.substringData(0, 2 * NAME_LIMIT), transform);
+    else if (child instanceof Element) text += partText(child, naming);
+  }
+  return generated(el, "::before") + text + generated(el, "::after");
+}
+
+/** What a descendant adds to a name. @param {Element} el @param {Naming} naming @returns {string} */
+function partText(el, naming) {
+  if (el === naming.owner || /^(script|style|noscript|template|title|desc)$/.test(el.localName)) return "";
+  const style = getComputedStyle(el);
+  const display = style.display;
+  if (!naming.hidden && (display === "none" || style.visibility !== "visible" || el.ariaHidden === "true")) return "";
+  if (el.localName === "br") return " ";
+  const role = roleOf(el);
+  if (/^(group|menu|tree|listbox|dialog|tabpanel|frame)$/.test(role) && !isField(el)) return "";
+  const embedded = /^(textbox|searchbox|combobox|slider|spinbutton)$/.test(role) ? valueOf(el, role) : "";
+  const own = embedded || givenName(el, naming);
+  if (own) return ` ${own} `;
+  const text = isField(el) ? "" : contentText(el, naming, style);
+  if (!text.trim() && el.hasAttribute("title") && (role || el.localName === "abbr")) return ` ${el.getAttribute("title")} `;
+  return display === "inline" || display === "contents" ? text : ` ${text} `;
+}
+
+/** A name that the author gave, other than by content. @param {Element} el @param {Naming} naming @returns {string} */
+function givenName(el, naming) {
+  /** @param {Element[]} sources */
+  const from = (sources) =>
+    sources.map((source) => {
+      const inner = { owner: el, hidden: !source.checkVisibility({ visibilityProperty: true }), linked: true };
+      if (source === el) return el.ariaLabel || contentText(el, inner);
+      return (isField(source) && valueOf(source, roleOf(source))) || givenName(source, inner) || contentText(source, inner);
+    }).join(" ").trim();
+  const name = (!naming.linked && from(referenced(el, "aria-labelledby"))) || el.getAttribute("aria-label")?.trim();
+  if (name) return name;
+  if (el === naming.owner && "labels" in el) {
+    const labelled = from(labelsOf(el));
+    if (labelled) return labelled;
+  }
+  if (el instanceof HTMLInputElement) {
+    if (el.type === "image") return el.alt || el.value || el.title || "Submit";
+    if (el.type === "submit" || el.type === "reset") return el.getAttribute("value") ?? (el.type === "reset" ? "Reset" : "Submit");
+    return el.type === "button" ? el.value : "";
+  }
+  if (el instanceof SVGElement) return el.querySelector(":scope > title")?.textContent ?? "";
+  return el.localName === "img" || el.localName === "area" ? (el.getAttribute("alt") ?? "") : "";
+}
+
+/** @param {Element} el @param {string} role */
+function nameOf(el, role) {
+  const naming = { owner: el, hidden: false, linked: false };
+  const byContent = NAMED_BY_CONTENT.has(role) && !isField(el);
+  return (
+    squash(givenName(el, naming)) ||
+    (byContent && squash(contentText(el, naming))) ||
+    squash(el.getAttribute("title") || el.getAttribute("placeholder") || el.getAttribute("aria-placeholder") || "")
+  );
+}
+
+/** The best that can be said of a control that has no name. @param {Element} el */
+function hintOf(el) {
+  const face = faceOf(el) ?? el;
+  const parts = [el, ...[...el.querySelectorAll("*")].slice(0, 6)];
+  /** @param {string} attribute */
+  const first = (attribute) => parts.map((part) => part.getAttribute(attribute)).find(Boolean);
+  const told = first("title") ?? first("data-tooltip") ?? first("data-placeholder") ?? first("aria-label");
+  if (told) return squash(told);
+  if (isField(el) || /box$|^(radio|switch|slider)$/.test(roleOf(el))) {
+    const beside = textBeside(face, /^(checkbox|radio|switch)$/.test(roleOf(el)));
+    if (beside) return beside;
+  }
+  const text = isField(el) || isEditor(el) ? "" : squash(el.textContent ?? "").slice(0, 80);
+  if (/[^\s\p{Co}]/u.test(text) && el.localName !== "canvas") return text;
+  const classes = parts.map((part) => part.getAttribute("class") ?? "").join(" ");
+  const icons = classes.matchAll(/(?:^|[\s-])(?:fa|bi|mdi|icon|glyphicon|lucide)-(?!solid|regular|light|fw|lg|sm|\dx)([\w-]+)/g);
+  const picture = first("src") ?? el.querySelector("use")?.getAttribute("href") ?? getComputedStyle(el).content.match(/url\("(.*)"/)?.[1];
+  const file = picture?.startsWith("data:") ? "" : picture?.split("?")[0].match(/([\w-]+)(\.\w+)?$/)?.[1];
+  const link = el.getAttribute("href")?.replace(/^(#|javascript:.*)$/, "");
+  const hint =
+    first("data-icon") ?? [...icons].at(-1)?.[1] ?? (file || null) ?? first("data-testid") ?? first("name") ??
+    el.getAttribute("id") ?? (link || classes);
+  return hint.length > 200 ? "" : squash(hint);
+}
+
+/** Text that stands just before the element, or for a tick box just after. @param {Element} el @param {boolean} after */
+function textBeside(el, after) {
+  let levels = 3;
+  for (const outer of lineage(el)) {
+    for (const step of /** @type {const} */ (after ? ["nextSibling", "previousSibling"] : ["previousSibling"])) {
+      for (let node = outer[step], left = 4; node && left--; node = node[step]) {
+        if (node instanceof Element && (node.matches(CONTROL_SELECTOR) || node.querySelector("input,select,textarea"))) break;
+        const shown = node instanceof HTMLElement && isVisible(node) ? node.innerText : "";
+        const text = squash(node instanceof Text ? node.data : shown);
+        if (text) return text.length <= 80 ? text : "";
+      }
+    }
+    if (!--levels || (outer.parentElement?.querySelectorAll("input,select,textarea").length ?? 2) > 1) break;
+  }
+  return "";
+}
+
+/** @type {WeakSet<Element>} Fields that hold or once held a password or a secret, even if the page unveils them. */
+const veiled = new WeakSet();
+
+/** @param {Element} el */
+function isPassword(el) {
+  return el instanceof HTMLInputElement && (el.type === "password" || getComputedStyle(el).getPropertyValue("-webkit-text-security") !== "none");
+}
+
+/** @param {Element} el @param {string} role @returns {string} */
+function valueOf(el, role) {
+  if (el instanceof HTMLSelectElement) return [...el.selectedOptions].map((option) => option.label).join(", ");
+  if (el instanceof HTMLInputElement && el.files) return [...el.files].map((file) => file.name).join(", ");
+  if (isPassword(el)) veiled.add(el);
+  if (isField(el)) {
+    if (/^(button|checkbox|radio|switch)$/.test(role)) return "";
+    return veiled.has(el) && el.value ? "••••" : el.value;
+  }
+  if (el instanceof HTMLProgressElement || el instanceof HTMLMeterElement) return `${el.value}/${el.max}`;
+  if (/^(textbox|searchbox|combobox)$/.test(role) && el instanceof HTMLElement) return el.innerText.replace(/^[\s\u200b]+|\s+$/g, "");
+  return el.ariaValueText ?? el.ariaValueNow ?? "";
+}
+
+/** @param {Element} el */
+const isDisabled = (el) => el.matches(":disabled") || !!el.closest('[aria-disabled="true"]');
+
+/** @param {Element} el @param {string} role @returns {string[]} */
+function statesOf(el, role) {
+  const states = [];
+  if (el instanceof HTMLInputElement) {
+    if (el.type === "password" || el.type === "file") states.push(el.type);
+    if (el.type === "month" || el.type === "week") states.push(el.type);
+    if (el.indeterminate) states.push("mixed");
+    else if (el.checked) states.push("checked");
+    if (el.type === "range") states.push(`${el.min || 0}..${el.max || 100}`);
+  }
+  if (isField(el)) {
+    if (el.required) states.push("required");
+    if (el.hasAttribute("readonly")) states.push("readonly");
+    if (el.matches(":user-invalid")) states.push("invalid");
+  }
+  if (el.localName === "summary") states.push(el.parentElement?.hasAttribute("open") ? "expanded" : "collapsed");
+  for (const attribute of el.getAttributeNames()) {
+    if (!attribute.startsWith("aria-")) continue;
+    const [state, value] = [attribute.slice(5), el.getAttribute(attribute)];
+    if (value === "true" && /^(checked|selected|pressed|expanded|required|invalid|readonly)$/.test(state)) states.push(state);
+    else if (state === "expanded" && value === "false" && role !== "combobox") states.push("collapsed");
+    else if (state === "current" && value && value !== "false") states.push(state);
+    else if (value === "mixed" || (state === "sort" && value?.endsWith("scending"))) states.push(value);
+    else if (state === "valuemax" && role === "slider") states.push(`${el.ariaValueMin ?? 0}..${value}`);
+  }
+  if (isDisabled(el)) states.push("disabled");
+  return [...new Set(states)];
+}

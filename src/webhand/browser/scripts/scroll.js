@@ -1,0 +1,71 @@
+// Scrolling: which pane a target means, where to turn the wheel, and how far it went.
+
+/** @type {{pane: Element, from: number[], by: number[], wheel?: WheelEvent} | null} */
+let scrolling = null;
+
+/** @param {Element} el @param {number} dx @param {number} dy */
+function canScroll(el, dx, dy) {
+  const page = document.documentElement;
+  if (el === page || (el === document.body && getComputedStyle(page).overflow === "visible")) return false;
+  const room = scrollRoom(el, getComputedStyle(el));
+  return room.some((way) => (way === "up" || way === "down" ? dy : dx));
+}
+
+/**
+ * The pane is the element's nearest scrollable ancestor. With no element it is the page, or if that is still
+ * or behind a dialog, the pane in the middle of the screen.
+ * @param {number | null} id @param {number} dx @param {number} dy
+ */
+function planScroll(id, dx, dy) {
+  const page = document.scrollingElement ?? document.documentElement;
+  const down = dy || Number(!dx);
+  const pageMoves = down ? page.scrollHeight > innerHeight + 1 : page.scrollWidth > innerWidth + 1;
+  /** @param {Element | null} el */
+  const paneOf = (el) => [...lineage(el)].find((outer) => canScroll(outer, dx, down)) ?? page;
+  const grid = [0.5, 0.75, 0.25, 0.98].flatMap((x) => [0.5, 0.25, 0.1].map((y) => /** @type {[number, number]} */ ([innerWidth * x, innerHeight * y])));
+  const target = id ? elementOf(id) : null;
+  let pane = paneOf(target);
+  if (!target && (!pageMoves || layers().above)) pane = grid.map((point) => paneOf(elementAt(...point))).find((one) => one !== page) ?? page;
+  if (pane !== page && !onScreen(boxOf(pane))) pane.scrollIntoView({ block: "nearest", behavior: "instant" });
+
+  const by = [dx, dx || dy ? dy : Math.round(0.8 * Math.min(pane.clientHeight, innerHeight))];
+  scrolling = { pane, from: [pane.scrollLeft, pane.scrollTop], by };
+  addEventListener("wheel", noticeWheel, { capture: true, passive: true, once: true });
+  const point = [...(target ? pointsOn(target) : []), ...(pane === page ? grid : pointsOn(pane))].find((spot) => {
+    const hit = elementAt(...spot);
+    return hit && paneOf(hit) === pane && roleOf(hit) !== "frame" && !isField(hit);
+  });
+  // At a pane's end the wheel would move the page behind it.
+  const wheels = pane === page || hasRoom();
+  return { by, point: wheels ? point : null, still: pane === page && !pageMoves, pane: pane === page ? null : describePane(pane) };
+}
+
+/** @param {Element} pane @returns {Facts} */
+const describePane = (pane) => [refOf(pane), "pane", nameOf(pane, "") || (pane.getAttribute("id") ?? ""), "", []];
+
+/** @param {WheelEvent} event */
+function noticeWheel(event) {
+  if (scrolling) scrolling.wheel = event;
+}
+
+/** How far the pane can still go: left, right, up, down. */
+function scrollRest() {
+  if (!scrolling) return [0, 0, 0, 0];
+  const { pane } = scrolling;
+  const across = pane.scrollWidth - pane.clientWidth;
+  const left = getComputedStyle(pane).direction === "rtl" ? across + pane.scrollLeft : pane.scrollLeft;
+  return [left, across - left, pane.scrollTop, pane.scrollHeight - pane.clientHeight - pane.scrollTop].map(Math.round);
+}
+
+const hasRoom = () => !!scrolling?.by.some((by, axis) => by && scrollRest()[2 * axis + Number(by > 0)] > 0);
+
+/** Wait for the wheel to take effect, or do without it. Gives the distances moved. @param {boolean} wheeled */
+async function finishScroll(wheeled) {
+  if (!scrolling) return [0, 0];
+  const { pane, from, by } = scrolling;
+  const moved = () => [pane.scrollLeft - from[0], pane.scrollTop - from[1]];
+  const awaited = () => !moved().some(Boolean) && hasRoom() && !scrolling?.wheel?.defaultPrevented;
+  for (let frames = wheeled ? 15 : 0; frames && awaited(); frames--) await nextFrame();
+  if (awaited()) pane.scrollTo({ left: from[0] + by[0], top: from[1] + by[1], behavior: "instant" });
+  return moved();
+}

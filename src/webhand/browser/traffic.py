@@ -1,0 +1,95 @@
+"""A tab's requests: which are under way, how its document's ended, and which were blocked."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from webhand.browser.news import Notice
+from webhand.cdp.connection import Json, Session
+from webhand.policy.domains import site_of
+
+if TYPE_CHECKING:
+    from webhand.browser.tab import Tab
+    from webhand.browser.workspace import Workspace
+
+
+@dataclass
+class Request:
+    method: str
+    url: str
+    kind: str
+    frame: str
+    started: int  # on the tab's own counter
+    status: int | None = None
+    error: str | None = None
+    blocked: bool = False
+
+
+def watch_requests(space: "Workspace", session: Session) -> None:
+    """Apply the extra headers to a tab, frame or worker, and report what it was not allowed to fetch."""
+
+    def check(url: str) -> None:
+        allowed = space.settings.requests
+        if allowed and url.startswith(("http", "ws")) and not allowed.allows(url):
+            space.block(site_of(url))
+
+    session.on("Network.requestWillBeSent", lambda event: check(event["request"]["url"]))
+    session.on("Network.webSocketCreated", lambda event: check(event["url"]))
+    session.send("Network.enable", {"maxPostDataSize": 0, "maxTotalBufferSize": 2**24})
+    if headers := space.settings.given.get("headers"):
+        session.send("Network.setExtraHTTPHeaders", {"headers": dict(headers)})
+
+
+class Traffic:
+    def __init__(self, tab: "Tab") -> None:
+        self.tab = tab
+        self.open: dict[str, Request] = {}
+        self.visit: Request | None = None  # the latest request for the tab's own document
+
+    def watch(self, session: Session) -> None:
+        session.on("Network.requestWillBeSent", self._sent)
+        session.on("Network.responseReceived", self._answered)
+        session.on("Network.loadingFinished", self._ended)
+        session.on("Network.loadingFailed", self._ended)
+        watch_requests(self.tab.space, session)
+
+    def awaited(self, since: int) -> list[Request]:
+        """Code and styles asked for since then. Requests by script are followed in the page, by their cause."""
+        return [r for r in self.open.values() if r.started > since and r.kind in ("Script", "Stylesheet")]
+
+    def forget(self, frame: str) -> None:
+        self.open = {id: r for id, r in self.open.items() if r.frame != frame or r.kind == "Document"}
+
+    def _sent(self, event: Json) -> None:
+        asked, tab = event["request"], self.tab
+        if not event.get("loaderId"):  # a worker's script, whose end is reported to the worker
+            return
+        request = Request(
+            asked["method"], asked["url"], event.get("type", ""), event.get("frameId", ""), tab.tick()
+        )
+        self.open[event["requestId"]] = request
+        if request.kind == "Document" and request.frame == tab.main.id:
+            self.visit = request
+            visits = tab.space.settings.visits
+            request.blocked = bool(
+                visits and request.url.startswith("http") and not visits.allows(request.url)
+            )
+            if request.blocked:
+                tab.space.block(site_of(request.url))
+        tab.space.news.wake()
+
+    def _answered(self, event: Json) -> None:
+        if request := self.open.get(event["requestId"]):
+            request.status = event["response"]["status"]
+
+    def _ended(self, event: Json) -> None:
+        request = self.open.pop(event["requestId"], None)
+        if request and "errorText" in event:
+            request.error = event["errorText"]
+            frame = self.tab.frames.get(request.frame)
+            if frame and frame.loader == event["requestId"] and request.error == "net::ERR_ABORTED":
+                frame.bound_for = None
+                if request.status in (204, 205) and request is self.visit:
+                    self.tab.space.news.tell(Notice(f"The server answered {request.status}: the page stays."))
+                elif request.status == 200:
+                    self.tab.space.expect(f"download {frame.id}")
+        self.tab.space.news.wake()

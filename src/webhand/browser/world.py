@@ -1,0 +1,26 @@
+"""The in-page scripts, put together for injection."""
+
+import re
+import secrets
+from functools import cache
+from importlib.resources import files
+
+# Unguessable, so that a page can neither listen to the two worlds nor pose as one.
+NAME = f"_{secrets.token_hex(8)}"
+
+_ISOLATED = ("dom", "names", "refs", "layers", "quiet", "uses", "view", "aim", "scroll", "forms", "main")
+
+
+@cache
+def script(name: str) -> str:
+    source = files(__package__).joinpath(f"scripts/{name}.js").read_text(encoding="utf-8")
+    return re.sub(r"(?ms)^ *(?:/\*\*(?:(?!\*/).)*\*/|//[^\n]*)\n", "", source)  # every frame gets a copy
+
+
+def isolated_source() -> str:
+    body = "\n".join(map(script, _ISOLATED))
+    return f'globalThis.{NAME} ??= (() => {{ "use strict";\n{body}\nreturn start("{NAME}"); }})();'
+
+
+def shim_source() -> str:
+    return f'(() => {{ "use strict";\n{script("shim")}\nshim("{NAME}"); }})();'

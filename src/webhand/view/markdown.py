@@ -1,0 +1,52 @@
+"""A page's lines as Markdown, for reading rather than acting."""
+
+from dataclasses import replace
+
+from webhand.view.model import CELL, Element, Line
+from webhand.view.text import disarm
+
+
+def to_markdown(lines: list[Line]) -> list[Line]:
+    """The same lines, each worded in Markdown with whatever must stand before or after it."""
+    worded = []
+    for index, line in enumerate(lines):
+        before = lines[index - 1].kind if index else None
+        after = lines[index + 1].kind if index + 1 < len(lines) else None
+        text = _word(line, first=before != line.kind)
+        if line.kind == "code" and after != "code":
+            text += "\n```"
+        if before is not None and not (before == line.kind and line.kind in ("row", "item", "code")):
+            text = "\n" + text
+        worded.append(replace(line, text=text))
+    return worded
+
+
+def _word(line: Line, first: bool) -> str:
+    if line.kind == "code":
+        text = "".join(p if isinstance(p, str) else p.name for p in line.pieces).replace("```", "`\u200b``")
+        return f"```\n{text}" if first else text
+    cells = [""]
+    for piece in line.pieces:
+        if piece is CELL:
+            cells.append("")
+        else:
+            cells[-1] += piece if isinstance(piece, str) else _element(piece)
+    cells = [disarm(" ".join(cell.split())) for cell in cells]
+    if line.kind == "row":
+        row = "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+        return f"{row}\n|{' --- |' * len(cells)}" if first else row
+    mark = "- " if line.kind == "item" else "#" * int(line.kind[1]) + " " if line.kind[1:].isdigit() else ""
+    return mark + CELL.join(cells)
+
+
+def _element(element: Element) -> str:
+    name = element.name.replace("[", "\\[").replace("]", "\\]")
+    if element.role == "image":
+        return f" ![{name}] "
+    if element.url and not element.url.startswith("javascript:"):
+        return f"[{name}]({element.url.replace(')', '%29').replace('(', '%28')})"
+    if element.role in ("checkbox", "radio", "switch"):
+        return f" [{'x' if 'checked' in element.states else ' '}] {element.name} "
+    if element.role in ("pane", "frame", "dialog", "alert", "dropzone"):
+        return " "
+    return f" {element.name}: {element.value} " if element.value else f" {element.name} "

@@ -1,0 +1,128 @@
+"""What a page shows, as lines of text and controls."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+
+from webhand.view.report import Report
+from webhand.view.text import clip, fence, in_quotes
+
+Box = tuple[float, float, float, float]  # left, top, right, bottom
+CELL = " | "
+SHOWN = 300  # characters of a name or a value
+
+
+@dataclass(slots=True)
+class Element:
+    """A control, or anything else on a page that has a ref. It can be passed wherever a target can."""
+
+    ref: str
+    role: str
+    name: str
+    value: str = ""
+    states: tuple[str, ...] = ()
+    detail: str = ""
+    url: str | None = None
+    xpath: str | None = field(default=None, compare=False)
+    box: Box | None = field(default=None, compare=False, repr=False)
+
+    def __str__(self) -> str:
+        """Who it is, without what it holds."""
+        name = f" {in_quotes(clip(self.name, SHOWN))}" if self.name else ""
+        if self.role == "text":
+            return f"[{self.ref}]{name}"
+        return f"[{self.ref}] {self.role}{name}" if self.ref else f"{self.role}{name}"
+
+    def line(self, urls: bool = False) -> str:
+        text = str(self)
+        if self.value:
+            text += f" = {in_quotes(clip(self.value, SHOWN))}"
+        if self.states:
+            text += " " + " ".join(self.states)
+        if self.detail:
+            text += f" ({self.detail})"
+        return f"{text} <{clip(self.url, SHOWN)}>" if urls and self.url else text
+
+
+class Zone(IntEnum):
+    """Where a line is, as seen from the viewport."""
+
+    ABOVE = -1
+    INSIDE = 0
+    BELOW = 1
+    AFLOAT = 2
+
+
+@dataclass(slots=True)
+class Line:
+    """`kind` is "h1" to "h6", "item", "row", "code", "frame", "" or "gap", which marks a part not gathered."""
+
+    kind: str
+    pieces: list[str | Element]
+    text: str
+    zone: int = Zone.INSIDE
+    place: tuple[Hashable, ...] = ()  # where to go on from: one step for each frame on the way
+    box: Box | None = None
+    secret: bool = False
+
+    @property
+    def elements(self) -> list[Element]:
+        return [piece for piece in self.pieces if isinstance(piece, Element) and piece.ref]
+
+
+def word_line(kind: str, pieces: list[str | Element], urls: bool = False) -> str:
+    parts = [piece if isinstance(piece, str) else piece.line(urls) for piece in pieces]
+    if kind == "code":
+        return "".join(parts).rstrip()
+    text = " ".join(filter(None, map(str.strip, parts)))
+    return f"{'#' * int(kind[1])} {text}" if kind[:1] == "h" and kind[1:].isdigit() else text
+
+
+@dataclass(repr=False)
+class View(Report):
+    """A page at one moment.
+
+    Attributes:
+        notes: What is left out and how to get it, and what else the reader must know.
+        cursor: Gives the part that follows, if there is one.
+        whole: Nothing was left out for lack of room.
+    """
+
+    title: str
+    url: str
+    tab: int
+    lines: list[Line]
+    tabs: int = 1
+    notes: list[str] = field(default_factory=list)
+    cursor: str | None = None
+    whole: bool = True
+    document: int = 0  # differs after a navigation
+    scrolled: int = 0  # differs after a scroll
+
+    @property
+    def header(self) -> str:
+        tab = f"tab {self.tab} ({self.tabs} open)" if self.tabs > 1 else ""
+        return " | ".join(filter(None, [clip(self.title, 150), clip(self.url, SHOWN), tab]))
+
+    @cached_property
+    def text(self) -> str:
+        """What a model reads."""
+        return "\n".join([fence("\n".join(line.text for line in self.lines), self.header), *self.notes])
+
+    @cached_property
+    def elements(self) -> list[Element]:
+        return [element for line in self.lines for element in line.elements]
+
+    @property
+    def xpaths(self) -> dict[str, str]:
+        """By ref. Each holds within its element's own frame."""
+        return {element.ref: element.xpath for element in self.elements if element.xpath}
+
+    @property
+    def urls(self) -> dict[str, str]:
+        """Where each link leads, by ref."""
+        return {element.ref: element.url for element in self.elements if element.url}
+
+    def __repr__(self) -> str:
+        return f"<View of {self.header}: {len(self.lines)} lines>"

@@ -1,0 +1,62 @@
+"""Making a page's text safe to show: masked first, then cut, and unable to pass for anything of ours."""
+
+import re
+from collections.abc import Callable
+from contextvars import ContextVar
+from os.path import commonprefix
+
+# Set for the length of a tool's call, so that whatever cuts page text on its behalf can mask it first.
+masking: ContextVar[Callable[[str], str] | None] = ContextVar("masking", default=None)
+
+# Control codes, direction overrides, and the invisible "tag" letters in which orders to a model can hide.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e0060]"
+)
+_GAP = "[\\s\u00ad\u200b-\u200f\u2060]*"
+_REF = re.compile(rf"[\[［]({_GAP}[eｅеE]{_GAP}\d+{_GAP})[\]］]")
+_FENCE = re.compile(rf"[<＜](?={_GAP}/?{_GAP}{_GAP.join('page')}\b)", re.I)
+
+
+def mask(text: str, before: str = "", after: str = "") -> str:
+    """Mask `text`, also where a secret reaches into what stood before or after it."""
+    hide = masking.get()
+    if hide is None:
+        return text
+    whole = hide(before + text + after)
+    if whole == before + text + after:
+        return text
+    head = len(commonprefix([whole, hide(before)])) if before else 0
+    tail = len(commonprefix([whole[head:][::-1], hide(after)[::-1]])) if after else 0
+    return whole[head : len(whole) - tail]
+
+
+def disarm(text: str) -> str:
+    """Rewrite what could pass for a ref or for the edge of the page, and drop what a terminal would obey."""
+    if not text.isprintable():
+        text = _UNPRINTABLE.sub("", text)
+    if "[" in text or "<" in text or not text.isascii():
+        text = _FENCE.sub("‹", _REF.sub(r"(\1)", text))
+    return text
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[:limit] + "…"
+
+
+def excerpt(text: str, limit: int) -> str:
+    """The start of a page's text, safe to show."""
+    kept = disarm(mask(text[:limit], after=text[limit : limit + 4000]))
+    return kept + "…" if len(text) > limit else kept
+
+
+def in_quotes(text: str) -> str:
+    return '"' + text.replace('"', '\\"').replace("\n", "\\n") + '"'
+
+
+def quote(text: str, limit: int = 200) -> str:
+    return in_quotes(excerpt(text, limit))
+
+
+def fence(body: str, header: str = "") -> str:
+    """Mark text as the page's. `disarm` has made sure that it cannot close the mark itself."""
+    return "\n".join(filter(None, [f"<page> {header}".rstrip(), body, "</page>"]))
