@@ -58,9 +58,7 @@ def test_no_browser_is_one_line_that_names_the_fix(bare):
         find_browser()
 
 
-@pytest.mark.parametrize(
-    "make", [lambda path: None, lambda path: path.mkdir(), lambda path: path.touch(0o644)]
-)
+@pytest.mark.parametrize("make", [lambda path: None, lambda path: path.mkdir(), lambda path: path.touch(0o644)])
 def test_no_other_browser_stands_in_for_a_wrong_name(bare, monkeypatch, make):
     program(bare / "chromium")
     make(bare / "wrong")

@@ -153,9 +153,7 @@ def test_a_damaged_installation_is_replaced():
 
 
 def test_names_cannot_leave_the_folder(site, tmp_path):
-    write_zip(
-        site / "chrome-linux64.zip", CHROME, ("../../../a.out", FILE, ""), (f"{tmp_path}/b.out", FILE, "")
-    )
+    write_zip(site / "chrome-linux64.zip", CHROME, ("../../../a.out", FILE, ""), (f"{tmp_path}/b.out", FILE, ""))
     install_browser(print)
     assert [path.is_relative_to(download_folder()) for path in tmp_path.rglob("*.out")] == [True, True]
 

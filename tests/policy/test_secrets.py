@@ -77,9 +77,7 @@ def test_a_variable_that_holds_a_placeholder_is_typed_as_it_stands():
     assert secrets.secrets_in(secrets.describe().splitlines()[-1]) == []
 
 
-fragments = st.lists(st.sampled_from(["%", "pass", "word", "password", "%password%"]), max_size=4).map(
-    "".join
-)
+fragments = st.lists(st.sampled_from(["%", "pass", "word", "password", "%password%"]), max_size=4).map("".join)
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)
@@ -103,9 +101,7 @@ def test_a_two_factor_code_is_made_when_it_is_used_and_then_masked(seed, monkeyp
     assert {"287082", "081804", SEED} <= set(secrets.literals())
 
 
-@pytest.mark.parametrize(
-    "seed", ["key-0189!", "otpauth://hotp/a?secret=GEZDGNBV", "otpauth://totp/a?x=1", "é" * 8]
-)
+@pytest.mark.parametrize("seed", ["key-0189!", "otpauth://hotp/a?secret=GEZDGNBV", "otpauth://totp/a?x=1", "é" * 8])
 def test_a_bad_seed_is_refused_without_being_shown(seed):
     with pytest.raises(UsageError, match="base32") as refusal:
         Totp(seed)

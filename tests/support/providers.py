@@ -60,9 +60,7 @@ class Raw:
 class Part(NamedTuple):
     """A piece of the conversation, whatever the provider."""
 
-    kind: (
-        str  # the user's "text" or "image", a tool's "result", the model's "call", or anything else it "said"
-    )
+    kind: str  # the user's "text" or "image", a tool's "result", the model's "call", or anything else it "said"
     text: str = ""
     call: str = ""
 
@@ -185,9 +183,7 @@ class Responses(OpenAI):
 
     def tools(self, body):
         for tool in body.get("tools", []):
-            yield (
-                (tool["name"], tool.get("parameters")) if tool["type"] == "function" else (tool["type"], None)
-            )
+            yield ((tool["name"], tool.get("parameters")) if tool["type"] == "function" else (tool["type"], None))
 
     def parts(self, body):
         items = body["input"]
@@ -245,9 +241,7 @@ class Chat(OpenAI):
     prompt = ("tools", "messages")
 
     def tools(self, body):
-        return [
-            (tool["function"]["name"], tool["function"].get("parameters")) for tool in body.get("tools", [])
-        ]
+        return [(tool["function"]["name"], tool["function"].get("parameters")) for tool in body.get("tools", [])]
 
     def parts(self, body):
         for message in body["messages"]:
@@ -272,9 +266,7 @@ class Chat(OpenAI):
     def reply(self, request, items, number):
         message, usage = {"role": "assistant", "content": None}, request.usage
         for item in items:
-            message |= {
-                key: message[key] + value if message.get(key) else value for key, value in item.items()
-            }
+            message |= {key: message[key] + value if message.get(key) else value for key, value in item.items()}
         finish = "tool_calls" if "tool_calls" in message else "stop"
         return {
             "id": f"chatcmpl-{number}",
@@ -319,9 +311,7 @@ class Anthropic(Dialect):
         return {"type": "error", "error": {"type": f"{kind}_error", "message": message}}
 
     def tools(self, body):
-        return [
-            (tool.get("name") or tool["type"], tool.get("input_schema")) for tool in body.get("tools", [])
-        ]
+        return [(tool.get("name") or tool["type"], tool.get("input_schema")) for tool in body.get("tools", [])]
 
     def parts(self, body):
         for message in body["messages"]:
@@ -371,9 +361,7 @@ class Anthropic(Dialect):
         if not request.body.get("stream"):
             return message
         events = self.events(message, items)
-        return "".join(
-            f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n" for kind, data in events
-        )
+        return "".join(f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n" for kind, data in events)
 
     def events(self, message, blocks):
         empty = {"content": [], "stop_reason": None, "usage": message["usage"] | {"output_tokens": 1}}
@@ -381,9 +369,7 @@ class Anthropic(Dialect):
         for index, block in enumerate(blocks):
             if block["type"] == "tool_use":
                 start, text = {"input": {}}, _json_text(block["input"])
-                deltas = [
-                    {"type": "input_json_delta", "partial_json": piece} for piece in (text[:5], text[5:])
-                ]
+                deltas = [{"type": "input_json_delta", "partial_json": piece} for piece in (text[:5], text[5:])]
             else:
                 start = {key: "" for key in ("text", "thinking", "signature") if key in block}
                 deltas = [{"type": f"{key}_delta", key: block[key]} for key in start]
@@ -422,9 +408,7 @@ class Google(Dialect):
         name = names.get(status, "UNAVAILABLE" if status >= 500 else "INVALID_ARGUMENT")
         error = {"code": status, "message": message, "status": name}
         if message == self.wrong_key[0]:
-            error["details"] = [
-                {"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": "API_KEY_INVALID"}
-            ]
+            error["details"] = [{"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": "API_KEY_INVALID"}]
         return {"error": error}
 
     def tools(self, body):

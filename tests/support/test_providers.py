@@ -29,9 +29,7 @@ def serving(kind, script):
 
 async def ask(model, messages=(TASK,), **settings):
     parameters = ModelRequestParameters(function_tools=[CLICK])
-    return await model_request(
-        model, list(messages), model_settings=settings, model_request_parameters=parameters
-    )
+    return await model_request(model, list(messages), model_settings=settings, model_request_parameters=parameters)
 
 
 def client(provider):
@@ -45,9 +43,7 @@ async def test_a_conversation_reads_the_same_for_every_kind(kind, settings):
     script = [["Looking.", ("click", {"target": "e1"}), ("click", {})], lambda request: request.last.upper()]
     with serving(kind, script) as provider:
         first = await ask(provider.model, cache=True, **settings)
-        results = [
-            ToolReturnPart("click", f"r{n}", call.tool_call_id) for n, call in enumerate(first.tool_calls)
-        ]
+        results = [ToolReturnPart("click", f"r{n}", call.tool_call_id) for n, call in enumerate(first.tool_calls)]
         history = [TASK, first, ModelRequest([*results, UserPromptPart(["Look", PNG])])]
         second = await ask(provider.model, history, cache=True, **settings)
     assert [call.args_as_dict() for call in first.tool_calls] == [{"target": "e1"}, {}]

@@ -46,8 +46,6 @@ def test_every_method_is_a_tool_that_takes_what_its_reference_schema_describes()
         assert all(member["description"] for member in made.schema["properties"].values()), made
         assert "Args:" not in made.description and "Returns:" not in made.description, made
         received = made.invoke(made.parse(json.dumps(sent)))
-        assert {name: repr(received[name]) for name in sent} == {name: repr(sent[name]) for name in sent}, (
-            made
-        )
+        assert {name: repr(received[name]) for name in sent} == {name: repr(sent[name]) for name in sent}, made
         count += 1
     assert count == 162

@@ -101,9 +101,7 @@ def test_results_fit_the_sdk_and_carry_their_text_and_images(format):
 def test_failure_is_flagged_where_the_format_can(error):
     made = result("text", error=error)
     assert message(made, "1", "anthropic")["is_error"] is message(made, "1", "mcp")["isError"] is bool(error)
-    assert list(message(made, "1", "gemini")["function_response"]["response"]) == [
-        "error" if error else "output"
-    ]
+    assert list(message(made, "1", "gemini")["function_response"]["response"]) == ["error" if error else "output"]
 
 
 def test_gemini_reads_the_tools_name_and_the_images_own_bytes():
@@ -114,8 +112,7 @@ def test_gemini_reads_the_tools_name_and_the_images_own_bytes():
 def test_a_turn_is_wrapped_and_ordered_as_each_provider_demands():
     pairs = [(result(Image(PNG)), "1"), (result("text"), "2")]
     roles = {
-        format: [entry["role"] for entry in messages(pairs, format)]
-        for format in ("anthropic", "gemini", "openai")
+        format: [entry["role"] for entry in messages(pairs, format)] for format in ("anthropic", "gemini", "openai")
     }
     assert roles == {"anthropic": ["user"], "gemini": ["user"], "openai": ["tool", "tool", "user"]}
     assert "image follows" in message(*pairs[0], "openai")["content"]

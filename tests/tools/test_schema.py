@@ -60,9 +60,7 @@ def define(*parameters):
 
 
 def schema_of(hint, default=Parameter.empty):
-    return define(Parameter("a", Parameter.KEYWORD_ONLY, annotation=hint, default=default)).schema[
-        "properties"
-    ]["a"]
+    return define(Parameter("a", Parameter.KEYWORD_ONLY, annotation=hint, default=default)).schema["properties"]["a"]
 
 
 def test_a_tool_without_parameters_has_an_empty_object():

@@ -285,9 +285,7 @@ def test_a_foreign_schema_never_makes_a_request():
             server.accept()
 
 
-@pytest.mark.parametrize(
-    "schema", [{"type": "string"}, {"properties": {"a": {"type": "text"}}}, {"required": 1}]
-)
+@pytest.mark.parametrize("schema", [{"type": "string"}, {"properties": {"a": {"type": "text"}}}, {"required": 1}])
 def test_a_foreign_schema_that_cannot_work_is_refused(schema):
     with pytest.raises(UsageError, match="the schema"):
         Tool.from_schema("t", "T.", schema, lambda **arguments: None)

@@ -23,7 +23,7 @@ class Action:
 
     def __init__(self, tab: Tab, handle: Handle | None = None) -> None:
         self.tab, self.handle = tab, handle
-        self.outcome = Outcome(element=handle and handle.element)
+        self.outcome = Outcome(element=handle.element if handle else None)
         self.draw = False  # the page will answer in its next frame, even if it has not changed yet
         self.restyled = False
         self._settler: Settler | None = None
@@ -44,7 +44,7 @@ class Action:
         if compare:
             self.outcome.before = await look(tab, begin=True)
         self._start = tab.space.news.count, tab.main.document, tab.main.url, tab.traffic.visit
-        self._settler = Settler(tab, frame or (self.handle and self.handle.document.frame))
+        self._settler = Settler(tab, frame or (self.handle.document.frame if self.handle else None))
         tab.chooser = None
         tab.send_all("Page.setInterceptFileChooserDialog", {"enabled": True})
 
@@ -58,7 +58,7 @@ class Action:
     ) -> bool:
         try:
             if isinstance(error, PageProblemError):
-                raise explain(error, self.handle and self.handle.element) from None
+                raise explain(error, self.handle.element if self.handle else None) from None
             if self._settler is None or not (error is None or isinstance(error, DialogOpenError)):
                 return False
             if self._settled is None or error:
@@ -67,9 +67,7 @@ class Action:
             return True
         finally:
             self.tab.busy.release()
-            if (
-                self.tab.space.settings.attached or not self.tab.space.settings.headless
-            ):  # a person may need it
+            if self.tab.space.settings.attached or not self.tab.space.settings.headless:  # a person may need it
                 self.tab.send_all("Page.setInterceptFileChooserDialog", {"enabled": False})
 
     async def _conclude(self, settler: Settler, settled: Settled) -> None:
@@ -104,15 +102,11 @@ class Action:
         quiet = not outcome.changed
         for kind, detail in dict.fromkeys(settled.notes):
             if kind == "permission":
-                remarks.append(
-                    f"The page asked for permission to use {settler.shorten(str(detail))}; none was given."
-                )
+                remarks.append(f"The page asked for permission to use {settler.shorten(str(detail))}; none was given.")
             elif kind == "request":
                 status, _, label = str(detail).partition(" ")
                 failed = not status.isdigit() or not 0 < int(status) < 400
-                if (failed and outcome.before and not outcome.navigated) or (
-                    quiet and not label.startswith("GET")
-                ):
+                if (failed and outcome.before and not outcome.navigated) or (quiet and not label.startswith("GET")):
                     answer = f"got HTTP {int(status)}" if status.isdigit() and int(status) else "failed"
                     remarks.append(f"{settler.shorten(label)} {answer}.")
         if outcome.view and not outcome.view.whole and outcome.before and not outcome.navigated:
@@ -124,11 +118,7 @@ class Action:
             remarks.append("Only its styling changed.")
         outcome.changed = outcome.changed or bool(remarks)
         if not outcome.changed:
-            timers = [
-                detail
-                for kind, detail in settled.notes
-                if kind == "timer" and isinstance(detail, int | float)
-            ]
+            timers = [detail for kind, detail in settled.notes if kind == "timer" and isinstance(detail, int | float)]
             later = f"Nothing has changed yet; the page set a timer of {min(timers or [0]) / 1000:g} s."
             remarks.append(later if timers else "Nothing changed.")
         outcome.remarks += remarks[:4]

@@ -14,6 +14,8 @@ from webhand.browser.tab import Tab
 from webhand.browser.workspace import Workspace
 from webhand.errors import ActionError, BrowserError, UsageError, WebhandError
 
+_PER_FORK = {"state", "downloads", "viewport", "device_scale", "user_agent", "locale", "timezone", "headers"}
+
 
 class Browser:
     """Tabs that share cookies. Chromium starts at first need; `BrowserOptions` describes the arguments.
@@ -24,6 +26,7 @@ class Browser:
     def __init__(self, **options: Unpack[BrowserOptions]) -> None:
         self.settings = Settings(options)
         self.news = News()
+        self.in_use = False  # by a run, so that a concurrent one takes a fork
         self._engine = Engine(self.settings)
         self._state = load_state(options.get("state"))
         self._isolated = not (self.settings.lasting or options.get("debug_port"))
@@ -35,12 +38,15 @@ class Browser:
         self._holds = 0
         self._lock = asyncio.Lock()
 
-    def fork(self) -> "Browser":
+    def fork(self, **changes: Unpack[BrowserOptions]) -> "Browser":
         """A browser with the same options and its own tabs and cookies, in the same Chromium.
 
         It starts from the saved `state`; or, from a profile or an attached browser, with a copy of its cookies.
+        `changes` may be to `state`, `downloads` and what a site sees; the rest belongs to the Chromium.
         """
-        fork = Browser(**{**self.settings.given, "state": self._state})
+        for name in changes.keys() - _PER_FORK:
+            raise UsageError(f"A fork cannot have its own {name}. Make another Browser.")
+        fork = Browser(**{**self.settings.given, "state": self._state, **changes})
         fork._engine, fork._isolated = self._engine, True
         fork._parent = self if self.settings.lasting else None
         return fork
@@ -87,12 +93,15 @@ class Browser:
         return [self._page(tab) for tab in self._space.tabs] if self._space else []
 
     @property
+    def place(self) -> tuple[object, object, object]:
+        """The active tab's `place`."""
+        return self.page.place if self.pages else (None, None, None)
+
+    @property
     def cdp_url(self) -> str:
         """Where Playwright or Selenium can attach."""
         if not (self._space and self._engine.endpoint):
-            raise UsageError(
-                "cdp_url needs Browser(debug_port=True), and exists once the browser has started."
-            )
+            raise UsageError("cdp_url needs Browser(debug_port=True), and exists once the browser has started.")
         return self._engine.endpoint
 
     @property
@@ -123,9 +132,7 @@ class Browser:
         for page in self.pages:
             if page.id == id:
                 return page
-        raise ActionError(
-            f"There is no tab {id}. Open tabs: {', '.join(str(p.id) for p in self.pages) or 'none'}."
-        )
+        raise ActionError(f"There is no tab {id}. Open tabs: {', '.join(str(p.id) for p in self.pages) or 'none'}.")
 
     def page_of(self, target: object) -> Page | None:
         """The tab that a ref is in; None for any other target."""
@@ -147,9 +154,7 @@ class Browser:
 
     def _page(self, tab: Tab) -> Page:
         if tab not in self._pages:
-            self._pages = {one: page for one, page in self._pages.items() if not page.closed} | {
-                tab: Page(tab)
-            }
+            self._pages = {one: page for one, page in self._pages.items() if not page.closed} | {tab: Page(tab)}
         return self._pages[tab]
 
     async def _open(self) -> Workspace:
@@ -159,12 +164,10 @@ class Browser:
             if lost := self._space:
                 self._space = None
                 self.news.tell(
-                    Notice(
-                        f"{lost.root.ended} A new browser was started: the tabs and any login since were lost."
-                    )
+                    Notice(f"{lost.root.ended} A new browser was started: the tabs and any login since were lost.")
                 )
             connection = await self._engine.acquire(self)
-            space = Workspace(self._engine, connection, self._refs, self.news, self._number)
+            space = Workspace(self._engine, self.settings, connection, self._refs, self.news, self._number)
             try:
                 await space.open(self._isolated)
                 if self._parent:

@@ -30,9 +30,7 @@ def _match(text: str, labels: list[str]) -> list[int]:
     """The options that say this exactly, or else that differ only in case and spacing."""
     exact = [index for index, label in enumerate(labels) if label == text]
     loose = " ".join(text.casefold().split())
-    return exact or [
-        index for index, label in enumerate(labels) if " ".join(label.casefold().split()) == loose
-    ]
+    return exact or [index for index, label in enumerate(labels) if " ".join(label.casefold().split()) == loose]
 
 
 def _unknown(handle: Handle, text: str, labels: list[str]) -> ActionError:
@@ -40,9 +38,7 @@ def _unknown(handle: Handle, text: str, labels: list[str]) -> ActionError:
     by_case = {label.casefold(): label for label in (excerpt(label, 80) for label in labels) if label}
     holding = [label for label in by_case if text.casefold() in label]
     near = [*dict.fromkeys(holding + get_close_matches(text.casefold(), by_case, 8, cutoff=0))][:8]
-    offer = (
-        f"Nearest: {', '.join(quote(by_case[label]) for label in near)}." if near else "It shows no options."
-    )
+    offer = f"Nearest: {', '.join(quote(by_case[label]) for label in near)}." if near else "It shows no options."
     return ActionError(f"{handle.element} has no option {quote(text)}. {offer}")
 
 
@@ -106,7 +102,5 @@ async def _choose_drawn(action: Action, handle: Handle, text: str) -> bool:
         await press_on(option, await aim(option, enabled=True), clicks)
         await action.settle()
     return bool(
-        shown["many"]
-        and document.alive
-        and (await document.call("shownOptions", handle.number, True))["options"]
+        shown["many"] and document.alive and (await document.call("shownOptions", handle.number, True))["options"]
     )

@@ -67,9 +67,7 @@ async def send(tab: Tab, events: Iterable[Event]) -> None:
             raise reply
 
 
-async def press_on(
-    handle: Handle, point: Point, events: Callable[[Point], list[Event]]
-) -> tuple[Point, bool]:
+async def press_on(handle: Handle, point: Point, events: Callable[[Point], list[Event]]) -> tuple[Point, bool]:
     """Send a press that lands on the element or on nothing. Gives where, and whether the element was restyled."""
     document, tab = handle.document, handle.document.frame.tab
     for _ in range(5):

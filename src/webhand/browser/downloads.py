@@ -37,9 +37,7 @@ class Downloads:
             return
         if max(event["totalBytes"], event["receivedBytes"]) > LARGEST:
             self.space.root.send("Browser.cancelDownload", {"guid": guid, **self.space.scope})
-            notice = Notice(
-                f"The download {{}} was stopped: it is over {LARGEST >> 30} GiB.", self.running[guid]
-            )
+            notice = Notice(f"The download {{}} was stopped: it is over {LARGEST >> 30} GiB.", self.running[guid])
         elif event["state"] == "inProgress":
             return
         elif event["state"] == "canceled":
@@ -50,15 +48,11 @@ class Downloads:
         self.space.news.tell(notice)
 
     def _keep(self, staged: Path, suggested: str) -> Notice:
-        folder = Path(
-            self.space.settings.given.get("downloads") or user_downloads_path() / "webhand"
-        ).expanduser()
+        folder = Path(self.space.settings.given.get("downloads") or user_downloads_path() / "webhand").expanduser()
         try:
             size = staged.stat().st_size
             folder.mkdir(parents=True, exist_ok=True)
-            path = next(
-                path for name in numbered(safe_name(suggested)) if _claim(path := folder.resolve() / name)
-            )
+            path = next(path for name in numbered(safe_name(suggested)) if _claim(path := folder.resolve() / name))
             staged.chmod(0o600)
             shutil.move(staged, path)
         except OSError as error:

@@ -30,14 +30,8 @@ class Engine:
         self._lock = asyncio.Lock()
         proxy = settings.given.get("proxy")
         self._proxy = urlsplit(proxy if "://" in proxy else f"http://{proxy}") if proxy else None
-        if (
-            self._proxy
-            and self._proxy.scheme.startswith("socks")
-            and (self._proxy.username or settings.requests)
-        ):
-            raise UsageError(
-                "A SOCKS proxy works with neither a password nor allowed_domains. Use an HTTP proxy."
-            )
+        if self._proxy and self._proxy.scheme.startswith("socks") and (self._proxy.username or settings.requests):
+            raise UsageError("A SOCKS proxy works with neither a password nor allowed_domains. Use an HTTP proxy.")
 
     async def acquire(self, user: object) -> Connection:
         self._users.add(user)
@@ -120,9 +114,7 @@ class Engine:
             url, request = event["request"]["url"], {"requestId": event["requestId"]}
             visit = event["resourceType"] == "Document" and event["frameId"] in self._tabs
             if visit and visits and not visits.allows(url):
-                root.send(
-                    "Fetch.failRequest", {**request, "errorReason": "Aborted"}
-                )  # the tab stays as it is
+                root.send("Fetch.failRequest", {**request, "errorReason": "Aborted"})  # the tab stays as it is
             else:
                 root.send("Fetch.continueRequest", request)
 
@@ -140,13 +132,9 @@ class Engine:
     def _answer(self, event: Json) -> Json:
         challenge, proxy = event["authChallenge"], self._proxy
         if challenge.get("source") == "Proxy":
-            pairs = (
-                [(unquote(proxy.username), unquote(proxy.password or ""))] if proxy and proxy.username else []
-            )
+            pairs = [(unquote(proxy.username), unquote(proxy.password or ""))] if proxy and proxy.username else []
         else:
-            pairs = [
-                pair for domains, pair in self.settings.credentials if domains.allows(challenge["origin"])
-            ]
+            pairs = [pair for domains, pair in self.settings.credentials if domains.allows(challenge["origin"])]
         attempt = event["requestId"], challenge["origin"]
         if not pairs or attempt in self._challenged:  # asked again: they were wrong
             return {"response": "CancelAuth"}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from os import PathLike
 from pathlib import Path
 
 from webhand.browser import world
@@ -74,7 +75,7 @@ class Filling(Surface):
 
     async def upload(self, target: Target, files: StrPath | Sequence[StrPath]) -> Outcome:
         """Give files to a file input, hidden or not, or to whatever opens the file chooser."""
-        paths = [Path(file).resolve() for file in (files if isinstance(files, list | tuple) else [files])]  # type: ignore[list-item]
+        paths = [Path(file).resolve() for file in ([files] if isinstance(files, str | PathLike) else files)]
         for path in paths:
             if not path.is_file():
                 raise ActionError(f"There is no file {path}.")
@@ -89,16 +90,11 @@ class Filling(Surface):
                 await press_on(handle, point, clicks)
                 await action.settle()
                 if not await tab.space.news.until(lambda: tab.chooser, 0.5) or not tab.chooser:
-                    raise ActionError(
-                        f"Clicked {handle.element}, but it opened no file chooser. Nothing was uploaded."
-                    )
+                    raise ActionError(f"Clicked {handle.element}, but it opened no file chooser. Nothing was uploaded.")
                 (frame, node), tab.chooser = tab.chooser, None
                 document, number = frame.document, await frame.document.number(node)
             input = await document.evaluate(f"{world.NAME}.node({number})")
-            if (
-                len(paths) > 1
-                and not (await document.evaluate(f"{world.NAME}.node({number}).multiple"))["value"]
-            ):
+            if len(paths) > 1 and not (await document.evaluate(f"{world.NAME}.node({number}).multiple"))["value"]:
                 raise ActionError(f"{handle.element} takes one file at a time.")
             await document.send(
                 "DOM.setFileInputFiles", {"objectId": input["objectId"], "files": list(map(str, paths))}
@@ -155,9 +151,7 @@ async def _enter(action: Action, handle: Handle, field: Json, value: str, secret
         outcome.value = None if hidden else held
         if held is not None and not _holds(held, wanted, kind):
             kept = "other text than was given" if hidden else f"{quote(held)} instead"
-            limit = (
-                f" It takes at most {field['limit']} characters." if len(wanted) > field["limit"] >= 0 else ""
-            )
+            limit = f" It takes at most {field['limit']} characters." if len(wanted) > field["limit"] >= 0 else ""
             outcome.message = f"Filled {handle.element}, but it holds {kept}.{limit}"
             outcome.faithful = False
 
@@ -171,13 +165,7 @@ def _holds(held: str, wanted: str, kind: str) -> bool:
 
 def _needs_keys(wanted: str, held: str, was: str | None, limit: int) -> bool:
     """Whether the field lost part of the text, as opposed to formatting it or reaching its stated length."""
-    if (
-        not wanted
-        or len(wanted) > 200
-        or "\n" in wanted
-        or "\t" in wanted
-        or (limit > 1 and held == wanted[:limit])
-    ):
+    if not wanted or len(wanted) > 200 or "\n" in wanted or "\t" in wanted or (limit > 1 and held == wanted[:limit]):
         return False
     core, kept = ("".join(filter(str.isalnum, text.lower())) for text in (wanted, held))
     return core not in kept and (len(kept) < len(core) or held == was)

@@ -158,9 +158,7 @@ class Document:
             reply.add_done_callback(news.wake)
             if not await news.until(lambda: reply.done() or not self.alive or frame.suspended, limit):
                 frame.hung = True
-                raise HungError(
-                    "The page does not answer: its script is stuck. Use goto or reload to recover."
-                )
+                raise HungError("The page does not answer: its script is stuck. Use goto or reload to recover.")
             frame.tab.check()
             if reply.done() and self.alive and not frame.session.ended:
                 frame.hung = False

@@ -75,11 +75,7 @@ class Keyboarding(Surface):
                     await asyncio.sleep(seconds)
                 await send(action.tab, events[len(one) if seconds else 0 :])
             await action.settle()
-            if (
-                handle.document.alive
-                and not action.tab.main.suspended
-                and action.tab is action.tab.space.active
-            ):
+            if handle.document.alive and not action.tab.main.suspended and action.tab is action.tab.space.active:
                 now, focus = await focus_of(action.tab)
                 if now.element.ref != handle.element.ref and not focus["idle"]:
                     action.outcome.message += f" The focus is on {now.element}."
@@ -95,9 +91,7 @@ class Receiver:
         self.secret = bool(secrets and secrets.secrets_in(text))
         self.hidden = self.secret or bool(focus["password"])
         if self.secret and ("\t" in text or "\n" in text.rstrip("\n")):
-            raise RefusedError(
-                "Text with a secret must stay in one field: no tab or line break. Fill each field."
-            )
+            raise RefusedError("Text with a secret must stay in one field: no tab or line break. Fill each field.")
         if self.secret and not focus["typed"]:
             raise RefusedError(f"A secret goes only into a field, and the focus is on {handle.element}.")
         self.text = reveal(text, secrets, focus)
@@ -109,16 +103,12 @@ class Receiver:
         focus = await self.handle.document.call("veilFocus")
         same = all(focus[fact] == self.focus[fact] for fact in ("origin", "password", "typed"))
         if not (same and focus["active"] and (focus["facts"][0] == self.handle.number or focus["boxed"])):
-            raise RefusedError(
-                "The page moved the focus away from the field, so the secret was not typed on."
-            )
+            raise RefusedError("The page moved the focus away from the field, so the secret was not typed on.")
 
     async def type(self, delay: float = 0, mistakes: bool = False) -> None:
         text = self.text.replace("\r\n", "\n")
         letters = [index for index, character in enumerate(text) if character.isalnum()]
-        slips = (
-            random.sample(letters, 1 + len(letters) // 15) if mistakes and letters and not self.secret else []
-        )
+        slips = random.sample(letters, 1 + len(letters) // 15) if mistakes and letters and not self.secret else []
         for index, character in enumerate(text):
             if index in slips:
                 await self._slip(character, delay)

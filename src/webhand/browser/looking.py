@@ -1,7 +1,6 @@
 """Gathering a tab's frames into one view."""
 
 import asyncio
-from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,14 +12,12 @@ from webhand.cdp.connection import Json
 from webhand.errors import ActionError, BrowserError, DialogOpenError, NavigationError
 from webhand.view.budget import fit
 from webhand.view.markdown import to_markdown
-from webhand.view.model import CELL, Box, Element, Line, View, Zone, word_line
+from webhand.view.model import CELL, Box, Element, Line, Place, View, Zone, word_line
 from webhand.view.text import disarm, excerpt, mask, masking, quote
 
 BUDGET = 10_000
 MOST_FRAMES = 100  # in one document
 FRAME_LIMIT = 1.5  # seconds that a child frame may take to answer
-
-Place = tuple[Hashable, ...]
 
 
 @dataclass(frozen=True)
@@ -85,16 +82,12 @@ def frame_view(tab: Tab, gathered: Gathered, lines: list[Line]) -> View:
     elif about["cover"]:
         notes.append("An overlay covers the page; covered controls cannot be used until it is closed.")
     if about["type"] == "application/pdf":
-        notes.append(
-            "This is a PDF, whose text cannot be read here. Use screenshot, or download it by its link."
-        )
+        notes.append("This is a PDF, whose text cannot be read here. Use screenshot, or download it by its link.")
     if any(element.role == "canvas" for line in lines if "canvas" in line.text for element in line.elements):
         notes.append('A canvas is a picture: see it with screenshot, and act on it by points ("x,y").')
     title, url = excerpt(about["title"], 300), excerpt(tab.main.url, 4000)
     serial = gathered.document.serial
-    return View(
-        title, url, tab.id, lines, len(tab.space.tabs), notes, document=serial, scrolled=about["scrolled"]
-    )
+    return View(title, url, tab.id, lines, len(tab.space.tabs), notes, document=serial, scrolled=about["scrolled"])
 
 
 def _name(tab: Tab, cursor: Cursor) -> str:
@@ -130,8 +123,8 @@ async def _collect(frame: Frame, request: Json, start: Place, limit: float, scop
     document = frame.document
     try:
         if start:
-            serial, *position = start[0]  # type: ignore[attr-defined,misc]
-            scope = {**scope, "start": position if serial == document.serial else [0, 0]}  # type: ignore[has-type]
+            serial, *position = start[0]
+            scope = {**scope, "start": position if serial == document.serial else [0, 0]}
         about = await document.call("collect", request | scope, limit=limit)
     except PageProblemError as problem:
         what = "cursor's place" if problem.kind == "cursor" else "target"

@@ -16,6 +16,7 @@ from webhand.browser.tab import Tab
 from webhand.cdp.connection import Json
 from webhand.errors import ActionError, NavigationError, RefusedError
 from webhand.policy.domains import check_address, site_of
+from webhand.policy.secrets import Vault
 from webhand.view.search import says, terms_of
 from webhand.view.text import quote
 
@@ -40,9 +41,7 @@ class Navigating(Surface):
     async def reload(
         self, *, ignore_cache: bool = False, wait_until: WaitUntil | None = None, timeout: float = 30
     ) -> Outcome:
-        return await self._travel(
-            "Reloaded", "Page.reload", {"ignoreCache": ignore_cache}, wait_until, timeout
-        )
+        return await self._travel("Reloaded", "Page.reload", {"ignoreCache": ignore_cache}, wait_until, timeout)
 
     async def back(self, *, wait_until: WaitUntil | None = None, timeout: float = 30) -> Outcome:
         return await self._step(-1, wait_until, timeout)
@@ -50,15 +49,15 @@ class Navigating(Surface):
     async def forward(self, *, wait_until: WaitUntil | None = None, timeout: float = 30) -> Outcome:
         return await self._step(1, wait_until, timeout)
 
-    async def dialog(self, accept: bool, text: str | None = None) -> Outcome:
+    async def dialog(self, accept: bool, text: str | None = None, *, secrets: Vault | None = None) -> Outcome:
         """Answer the open `confirm`, `prompt` or `beforeunload` dialog."""
         tab, dialog = self._tab, self._tab.dialog
         if dialog is None:
             raise ActionError("No browser dialog is open. One that is part of the page has buttons to click.")
+        if text and secrets:
+            text = secrets.reveal(text, dialog.url, password_field=False)
         async with Action(tab) as action:
-            await action.begin(
-                f"{'Accepted' if accept else 'Dismissed'} the {dialog.kind} dialog.", compare=False
-            )
+            await action.begin(f"{'Accepted' if accept else 'Dismissed'} the {dialog.kind} dialog.", compare=False)
             action.outcome.changed, tab.dialog = True, None
             if dialog.kind == "beforeunload":
                 tab.main.announced, tab.main.stirred = accept, tab.tick()
@@ -93,17 +92,13 @@ class Navigating(Surface):
         verb, entry = "Went back" if by < 0 else "Went forward", {"entryId": entries[index]["id"]}
         return await self._travel(verb, "Page.navigateToHistoryEntry", entry, wait_until, timeout)
 
-    async def _travel(
-        self, verb: str, method: str, params: Json, wait_until: str | None, timeout: float
-    ) -> Outcome:
+    async def _travel(self, verb: str, method: str, params: Json, wait_until: str | None, timeout: float) -> Outcome:
         tab, main = self._tab, self._tab.main
         deadline = time.monotonic() + timeout
 
         async def until(condition: Callable[[], object], seconds: float = timeout) -> bool:
             seconds = min(seconds, deadline - time.monotonic())
-            reached = await tab.space.news.until(
-                lambda: condition() or tab.dialog or tab.session.ended, seconds
-            )
+            reached = await tab.space.news.until(lambda: condition() or tab.dialog or tab.session.ended, seconds)
             if not tab.crashed:
                 tab.check()
             return reached
@@ -125,9 +120,7 @@ class Navigating(Surface):
             status = request and request.status
             error = reply.result().get("errorText") or (request and request.error)
             if request and request.blocked:
-                raise RefusedError(
-                    f"{where} leads to {site_of(request.url)}, which is outside allowed_domains."
-                )
+                raise RefusedError(f"{where} leads to {site_of(request.url)}, which is outside allowed_domains.")
             if error == "net::ERR_INVALID_AUTH_CREDENTIALS":
                 raise NavigationError(f"{where} needs HTTP authentication (401): set http_credentials.")
             if error and error != "net::ERR_ABORTED" and not (status and status >= 400):
@@ -139,9 +132,7 @@ class Navigating(Surface):
                     timeout if wait_until else _PARSING,
                 )
                 if wait_until and not arrived:
-                    raise NavigationError(
-                        f"{where} opened, but timed out before {wait_until} ({timeout:g} s)."
-                    )
+                    raise NavigationError(f"{where} opened, but timed out before {wait_until} ({timeout:g} s).")
                 action.outcome.message = f"{verb} (HTTP {status})." if status else f"{verb}."
             else:
                 action.outcome.message = "No page was opened." if error else f"{verb}, within the same page."

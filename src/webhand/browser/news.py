@@ -65,7 +65,7 @@ class News:
         loop = asyncio.get_running_loop()
         waiter: asyncio.Future[bool] = loop.create_future()
         self._waiters[waiter] = condition
-        timer = loop.call_later(max(seconds, 0), lambda: waiter.done() or waiter.set_result(False))
+        timer = loop.call_later(max(seconds, 0), lambda: None if waiter.done() else waiter.set_result(False))
         try:
             return await waiter
         finally:

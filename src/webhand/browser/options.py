@@ -67,15 +67,11 @@ class Settings:
     def __post_init__(self) -> None:
         given = self.given
         for name in given.keys() - BrowserOptions.__optional_keys__:
-            raise UsageError(
-                f"Browser has no option {name!r}. It has {', '.join(BrowserOptions.__annotations__)}."
-            )
+            raise UsageError(f"Browser has no option {name!r}. It has {', '.join(BrowserOptions.__annotations__)}.")
         if given.get("cdp_url"):
             for name in ("allowed_domains", "proxy", "profile", "executable", "args", "debug_port"):
                 if given.get(name) or (name == "allowed_domains" and self.visits):
-                    raise UsageError(
-                        f"{name} cannot be applied to a browser that is already running (cdp_url)."
-                    )
+                    raise UsageError(f"{name} cannot be applied to a browser that is already running (cdp_url).")
         if isinstance(given.get("args"), str):
             raise UsageError("args is a list of flags, not one string.")
         _ = self.requests, self.credentials  # so that a bad pattern raises now
@@ -96,12 +92,8 @@ class Settings:
     @cached_property
     def credentials(self) -> list[tuple[Domains, tuple[str, str]]]:
         given = self.given.get("http_credentials") or {}
-        if not isinstance(given, Mapping) or any(
-            isinstance(pair, str) or len(pair) != 2 for pair in given.values()
-        ):
-            raise UsageError(
-                "http_credentials names the site that may have them: {'example.com': (user, password)}."
-            )
+        if not isinstance(given, Mapping) or any(isinstance(pair, str) or len(pair) != 2 for pair in given.values()):
+            raise UsageError("http_credentials names the site that may have them: {'example.com': (user, password)}.")
         return [(Domains(pattern), pair) for pattern, pair in given.items()]
 
     @property

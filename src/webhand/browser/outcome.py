@@ -42,7 +42,12 @@ class Outcome(Report):
 
     @property
     def xpath(self) -> str | None:
-        return self.element and self.element.xpath
+        return self.element.xpath if self.element else None
+
+    @property
+    def left_page(self) -> bool:
+        """Whether refs from before the action are out of date: the document or the tab is another."""
+        return bool(self.before and (self.view is None or self.view.document != self.before.document))
 
     @property
     def attachments(self) -> list[Path]:
@@ -51,9 +56,7 @@ class Outcome(Report):
     @property
     def summary(self) -> str:
         """All but the notices and the view."""
-        waiting = (
-            [f"Still pending: {', '.join(self.pending[:5])}. Use wait to see it end."] if self.pending else []
-        )
+        waiting = [f"Still pending: {', '.join(self.pending[:5])}. Use wait to see it end."] if self.pending else []
         return " ".join([self.message, *self.remarks, *waiting])
 
     @property

@@ -1,5 +1,7 @@
 """A tab, as a program uses it."""
 
+from urllib.parse import urlsplit
+
 from webhand.browser.filling import Filling
 from webhand.browser.keyboarding import Keyboarding
 from webhand.browser.navigating import Navigating
@@ -26,13 +28,26 @@ class Page(Viewing, Navigating, Pointing, Keyboarding, Filling, Scripting):
         return self._tab not in self._tab.space.tabs
 
     @property
+    def place(self) -> tuple[int, int, str]:
+        """Differs once the tab shows another page, be that a new document or another route of the same one."""
+        address = urlsplit(self.url)
+        route = address.fragment if address.fragment.startswith(("/", "!")) else ""
+        return self.id, self._tab.main.document.serial, address.path + route
+
+    @property
+    def responsive(self) -> bool:
+        """False while a dialog, a crash, a stuck script or a navigation keeps the page from answering."""
+        tab = self._tab
+        return not (tab.dialog or tab.crashed or tab.main.hung or tab.main.suspended or tab.session.ended)
+
+    @property
     def cdp(self) -> Session:
         """The tab's DevTools session: `await page.cdp.send(method, params)`, `page.cdp.on(event, handler)`."""
         return self._tab.session
 
     async def title(self) -> str:
         tab = self._tab
-        if tab.prepared and not (tab.dialog or tab.crashed or tab.main.hung or tab.main.suspended):
+        if tab.prepared and self.responsive:
             return str((await tab.main.document.evaluate("document.title"))["value"])
         info = await tab.space.root.send("Target.getTargetInfo", {"targetId": tab.main.id})
         return str(info["targetInfo"]["title"])

@@ -31,9 +31,7 @@ async def capture(tab: Tab, labels: bool) -> bytes:
 async def _on_screen(tab: Tab) -> list[Line]:
     lines = (await gather(tab, {"budget": 500_000, "boxes": True}, Cursor())).lines
     if any(line.kind == "gap" and line.zone == 0 for line in lines):
-        raise BrowserError(
-            "The screen holds too much text to be checked for secrets, so no picture was taken."
-        )
+        raise BrowserError("The screen holds too much text to be checked for secrets, so no picture was taken.")
     return lines
 
 
@@ -49,9 +47,7 @@ def _draw(png: bytes, size: tuple[int, int], covers: list[Box], controls: list[E
         if control.box and control.box[1] < size[1] and control.box[3] > 0:
             corner = max(control.box[0], 0), max(control.box[1] - 13, 0)
             pen.rectangle(tuple(control.box), outline="#c2185b")
-            pen.rectangle(
-                (*corner, corner[0] + pen.textlength(control.ref, font) + 3, corner[1] + 13), fill="#c2185b"
-            )
+            pen.rectangle((*corner, corner[0] + pen.textlength(control.ref, font) + 3, corner[1] + 13), fill="#c2185b")
             pen.text((corner[0] + 2, corner[1] - 1), control.ref, fill="white", font=font)
     out = io.BytesIO()
     picture.save(out, "PNG", compress_level=1)

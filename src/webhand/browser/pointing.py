@@ -18,18 +18,14 @@ from webhand.errors import ActionError
 
 
 class Pointing(Surface):
-    async def click(
-        self, target: Target, *, button: Button = "left", count: int = 1, modifiers: str = ""
-    ) -> Outcome:
+    async def click(self, target: Target, *, button: Button = "left", count: int = 1, modifiers: str = "") -> Outcome:
         """Click, holding `modifiers` such as `"Control+Shift"`."""
         held = sum({MODIFIERS.get(key.key, 0) for key in parse_keys(modifiers)[0]}) if modifiers else 0
         handle = await self._locate(target)
         async with Action.on(handle) as action:
             point = await aim(handle, enabled=True)
             verb = {1: "Clicked", 2: "Double-clicked"}.get(count, f"Clicked {count} times")
-            await action.begin(
-                f"{verb if button == 'left' else f'{button.title()}-{verb.lower()}'} {handle.element}."
-            )
+            await action.begin(f"{verb if button == 'left' else f'{button.title()}-{verb.lower()}'} {handle.element}.")
             _, action.restyled = await press_on(
                 handle, point, partial(clicks, button=button, count=count, modifiers=held)
             )
@@ -93,9 +89,7 @@ class Pointing(Surface):
             await action.settle()
             name = str(element_from(frame.document, plan["pane"])) if plan["pane"] else "the page"
             action.outcome.changed = any(moved)
-            action.outcome.message = _word_scroll(
-                name, (dx, dy), moved, await frame.document.call("scrollRest")
-            )
+            action.outcome.message = _word_scroll(name, (dx, dy), moved, await frame.document.call("scrollRest"))
         return action.outcome
 
 
@@ -169,7 +163,5 @@ def _word_scroll(name: str, asked: Point, moved: Point, rest: list[int]) -> str:
             forward = asked[axis] > 0
             left = rest[2 * axis + forward]
             where = f"{left} px to go" if left > 1 else f"at the end ({last if forward else first})"
-            parts.append(
-                f"{on if forward else back} {abs(moved[axis]):.0f} px, {where}" if moved[axis] else where
-            )
+            parts.append(f"{on if forward else back} {abs(moved[axis]):.0f} px, {where}" if moved[axis] else where)
     return f"{'Scrolled' if any(moved) else 'Did not scroll'} {name}: {'; '.join(parts)}."

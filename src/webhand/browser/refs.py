@@ -40,9 +40,7 @@ class Refs:
         if ref in self._known:
             return self._known[ref]
         if 0 < int(ref[1:]) <= self._last:
-            raise StaleRefError(
-                f"{ref} is stale: its page has navigated or closed. Use a ref from the current view."
-            )
+            raise StaleRefError(f"{ref} is stale: its page has navigated or closed. Use a ref from the current view.")
         raise ActionError(f"There is no ref {ref}. Use one from the current view.")
 
     def document_of(self, ref: str) -> Document | None:

@@ -70,9 +70,7 @@ class Scripting(Surface):
         if not _thrown(reply) and (value := reply["result"].get("objectId")):
             arguments = [{"value": jsonlib.dumps(to_jsonable_python(args))}]
             call = {"objectId": value, "functionDeclaration": _FINISH, "arguments": arguments}
-            reply = await tab.send(
-                "Runtime.callFunctionOn", call | {"awaitPromise": True, "userGesture": True}
-            )
+            reply = await tab.send("Runtime.callFunctionOn", call | {"awaitPromise": True, "userGesture": True})
             tab.session.send("Runtime.releaseObject", {"objectId": value})
             if not _thrown(reply):
                 return loads(reply["result"].get("value", "null"))
@@ -108,11 +106,7 @@ class Scripting(Surface):
         if json is not None:
             data = jsonlib.dumps(to_jsonable_python(json))
             sent.setdefault("content-type", "application/json")
-        body = (
-            None
-            if data is None
-            else base64.b64encode(data.encode() if isinstance(data, str) else data).decode()
-        )
+        body = None if data is None else base64.b64encode(data.encode() if isinstance(data, str) else data).decode()
         answer = await tab.main.document.call("request", url, method, sent, body, timeout, limit=timeout + 1)
         if "failed" in answer:
             raise NavigationError(f"{method} {quote(url)} failed: {answer['failed']}")

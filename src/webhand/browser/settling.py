@@ -44,9 +44,7 @@ class Settler:
     async def settle(self, seconds: float = CAP, draw: bool = False) -> Settled:
         deadline, news, settled = time.monotonic() + seconds, self.space.news, Settled()
         while True:
-            if not await news.until(
-                lambda: not self._promised(), min(_HANDOVER, deadline - time.monotonic())
-            ):
+            if not await news.until(lambda: not self._promised(), min(_HANDOVER, deadline - time.monotonic())):
                 self.space.expected.clear()
                 for frame in self._watched():
                     frame.announced = False
@@ -84,9 +82,7 @@ class Settler:
         ]
 
     def _promised(self) -> bool:
-        return any(count > 0 for count in self.space.expected.values()) or any(
-            f.announced for f in self._watched()
-        )
+        return any(count > 0 for count in self.space.expected.values()) or any(f.announced for f in self._watched())
 
     def _loading(self) -> list[str]:
         running = self.space.downloads.running

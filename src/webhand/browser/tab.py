@@ -24,13 +24,12 @@ class Dialog:
     kind: str
     message: str
     default: str
+    url: str
 
     @property
     def notice(self) -> Notice:
         if self.kind == "beforeunload":
-            return Notice(
-                "A dialog is open (beforeunload): leave, losing unsaved changes? Answer with dialog()."
-            )
+            return Notice("A dialog is open (beforeunload): leave, losing unsaved changes? Answer with dialog().")
         return Notice(f"A {self.kind} dialog is open: {{}}. Answer it with dialog().", self.message)
 
 
@@ -40,9 +39,7 @@ class Tab:
     fresh: It has shown no document yet.
     """
 
-    def __init__(
-        self, space: "Workspace", id: int, info: Json, session: Session, opener: "Tab | None"
-    ) -> None:
+    def __init__(self, space: "Workspace", id: int, info: Json, session: Session, opener: "Tab | None") -> None:
         self.space, self.id, self.session, self.opener = space, id, session, opener
         self.main = Frame(self, info["targetId"], session, None)
         self.main.url = info["url"] or "about:blank"
@@ -53,7 +50,7 @@ class Tab:
         self.chooser: tuple[Frame, int] | None = None
         self.cursors: dict[str, Cursor] = {}
         self.crashed = False
-        self.ours = bool(opener and opener.ours) or not space.settings.attached
+        self.ours: bool = bool(opener and opener.ours) or not space.settings.attached
         self.fresh = self.main.url == "about:blank" or opener is not None
         self.busy = asyncio.Lock()
         self._ready: asyncio.Future[Json] | None = None
@@ -116,15 +113,11 @@ class Tab:
         tree.add_done_callback(partial(self._read_tree, session))
         session.send("Page.setLifecycleEventsEnabled", {"enabled": True})
         inject = "Page.addScriptToEvaluateOnNewDocument"
-        session.send(
-            inject, {"source": world.isolated_source(), "worldName": world.NAME, "runImmediately": True}
-        )
+        session.send(inject, {"source": world.isolated_source(), "worldName": world.NAME, "runImmediately": True})
         session.send(inject, {"source": world.shim_source(), "runImmediately": True})
         self.traffic.watch(session)
         self._emulate(session)
-        session.send(
-            "Target.setAutoAttach", {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
-        )
+        session.send("Target.setAutoAttach", {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True})
         session.send("Runtime.runIfWaitingForDebugger")
         return tree
 
@@ -154,9 +147,7 @@ class Tab:
         nodes = [] if reply.cancelled() or reply.exception() else [reply.result()["frameTree"]]
         for node in nodes:
             about = node["frame"]
-            if about["id"] not in self.frames and (
-                frame := self._frame(about["id"], session, about.get("parentId"))
-            ):
+            if about["id"] not in self.frames and (frame := self._frame(about["id"], session, about.get("parentId"))):
                 frame.url = about["url"]
             self.space.visited(about["securityOrigin"])
             nodes += node.get("childFrames", ())
@@ -198,9 +189,7 @@ class Tab:
         frame.renew()
         frame.session, frame.announced = session, False
         frame.url = about.get("unreachableUrl") or about["url"] + about.get("urlFragment", "")
-        frame.reached = (
-            {"DOMContentLoaded", "load"} if event.get("type") == "BackForwardCacheRestore" else set()
-        )
+        frame.reached = {"DOMContentLoaded", "load"} if event.get("type") == "BackForwardCacheRestore" else set()
         if about["loaderId"] == frame.loader or frame.parent:  # else a later navigation has already begun
             frame.bound_for = None
         frame.stirred = self.tick()
@@ -224,10 +213,7 @@ class Tab:
     def _started(self, event: Json) -> None:
         if frame := self.frames.get(event["frameId"]):
             frame.announced, frame.stirred = False, self.tick()
-            if (
-                "sameDocument" not in event["navigationType"]
-                and "SameDocument" not in event["navigationType"]
-            ):
+            if "sameDocument" not in event["navigationType"] and "SameDocument" not in event["navigationType"]:
                 frame.bound_for, frame.loader = event["url"], event["loaderId"]
 
     def _stopped(self, event: Json) -> None:
@@ -243,7 +229,7 @@ class Tab:
         if event["type"] == "alert":
             self.session.send("Page.handleJavaScriptDialog", {"accept": True})
             return self.space.news.tell(Notice("An alert said {}, and was closed.", event["message"]))
-        self.dialog = Dialog(event["type"], event["message"], event.get("defaultPrompt", ""))
+        self.dialog = Dialog(event["type"], event["message"], event.get("defaultPrompt", ""), event["url"])
         self.space.news.tell(self.dialog.notice)
         for session in {frame.session for frame in self.frames.values()}:
             session.interrupt(DialogOpenError(f"A {event['type']} dialog opened. Answer it with dialog()."))

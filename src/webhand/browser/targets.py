@@ -76,9 +76,7 @@ async def locate(tab: Tab, target: Target) -> Handle:
     except PageProblemError as problem:
         raise explain(problem, text if REF.fullmatch(text) else in_quotes(clip(text, 200))) from None
     except LeavingError:
-        raise StaleRefError(
-            f"{clip(text, 200)} is stale: the page is navigating. Nothing was done."
-        ) from None
+        raise StaleRefError(f"{clip(text, 200)} is stale: the page is navigating. Nothing was done.") from None
     if count == 1:
         return found[0]
     if not count:

@@ -63,16 +63,12 @@ class Traffic:
         asked, tab = event["request"], self.tab
         if not event.get("loaderId"):  # a worker's script, whose end is reported to the worker
             return
-        request = Request(
-            asked["method"], asked["url"], event.get("type", ""), event.get("frameId", ""), tab.tick()
-        )
+        request = Request(asked["method"], asked["url"], event.get("type", ""), event.get("frameId", ""), tab.tick())
         self.open[event["requestId"]] = request
         if request.kind == "Document" and request.frame == tab.main.id:
             self.visit = request
             visits = tab.space.settings.visits
-            request.blocked = bool(
-                visits and request.url.startswith("http") and not visits.allows(request.url)
-            )
+            request.blocked = bool(visits and request.url.startswith("http") and not visits.allows(request.url))
             if request.blocked:
                 tab.space.block(site_of(request.url))
         tab.space.news.wake()

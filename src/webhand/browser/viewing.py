@@ -45,9 +45,7 @@ class Viewing(Surface):
         """The lines of the whole page that hold the query's words, each with a ref."""
         if not terms_of(query):
             raise ActionError("Give some words to look for.")
-        gathered = await gather(
-            self._tab, {"budget": None, "terms": terms_of(query), "xpaths": True}, Cursor()
-        )
+        gathered = await gather(self._tab, {"budget": None, "terms": terms_of(query), "xpaths": True}, Cursor())
         lines, notes = search(gathered.lines, query)
         view = frame_view(self._tab, gathered, fit(lines, BUDGET).lines)
         view.notes += notes
@@ -68,9 +66,7 @@ class Viewing(Surface):
             await self._tab.ready()
             with explained(repr(selector)):
                 elements = [handle.element for handle in (await query(self._tab, selector))[1]]
-        return [
-            element for element in elements if role in (None, element.role) and name in (None, element.name)
-        ]
+        return [element for element in elements if role in (None, element.role) and name in (None, element.name)]
 
     async def element(self, target: Target | None = None) -> Element:
         """The one element that a target names, or else the one that has the keyboard."""

@@ -8,6 +8,7 @@ from contextlib import suppress
 from webhand.browser.downloads import Downloads
 from webhand.browser.engine import Engine
 from webhand.browser.news import News, Notice
+from webhand.browser.options import Settings
 from webhand.browser.refs import Refs
 from webhand.browser.tab import Tab
 from webhand.browser.traffic import watch_requests
@@ -26,9 +27,15 @@ class Workspace:
     """
 
     def __init__(
-        self, engine: Engine, connection: Connection, refs: Refs, news: News, number: Callable[[], int]
+        self,
+        engine: Engine,
+        settings: Settings,
+        connection: Connection,
+        refs: Refs,
+        news: News,
+        number: Callable[[], int],
     ) -> None:
-        self.engine, self.settings, self.root = engine, engine.settings, connection.root
+        self.engine, self.settings, self.root = engine, settings, connection.root
         self.refs, self.news, self._number = refs, news, number
         self.tabs: list[Tab] = []
         self.active: Tab | None = None
@@ -82,9 +89,7 @@ class Workspace:
             raise RefusedError(f"{MOST_TABS} tabs are open, which is the limit. Close some with close_tab.")
         # In a window of its own a tab is drawn even while another is active.
         window = {"newWindow": True} if self.settings.headless and not self.settings.attached else {}
-        id = (await self.root.send("Target.createTarget", {"url": "about:blank", **window, **self.scope}))[
-            "targetId"
-        ]
+        id = (await self.root.send("Target.createTarget", {"url": "about:blank", **window, **self.scope}))["targetId"]
         await self.news.until(lambda: any(tab.main.id == id for tab in self.tabs) or self.root.ended, 10)
         tab = next((tab for tab in self.tabs if tab.main.id == id), None)
         if tab is None:
@@ -126,7 +131,7 @@ class Workspace:
         info, session = event["targetInfo"], self.root.connection.sessions[event["sessionId"]]
         context = info.get("browserContextId")
         if context != self.scope["browserContextId"] if self.scope else context in self.engine.contexts:
-            return
+            return None
         if info["type"] != "page" or info.get("subtype") or info["url"].startswith("devtools:"):
             return self.adopt_worker(session)
         if any(tab.main.id == info["targetId"] for tab in self.tabs):

@@ -123,9 +123,7 @@ class Connection:
         if method == "Target.attachedToTarget":
             id = message["params"]["sessionId"]
             self.sessions[id] = Session(self, id)
-        elif method == "Target.detachedFromTarget" and (
-            gone := self.sessions.get(message["params"]["sessionId"])
-        ):
+        elif method == "Target.detachedFromTarget" and (gone := self.sessions.get(message["params"]["sessionId"])):
             gone.end(BrowserError("The tab or frame was closed."))
         if session := self.sessions.get(message.get("sessionId", "")):
             session.receive(message)

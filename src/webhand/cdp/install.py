@@ -18,9 +18,7 @@ from zipfile import BadZipFile, ZipFile
 from webhand.cdp.find import download_folder, find_browser, installed_browser
 from webhand.errors import BrowserError
 
-RELEASES = (
-    "https://googlechromelabs.github.io/chrome-for-testing/last-known-good-versions-with-downloads.json"
-)
+RELEASES = "https://googlechromelabs.github.io/chrome-for-testing/last-known-good-versions-with-downloads.json"
 
 # Debian only recommends the sandbox helper and the fonts, along with a desktop's worth of other things.
 _PACKAGES = ("chromium", "chromium-headless-shell", "chromium-sandbox", "fonts-liberation")
@@ -65,15 +63,11 @@ def _install_packages(report: Callable[[str], None]) -> None:
     install = ["apt-get", "install", "-y", "--no-install-recommends", *_PACKAGES]
     sudo = [] if os.geteuid() == 0 else ["sudo"]
     if sudo and not shutil.which("sudo"):
-        raise BrowserError(
-            f"Installing Chromium needs root, and there is no sudo. As root, run: {shlex.join(install)}"
-        )
+        raise BrowserError(f"Installing Chromium needs root, and there is no sudo. As root, run: {shlex.join(install)}")
 
     def run(command: list[str]) -> subprocess.CompletedProcess[str]:
         report(f"Running: {shlex.join(command)}")
-        return subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
-        )
+        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
 
     # One broken third-party source fails the update, yet Debian's own packages still install.
     run([*sudo, "apt-get", "update"])

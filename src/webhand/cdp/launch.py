@@ -116,9 +116,7 @@ async def launch(
         stdout=PIPE,
         stderr=PIPE,
         start_new_session=piped,
-        env={**os.environ, "TMPDIR": str(scratch)}
-        if len(str(scratch)) < 55
-        else None,  # a socket's path is short
+        env={**os.environ, "TMPDIR": str(scratch)} if len(str(scratch)) < 55 else None,  # a socket's path is short
     )
     try:
         async with AsyncExitStack() as stack:

@@ -69,9 +69,7 @@ class Pages(BaseHTTPRequestHandler):
         try:
             self.store.add(self.session, product, quantity)
         except InputError as error:
-            self._render(
-                "product", HTTPStatus.UNPROCESSABLE_ENTITY, error, product=product, quantity=quantity
-            )
+            self._render("product", HTTPStatus.UNPROCESSABLE_ENTITY, error, product=product, quantity=quantity)
         else:
             self._redirect("/cart")
 
@@ -87,9 +85,7 @@ class Pages(BaseHTTPRequestHandler):
         self, name: str, status: HTTPStatus = HTTPStatus.OK, error: InputError | None = None, **values: object
     ) -> None:
         cart = self.store.cart(self.session)
-        html = _TEMPLATES.get_template(f"{name}.html").render(
-            values, cart=cart, total=total(cart), error=error
-        )
+        html = _TEMPLATES.get_template(f"{name}.html").render(values, cart=cart, total=total(cart), error=error)
         self._send(status, {"Content-Type": "text/html; charset=utf-8"}, html.encode())
 
     def _redirect(self, path: str) -> None:

@@ -13,9 +13,7 @@ from html.entities import html5
 
 _REF = r'\[e\d{1,7}\]|(?<=\w=")e\d{1,7}(?=")'
 _WORD = r"[^\W\u0e00-\u0eff\u2e80-\U0010ffff]"  # not the scripts that are written without spaces
-_WORD_START = (
-    rf"(?:(?<!{_WORD})|(?<=%[0-9a-f]{{2}})|(?<=\\[nrt])|(?<=\\x[0-9a-f]{{2}})|(?<=\\u[0-9a-f]{{4}}))"
-)
+_WORD_START = rf"(?:(?<!{_WORD})|(?<=%[0-9a-f]{{2}})|(?<=\\[nrt])|(?<=\\x[0-9a-f]{{2}})|(?<=\\u[0-9a-f]{{4}}))"
 _PERCENT = "%(?:25){0,2}"  # each of these three may have been encoded again
 _BACKSLASH = r"\\\\{0,3}"
 _AMPERSAND = "&(?:amp;)?"
@@ -71,9 +69,7 @@ class Masker:
         kept = bytearray(len(text))
         for match in self._kept.finditer(text):
             kept[match.start(1) : match.end(1)] = b"\1" * len(match[1])
-        trimmed = (
-            (kept.find(0, start, end), kept.rfind(0, start, end) + 1, name) for start, end, name in spans
-        )
+        trimmed = ((kept.find(0, start, end), kept.rfind(0, start, end) + 1, name) for start, end, name in spans)
         return [span for span in trimmed if span[0] >= 0]
 
 

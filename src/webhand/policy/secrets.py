@@ -15,9 +15,7 @@ if TYPE_CHECKING:
     from pyotp import TOTP
 
 _NAME = re.compile(r"[^\W\d][\w.-]*")
-_INERT = (
-    "\N{WORD JOINER}"  # invisible; after its first `%`, it keeps a secret's name from being a placeholder
-)
+_INERT = "\N{WORD JOINER}"  # invisible; after its first `%`, it keeps a secret's name from being a placeholder
 
 
 class Secret:
@@ -105,7 +103,7 @@ class Vault:
         self._secrets = {name: s if isinstance(s, Secret) else Secret(s) for name, s in secrets.items()}
         self._domains: dict[str, Domains] = {}
         self._passwords: set[str] = set()
-        self._literals: dict[str, None] = {}
+        self._literals: dict[str, str] = {}
         self._masker = Masker(self.names)
         for name, secret in self._secrets.items():
             if not (isinstance(secret._value, str) and secret._value.strip()):
@@ -124,11 +122,15 @@ class Vault:
         self._secret = re.compile(f"%({secret_name})%|(?<=%){_INERT}(?={secret_name}%)")
         self._secret_start = re.compile(f"%(?=({secret_name}%))")
 
+    def inherit(self, earlier: "Vault") -> None:
+        """Go on from what an earlier run learnt: which secrets are passwords, and which codes were made."""
+        self._passwords |= earlier._passwords
+        for value, name in earlier._literals.items():
+            self._hide(name, value)
+
     def describe(self) -> str:
         """What the model may write, a line for each name."""
-        lines = [
-            f"%{name}%: {secret._kind} for {self._domains[name]}" for name, secret in self._secrets.items()
-        ]
+        lines = [f"%{name}%: {secret._kind} for {self._domains[name]}" for name, secret in self._secrets.items()]
         for name in self.variables:
             lines.append(f"%{name}% = {json.dumps(self.mask(self.expand(f'%{name}%')), ensure_ascii=False)}")
         return "\n".join(lines)
@@ -191,7 +193,7 @@ class Vault:
     def _hide(self, name: str, value: str) -> None:
         if value not in self._literals:
             self._masker.add(name, value)
-            self._literals[value] = None
+            self._literals[value] = name
 
 
 def _any_of(names: Iterable[str]) -> str:

@@ -207,9 +207,7 @@ def _load(tool: str, args: Mapping[str, Any] | str | None) -> dict[str, Any]:
             if isinstance(data, str):
                 data = _DECODER.decode(data.strip() or "null")
     except (ValueError, TypeError) as error:
-        raise ArgumentError(
-            f"The arguments of {tool} are not valid JSON: {_short(str(error), 120)}."
-        ) from None
+        raise ArgumentError(f"The arguments of {tool} are not valid JSON: {_short(str(error), 120)}.") from None
     if not isinstance(data, dict | None):
         raise ArgumentError(f'The arguments of {tool} must be one JSON object: {{"name": value}}.')
     return data or {}
@@ -241,9 +239,7 @@ def _repair(value: Any, schemas: list[Any], root: Schema, path: _Path, problems:
         for key, item in value.items():
             owners = [owner for owner in objects if key in owner.get("properties", ())]
             shapes = [owner["properties"][key] for owner in owners]
-            shapes += [
-                o.get("additionalProperties", {}) for o in objects if not owners or not o.get("properties")
-            ]
+            shapes += [o.get("additionalProperties", {}) for o in objects if not owners or not o.get("properties")]
             optional = any(key not in owner.get("required", ()) for owner in owners)
             nullable = any(_admits(_choices(shape, root), "null") for shape in shapes)
             if item is not None or nullable or not optional:

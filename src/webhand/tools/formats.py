@@ -101,9 +101,7 @@ def _gemini_message(result: ToolResult, call_id: str) -> _Dict:
 
 
 def _mcp_message(result: ToolResult, call_id: str) -> _Dict:
-    images = [
-        {"type": "image", "data": image.base64, "mimeType": image.media_type} for image in result.images
-    ]
+    images = [{"type": "image", "data": image.base64, "mimeType": image.media_type} for image in result.images]
     return {"content": [{"type": "text", "text": _text(result)}, *images], "isError": not result.ok}
 
 

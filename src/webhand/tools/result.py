@@ -39,6 +39,7 @@ class ToolResult:
         text: All that the model reads, the error included.
         data: The content as it was returned, for the program alone: neither cut nor masked.
         name: The tool that was called; set by the toolbox.
+        denied: A person refused the call and ended the run; set by the toolbox.
     """
 
     def __init__(
@@ -54,6 +55,7 @@ class ToolResult:
         mixed = isinstance(content, list | tuple) and any(isinstance(item, Image) for item in content)
         items = list(content) if mixed else [content]
         self.name = ""
+        self.denied = False
         self.data: Any = content
         self.error = error
         self.memory = memory
@@ -70,6 +72,17 @@ class ToolResult:
     @property
     def ok(self) -> bool:
         return self.error is None
+
+    def copy(self) -> "ToolResult":
+        """The toolbox completes a copy, since a tool may return the same result again."""
+        twin = ToolResult()
+        vars(twin).update(vars(self), attachments=list(self.attachments), images=list(self.images))
+        return twin
+
+    def reject(self, error: str) -> None:
+        """Turn a result that would have ended the run into an error."""
+        self.error, self.done, self.success = error, False, False
+        self.text = f"Error: {error}\n{self.text.removeprefix('Done.').strip()}".strip()
 
     def __repr__(self) -> str:
         return f"ToolResult(ok={self.ok}, text={self.text[:200]!r})"

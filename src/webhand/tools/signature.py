@@ -53,9 +53,7 @@ class Signature:
         """Positional and keyword arguments for a call, without the values that it has no parameter for."""
         takes_all = any(p.kind is p.VAR_KEYWORD for p in self.parameters.values())
         kwargs = {name: value for name, value in values.items() if takes_all or name in self.parameters}
-        args = [
-            kwargs.pop(p.name, p.default) for p in self.parameters.values() if p.kind is p.POSITIONAL_ONLY
-        ]
+        args = [kwargs.pop(p.name, p.default) for p in self.parameters.values() if p.kind is p.POSITIONAL_ONLY]
         return args, kwargs
 
 
@@ -66,10 +64,7 @@ def read_signature(function: Any) -> Signature:
     layers = unwrap(function)
     inner = layers[-1]
     named = next(layer for layer in layers if not isinstance(layer, partial))
-    name = (
-        getattr(named, "__name__", None)
-        or re.sub(r"(?<=[a-z\d])(?=[A-Z])", "_", type(named).__name__).lower()
-    )
+    name = getattr(named, "__name__", None) or re.sub(r"(?<=[a-z\d])(?=[A-Z])", "_", type(named).__name__).lower()
     if any(inspect.isgeneratorfunction(f) or inspect.isasyncgenfunction(f) for f in (function, inner)):
         raise UsageError(f"{name} is a generator, but a tool has one result. Return a list instead.")
     try:
@@ -89,16 +84,12 @@ def read_signature(function: Any) -> Signature:
                 "if a decorator added it, give that decorator functools.wraps."
             )
         if parameter.name not in fixed:
-            parameters[parameter.name] = parameter.replace(
-                annotation=_hint(name, parameter, inner, namespace)
-            )
+            parameters[parameter.name] = parameter.replace(annotation=_hint(name, parameter, inner, namespace))
     injected = {key: kind for key, p in parameters.items() if (kind := _injected_type(p.annotation))}
     is_async = any(inspect.iscoroutinefunction(layer) for layer in layers)
     for key, kind in injected.items():
         if not is_async and kind.__name__ != "Context":
-            raise UsageError(
-                f"{name}: {key} is a {kind.__name__}, whose methods are async. Write `async def`."
-            )
+            raise UsageError(f"{name}: {key} is a {kind.__name__}, whose methods are async. Write `async def`.")
     # A callable object may be described by its `__call__` or by its class.
     doc = inspect.getdoc(inner if inner.__doc__ and not hasattr(named, "__name__") else named)
     return Signature(name, doc or "", parameters, injected, fixed, namespace, is_async, needs_self)
@@ -108,12 +99,8 @@ def read_docstring(doc: str) -> tuple[str, dict[str, str]]:
     """The description, and each parameter's, from a Google, NumPy, Sphinx or Epydoc docstring."""
     if "\n" not in doc:
         return doc, {}
-    parsed = docstring_parser.parse(
-        re.sub(r"\bArgs:\s+None\.?\s*?(\n|$)", r"\1", doc)
-    )  # which it cannot read
-    described = {
-        p.arg_name.lstrip("*"): " ".join(p.description.split()) for p in parsed.params if p.description
-    }
+    parsed = docstring_parser.parse(re.sub(r"\bArgs:\s+None\.?\s*?(\n|$)", r"\1", doc))  # which it cannot read
+    described = {p.arg_name.lstrip("*"): " ".join(p.description.split()) for p in parsed.params if p.description}
     return (parsed.description or "").strip(), described
 
 

@@ -113,9 +113,7 @@ class Tool(Generic[P, R]):
     @overload
     def __get__(self, instance: None, owner: type | None = None) -> Self: ...
     @overload
-    def __get__(
-        self: "Tool[Concatenate[S, Q], R]", instance: S, owner: type | None = None
-    ) -> "Tool[Q, R]": ...
+    def __get__(self: "Tool[Concatenate[S, Q], R]", instance: S, owner: type | None = None) -> "Tool[Q, R]": ...
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         from_class = instance is None and not isinstance(self.function, classmethod)
         if from_class or not self._signature.needs_self:
@@ -137,9 +135,7 @@ class Tool(Generic[P, R]):
 
     def _show_example(self, example: Mapping[str, Any]) -> str:
         if not isinstance(example, Mapping):
-            raise UsageError(
-                f"{self.name}: examples is a list of dicts, each with the arguments of one call."
-            )
+            raise UsageError(f"{self.name}: examples is a list of dicts, each with the arguments of one call.")
         try:
             self.parse(example)
         except ArgumentError as error:

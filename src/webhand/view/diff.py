@@ -28,9 +28,7 @@ def _is_covered(view: View) -> bool:
 
 def _key(line: Line) -> str:
     # A cover comes and goes for all controls at once, which one note says better than every line.
-    return (
-        line.text.replace(" covered", "") if any("covered" in e.states for e in line.elements) else line.text
-    )
+    return line.text.replace(" covered", "") if any("covered" in e.states for e in line.elements) else line.text
 
 
 def _rows(old: View, new: View) -> list[str]:

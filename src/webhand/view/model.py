@@ -1,6 +1,5 @@
 """What a page shows, as lines of text and controls."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
@@ -9,6 +8,7 @@ from webhand.view.report import Report
 from webhand.view.text import clip, fence, in_quotes
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
+Place = tuple[tuple[int, int, int], ...]  # a document, a node and an offset, for each frame on the way
 CELL = " | "
 SHOWN = 300  # characters of a name or a value
 
@@ -62,7 +62,7 @@ class Line:
     pieces: list[str | Element]
     text: str
     zone: int = Zone.INSIDE
-    place: tuple[Hashable, ...] = ()  # where to go on from: one step for each frame on the way
+    place: Place = ()
     box: Box | None = None
     secret: bool = False
 

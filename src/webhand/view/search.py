@@ -13,9 +13,7 @@ def terms_of(query: str) -> list[str]:
 
 def says(lines: list[Line], text: str) -> bool:
     """Whether the lines hold this text, in any case and spacing, also where it runs through a link."""
-    pieces = (
-        p if isinstance(p, str) else p.name + p.value for line in lines for p in line.pieces if p is not CELL
-    )
+    pieces = (p if isinstance(p, str) else p.name + p.value for line in lines for p in line.pieces if p is not CELL)
     return "".join(text.lower().split()) in "".join("".join(pieces).lower().split())
 
 

@@ -9,9 +9,7 @@ from os.path import commonprefix
 masking: ContextVar[Callable[[str], str] | None] = ContextVar("masking", default=None)
 
 # Control codes, direction overrides, and the invisible "tag" letters in which orders to a model can hide.
-_UNPRINTABLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e0060]"
-)
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e0060]")
 _GAP = "[\\s\u00ad\u200b-\u200f\u2060]*"
 _REF = re.compile(rf"[\[［]({_GAP}[eｅеE]{_GAP}\d+{_GAP})[\]］]")
 _FENCE = re.compile(rf"[<＜](?={_GAP}/?{_GAP}{_GAP.join('page')}\b)", re.I)

@@ -6,7 +6,12 @@ function matches(selector) {
     if (!/^(xpath=|\(*\.{0,2}\/)/.test(selector)) {
       return deepQuery(document, selector.replace(/^css=/, ""));
     }
-    const found = document.evaluate(selector.replace(/^xpath=/, ""), document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+    const found = document.evaluate(
+      selector.replace(/^xpath=/, ""),
+      document,
+      null,
+      XPathResult.ORDERED_NODE_SNAPSHOT_TYPE,
+    );
     const nodes = Array.from({ length: found.snapshotLength }, (_, index) => found.snapshotItem(index));
     if (!nodes.length && /^\/html\[1\]/.test(selector)) return follow(selector);
     return nodes.flatMap((node) => (node instanceof Element ? node : (node?.parentElement ?? [])));
@@ -43,7 +48,8 @@ const describeId = (id) => describe(elementOf(id));
 function controlAround(el) {
   for (const outer of lineage(el)) {
     if (outer instanceof HTMLLabelElement && outer.control) return outer.control;
-    if (CONTROLS.has(roleOf(outer)) || (isPressable(outer) && boxOf(outer).height < 300 && !listeners.root.has(outer))) return outer;
+    if (CONTROLS.has(roleOf(outer)) || (isPressable(outer) && boxOf(outer).height < 300 && !listeners.root.has(outer)))
+      return outer;
   }
   return el;
 }
@@ -60,7 +66,11 @@ function frameOrigin(id) {
   const el = /** @type {HTMLElement} */ (elementOf(id));
   const [box, style] = [boxOf(el), getComputedStyle(el)];
   const scale = box.width / el.offsetWidth || 1;
-  return [box.left + (el.clientLeft + parseFloat(style.paddingLeft)) * scale, box.top + (el.clientTop + parseFloat(style.paddingTop)) * scale, scale];
+  return [
+    box.left + (el.clientLeft + parseFloat(style.paddingLeft)) * scale,
+    box.top + (el.clientTop + parseFloat(style.paddingTop)) * scale,
+    scale,
+  ];
 }
 
 /** Whether a press on `hit` counts as one on `el`. @param {Element} el @param {Element | null} hit */
@@ -75,13 +85,21 @@ function reaches(el, hit) {
   if (getComputedStyle(el).pointerEvents === "none" && !CONTROLS.has(roleOf(el))) return holds(hit, el);
   // A field's own decoration, such as a placeholder or a drawn tick box, lies over it inside one small wrapper.
   const wrapper = isField(el) && [...lineage(el)].slice(1, 4).find((outer) => holds(outer, hit));
-  return !!wrapper && wrapper !== document.body && boxOf(wrapper).height < boxOf(el).height + 30 && boxOf(hit).height < boxOf(el).height + 30 && !isPressable(hit);
+  return (
+    !!wrapper &&
+    wrapper !== document.body &&
+    boxOf(wrapper).height < boxOf(el).height + 30 &&
+    boxOf(hit).height < boxOf(el).height + 30 &&
+    !isPressable(hit)
+  );
 }
 
 /** @param {Element} inner @param {Element} outer */
 function fills(inner, outer) {
   const only = outer.querySelectorAll(CONTROL_SELECTOR).length <= 1 && holds(outer, inner);
-  return only && squash(outer.textContent ?? "").length <= squash(inner.textContent ?? "").length + (isField(inner) ? 40 : 0);
+  return (
+    only && squash(outer.textContent ?? "").length <= squash(inner.textContent ?? "").length + (isField(inner) ? 40 : 0)
+  );
 }
 
 /** Points to try, the middle first. @param {Element} face @returns {[number, number][]} */
@@ -89,12 +107,23 @@ function pointsOn(face) {
   let boxes = [...face.getClientRects()].filter((box) => box.width > 1 && box.height > 1);
   if (!boxes.length) boxes = [...childrenOf(face)].map(boxOf).filter((box) => box.width && box.height);
   if (face instanceof HTMLAreaElement) boxes = areaBoxes(face);
-  const spots = [[0.5, 0.5], [0.15, 0.5], [0.85, 0.5], [0.5, 0.15], [0.5, 0.85], [0.04, 0.1], [0.96, 0.9]];
-  return boxes.filter(onScreen).slice(0, 4).flatMap((box) => {
-    const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
-    const [width, height] = [Math.min(box.right, innerWidth) - left, Math.min(box.bottom, innerHeight) - top];
-    return spots.map(([x, y]) => /** @type {[number, number]} */ ([left + width * x, top + height * y]));
-  });
+  const spots = [
+    [0.5, 0.5],
+    [0.15, 0.5],
+    [0.85, 0.5],
+    [0.5, 0.15],
+    [0.5, 0.85],
+    [0.04, 0.1],
+    [0.96, 0.9],
+  ];
+  return boxes
+    .filter(onScreen)
+    .slice(0, 4)
+    .flatMap((box) => {
+      const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
+      const [width, height] = [Math.min(box.right, innerWidth) - left, Math.min(box.bottom, innerHeight) - top];
+      return spots.map(([x, y]) => /** @type {[number, number]} */ ([left + width * x, top + height * y]));
+    });
 }
 
 /** @param {HTMLAreaElement} area */
@@ -104,7 +133,8 @@ function areaBoxes(area) {
   image.scrollIntoView({ block: "nearest", behavior: "instant" });
   const numbers = area.coords.split(",").map(Number);
   const corners = area.shape.startsWith("circ") ? numbers.slice(0, 2) : numbers;
-  const mean = (/** @type {number} */ axis) => (2 * corners.reduce((sum, n, index) => sum + (index % 2 === axis ? n : 0), 0)) / corners.length;
+  const mean = (/** @type {number} */ axis) =>
+    (2 * corners.reduce((sum, n, index) => sum + (index % 2 === axis ? n : 0), 0)) / corners.length;
   return [new DOMRect(boxOf(image).left + mean(0) - 2, boxOf(image).top + mean(1) - 2, 4, 4)];
 }
 
@@ -131,7 +161,7 @@ async function aim(id, how) {
   let point = how.centre ? undefined : find();
   const scrolled = !point && !how.stay;
   const boxed = face.getClientRects().length ? face : (face.firstElementChild ?? parentOf(face) ?? face);
-  for (const block of /** @type {const} */ (scrolled ? ["center", "end", "start"] : [])) {
+  for (const block of scrolled ? /** @type {const} */ (["center", "end", "start"]) : []) {
     boxed.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
     if ((point = find())) break;
   }
@@ -162,7 +192,8 @@ function liftPoint(id, [x, y]) {
 let guarded = null;
 
 /** @param {Element} el */
-const lookOf = (el) => [el, el.parentElement].map((one) => `${one?.getAttribute("class")} ${one?.getAttribute("style")}`).join();
+const lookOf = (el) =>
+  [el, el.parentElement].map((one) => `${one?.getAttribute("class")} ${one?.getAttribute("style")}`).join();
 
 /** The page may change between aiming and pressing, so a press that would land elsewhere is swallowed. @param {number} id @param {boolean} strict */
 function guard(id, strict) {
@@ -171,7 +202,16 @@ function guard(id, strict) {
 }
 
 function watchPresses() {
-  for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"]) {
+  for (const type of [
+    "pointerdown",
+    "mousedown",
+    "pointerup",
+    "mouseup",
+    "click",
+    "auxclick",
+    "dblclick",
+    "contextmenu",
+  ]) {
     addEventListener(type, checkPress, true);
   }
 }

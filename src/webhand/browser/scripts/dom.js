@@ -79,13 +79,13 @@ function deepQuery(root, selector) {
 /** @param {number} x @param {number} y */
 function elementAt(x, y) {
   let el = document.elementFromPoint(x, y);
-  for (let inner; el && (inner = shadowOf(el)?.elementFromPoint(x, y)) && inner !== el; ) el = inner;
+  for (let inner; el && (inner = shadowOf(el)?.elementFromPoint(x, y)) && inner !== el;) el = inner;
   return el;
 }
 
 function focused() {
   let el = document.activeElement;
-  for (let inner; el && (inner = shadowOf(el)?.activeElement); ) el = inner;
+  for (let inner; el && (inner = shadowOf(el)?.activeElement);) el = inner;
   return el;
 }
 
@@ -119,7 +119,8 @@ function isTuckedAway(el, style = getComputedStyle(el), box = el.getBoundingClie
   if (style.clip.startsWith("rect(") && /^rect\(([01]px,? ?){4}\)$/.test(style.clip)) return true;
   if (/^inset\((50|100)%\)$/.test(style.clipPath)) return true;
   const fixed = style.position === "fixed";
-  if (fixed && box.width && box.height && !onScreen(box) && !(/** @type {HTMLElement} */ (el).offsetParent)) return true;
+  if (fixed && box.width && box.height && !onScreen(box) && !(/** @type {HTMLElement} */ (el).offsetParent))
+    return true;
   if (box.right > 0 && box.bottom > 0) return false;
   let [x, y] = [box.right, box.bottom];
   for (const outer of lineage(el)) [x, y] = [x + outer.scrollLeft, y + outer.scrollTop];

@@ -5,7 +5,12 @@ const SET_DIRECTLY = words("date time datetime-local month week color range");
 /** The field that a label or a wrapper stands for. @param {Element} el */
 function fieldIn(el) {
   if (el instanceof HTMLLabelElement && el.control) return el.control;
-  if (isField(el) || /** @type {HTMLElement} */ (el).isContentEditable || /^(button|link|checkbox|radio|switch|slider|listbox)$/.test(roleOf(el))) return el;
+  if (
+    isField(el) ||
+    /** @type {HTMLElement} */ (el).isContentEditable ||
+    /^(button|link|checkbox|radio|switch|slider|listbox)$/.test(roleOf(el))
+  )
+    return el;
   const inner = deepQuery(el, "input,textarea,select,[contenteditable]").filter((one) => faceOf(one));
   return inner.length === 1 ? inner[0] : el;
 }
@@ -15,7 +20,8 @@ function kindOf(el) {
   const role = roleOf(el);
   if (el instanceof HTMLSelectElement) return "select";
   if (/^(checkbox|radio|switch|menuitemcheckbox|menuitemradio)$/.test(role)) return "toggle";
-  if (el instanceof HTMLInputElement) return el.type === "file" ? "file" : SET_DIRECTLY.has(el.type) ? "preset" : role === "button" ? "" : "text";
+  if (el instanceof HTMLInputElement)
+    return el.type === "file" ? "file" : SET_DIRECTLY.has(el.type) ? "preset" : role === "button" ? "" : "text";
   if (el instanceof HTMLTextAreaElement) return faceOf(el) && faceOf(el) !== el ? "editor" : "text";
   if (/** @type {HTMLElement} */ (el).isContentEditable) return "rich";
   return role === "combobox" || role === "listbox" || el.ariaHasPopup ? "list" : role === "slider" ? "slider" : "";
@@ -41,7 +47,15 @@ function inspectFocus() {
   const el = focused() ?? document.documentElement;
   const typed = /^(text|rich|editor|preset)$/.test(kindOf(el));
   const boxed = el instanceof HTMLInputElement && el.value.length <= 1 && (el.maxLength === 1 || boxOf(el).width < 70);
-  return { facts: describe(el), typed, password: isPassword(el), origin, idle: el === document.body && !typed, active: document.hasFocus(), boxed };
+  return {
+    facts: describe(el),
+    typed,
+    password: isPassword(el),
+    origin,
+    idle: el === document.body && !typed,
+    active: document.hasFocus(),
+    boxed,
+  };
 }
 
 /** Keep the value of the field that has the keyboard out of every view. */
@@ -75,7 +89,11 @@ function heldBy(id) {
   if (el instanceof HTMLInputElement && el.value.length === 1 && focused() !== el) {
     const group = [...lineage(el)].slice(1, 4).find((outer) => holds(outer, focused()));
     const boxes = [...(group?.querySelectorAll("input") ?? [])];
-    if (boxes.length > 2 && boxes.every((box) => box.value.length <= 1)) return boxes.slice(boxes.indexOf(el)).map((box) => box.value).join("");
+    if (boxes.length > 2 && boxes.every((box) => box.value.length <= 1))
+      return boxes
+        .slice(boxes.indexOf(el))
+        .map((box) => box.value)
+        .join("");
   }
   if (el instanceof HTMLSelectElement) return valueOf(el, "");
   return isField(el) ? el.value : (el.ariaValueNow ?? el.innerText);
@@ -91,7 +109,12 @@ function announce(el) {
 function setValue(id, value) {
   const el = /** @type {HTMLInputElement} */ (elementOf(id));
   const trial = Object.assign(document.createElement("input"), { type: el.type, value });
-  const fits = el.type === "range" ? value.trim() && !isNaN(Number(value)) : el.type === "color" ? /^#[0-9a-f]{6}$/i.test(value) : trial.value || !value;
+  const fits =
+    el.type === "range"
+      ? value.trim() && !isNaN(Number(value))
+      : el.type === "color"
+        ? /^#[0-9a-f]{6}$/i.test(value)
+        : trial.value || !value;
   if (!fits) return false;
   el.focus({ preventScroll: true });
   el.value = value;
@@ -101,7 +124,11 @@ function setValue(id, value) {
 
 /** @param {number} id @returns {[label: string, value: string, disabled: boolean][]} */
 const nativeOptions = (id) =>
-  [.../** @type {HTMLSelectElement} */ (elementOf(id)).options].map((option) => [squash(option.label), option.value, option.matches(":disabled")]);
+  [.../** @type {HTMLSelectElement} */ (elementOf(id)).options].map((option) => [
+    squash(option.label),
+    option.value,
+    option.matches(":disabled"),
+  ]);
 
 /** @param {number} id @param {number[]} indexes */
 function pickOptions(id, indexes) {
@@ -118,10 +145,21 @@ function shownOptions(id, opened) {
   const el = /** @type {Element} */ (numbered.get(id)?.deref() ?? elementOf(id));
   const OPTION = "[role=option],[role=menuitem],[role=menuitemradio],[role=menuitemcheckbox],[role=treeitem]";
   /** @param {Element} root @returns {Element[]} */
-  const within = (root) => [...deepQuery(root, OPTION), ...[...root.querySelectorAll("slot")].flatMap((slot) => slot.assignedElements({ flatten: true }).flatMap((one) => (one.matches(OPTION) ? [one] : within(one))))];
-  const own = [el, ...referenced(el, "aria-controls"), ...referenced(el, "aria-owns")].flatMap(within).filter(isVisible);
+  const within = (root) => [
+    ...deepQuery(root, OPTION),
+    ...[...root.querySelectorAll("slot")].flatMap((slot) =>
+      slot.assignedElements({ flatten: true }).flatMap((one) => (one.matches(OPTION) ? [one] : within(one))),
+    ),
+  ];
+  const own = [el, ...referenced(el, "aria-controls"), ...referenced(el, "aria-owns")]
+    .flatMap(within)
+    .filter(isVisible);
   // Where the page does not say which list is this one's, it is the one that floats.
-  const floating = () => deepQuery(document, OPTION).filter((one) => isVisible(one) && [...lineage(one)].some((outer) => /absolute|fixed/.test(getComputedStyle(outer).position)));
+  const floating = () =>
+    deepQuery(document, OPTION).filter(
+      (one) =>
+        isVisible(one) && [...lineage(one)].some((outer) => /absolute|fixed/.test(getComputedStyle(outer).position)),
+    );
   const options = [...new Set(own.length || !(opened || el.ariaExpanded === "true") ? own : floating())];
   const pane = [...lineage(options[0] ?? null)].find((outer) => canScroll(outer, 0, 1));
   const many = options[0]?.closest("[aria-multiselectable=true]");
@@ -141,10 +179,14 @@ function turnPage(id, rewind) {
 function focusFilter(id) {
   const el = elementOf(id);
   /** @param {Element | null} one @returns {one is HTMLInputElement} */
-  const takesText = (one) => one instanceof HTMLInputElement && kindOf(one) === "text" && !one.readOnly && !isPassword(one);
+  const takesText = (one) =>
+    one instanceof HTMLInputElement && kindOf(one) === "text" && !one.readOnly && !isPassword(one);
   if (takesText(el)) el.focus({ preventScroll: true });
   const field = focused();
-  const floats = [...lineage(field)].some((outer) => /absolute|fixed/.test(getComputedStyle(outer).position) && outer.querySelector("[role=listbox],[role=tree]"));
+  const floats = [...lineage(field)].some(
+    (outer) =>
+      /absolute|fixed/.test(getComputedStyle(outer).position) && outer.querySelector("[role=listbox],[role=tree]"),
+  );
   return takesText(field) && (holds(el, field) || floats);
 }
 

@@ -14,7 +14,7 @@ let idling = false;
 /** @param {Element} el */
 function sweepLater(el) {
   if (!sweptOnce) return;
-  if (unswept.size > 2000) unswept.clear(), unswept.add(document.documentElement);
+  if (unswept.size > 2000) (unswept.clear(), unswept.add(document.documentElement));
   unswept.add(el);
 }
 
@@ -25,7 +25,8 @@ function* sweep(level) {
   const inspect = (el, next) => {
     const position = getComputedStyle(el).position;
     if (position === "fixed" || position === "sticky" || (position === "absolute" && strays(el))) floaters.add(el);
-    if ((el.firstElementChild || shadowOf(el)) && !(el instanceof SVGElement) && el.localName !== "select") next.push(el);
+    if ((el.firstElementChild || shadowOf(el)) && !(el instanceof SVGElement) && el.localName !== "select")
+      next.push(el);
   };
   /** @type {Element[]} */
   let parents = [];
@@ -87,6 +88,7 @@ function layers() {
   sweepFor(sweptOnce ? 4 : 25);
   sweptOnce = true;
 
+  /** @type {Element[]} */
   const afloat = [];
   for (const el of floaters) {
     if (!el.isConnected) floaters.delete(el);
@@ -96,11 +98,15 @@ function layers() {
   /** @param {number} x @param {number} y */
   const coverAt = (x, y) => {
     const stack = document.elementsFromPoint(x, y);
-    return covers.find((el) => holds(el, elementAt(x, y))) ?? covers.find((el) => stack[1] === el && afloat.some((top) => top.contains(stack[0])));
+    return (
+      covers.find((el) => holds(el, elementAt(x, y))) ??
+      covers.find((el) => stack[1] === el && afloat.some((top) => top.contains(stack[0])))
+    );
   };
-  const cover = covers.length ? coverAt(25, innerHeight / 2) ?? coverAt(innerWidth - 25, innerHeight / 2) : null;
+  const cover = covers.length ? (coverAt(25, innerHeight / 2) ?? coverAt(innerWidth - 25, innerHeight / 2)) : null;
   // A backdrop that the page's own content is drawn over, such as a fixed picture, blocks nothing.
-  if (!cover || !afloat.some((el) => holds(el, elementAt(innerWidth / 2, innerHeight / 2)))) return { afloat, above: null, modal: false };
+  if (!cover || !afloat.some((el) => holds(el, elementAt(innerWidth / 2, innerHeight / 2))))
+    return { afloat, above: null, modal: false };
   const above = new Set(afloat.filter((el) => el === cover || (!holds(el, cover) && isOnTop(el))));
   const DIALOG = "dialog[open],[role=dialog],[role=alertdialog]";
   const modal = [...above].some((el) => el.matches(DIALOG) || [...el.querySelectorAll(DIALOG)].some(isVisible));

@@ -16,15 +16,42 @@ const CONTROL_SELECTOR = "a[href],button,input,select,textarea,summary,[role=but
 
 /** @type {Record<string, string>} */
 const INPUT_ROLES = {
-  button: "button", submit: "button", reset: "button", image: "button", file: "button",
-  checkbox: "checkbox", radio: "radio", range: "slider", number: "spinbutton", search: "searchbox",
-  date: "date", time: "time", "datetime-local": "datetime", month: "datetime", week: "datetime", color: "color",
+  button: "button",
+  submit: "button",
+  reset: "button",
+  image: "button",
+  file: "button",
+  checkbox: "checkbox",
+  radio: "radio",
+  range: "slider",
+  number: "spinbutton",
+  search: "searchbox",
+  date: "date",
+  time: "time",
+  "datetime-local": "datetime",
+  month: "datetime",
+  week: "datetime",
+  color: "color",
 };
-const TAG_ROLES = new Map(Object.entries({
-  button: "button", textarea: "textbox", summary: "button", option: "option", dialog: "dialog", img: "image",
-  canvas: "canvas", video: "video", audio: "audio", progress: "progressbar", meter: "meter",
-  iframe: "frame", frame: "frame", object: "frame", embed: "frame",
-}));
+const TAG_ROLES = new Map(
+  Object.entries({
+    button: "button",
+    textarea: "textbox",
+    summary: "button",
+    option: "option",
+    dialog: "dialog",
+    img: "image",
+    canvas: "canvas",
+    video: "video",
+    audio: "audio",
+    progress: "progressbar",
+    meter: "meter",
+    iframe: "frame",
+    frame: "frame",
+    object: "frame",
+    embed: "frame",
+  }),
+);
 
 /** @param {Element} el @returns {string} */
 function roleOf(el) {
@@ -40,7 +67,9 @@ function roleOf(el) {
   if (!given) return native;
   if (given === "img") return "image";
   if (given.startsWith("doc-")) return given.endsWith("ref") || given.endsWith("link") ? "link" : native;
-  return CONTROLS.has(native) && !CONTROLS.has(given) && /^(none|presentation|generic|document)$/.test(given) ? native : given;
+  return CONTROLS.has(native) && !CONTROLS.has(given) && /^(none|presentation|generic|document)$/.test(given)
+    ? native
+    : given;
 }
 
 /** The root of an editable region. @param {Element} el */
@@ -61,9 +90,16 @@ function generated(el, pseudo) {
   const style = getComputedStyle(el, pseudo);
   const content = style.content;
   if (!content.includes('"') || style.display === "none") return "";
-  const spoken = content.replace(/url\("(?:[^"\\]|\\.)*"\)/g, "").split(/ \/ (?=")/).at(-1) ?? "";
+  const spoken =
+    content
+      .replace(/url\("(?:[^"\\]|\\.)*"\)/g, "")
+      .split(/ \/ (?=")/)
+      .at(-1) ?? "";
   const text = [...spoken.matchAll(/"((?:[^"\\]|\\.)*)"/g)].map((match) => match[1]).join("");
-  const plain = text.replace(/\\([0-9a-f]+) ?|\\(.)/g, (_, hex, char) => char ?? String.fromCodePoint(parseInt(hex, 16)));
+  const plain = text.replace(
+    /\\([0-9a-f]+) ?|\\(.)/g,
+    (_, hex, char) => char ?? String.fromCodePoint(parseInt(hex, 16)),
+  );
   return style.display === "inline" ? plain : ` ${plain} `;
 }
 
@@ -103,7 +139,8 @@ function partText(el, naming) {
   const own = embedded || givenName(el, naming);
   if (own) return ` ${own} `;
   const text = isField(el) ? "" : contentText(el, naming, style);
-  if (!text.trim() && el.hasAttribute("title") && (role || el.localName === "abbr")) return ` ${el.getAttribute("title")} `;
+  if (!text.trim() && el.hasAttribute("title") && (role || el.localName === "abbr"))
+    return ` ${el.getAttribute("title")} `;
   return display === "inline" || display === "contents" ? text : ` ${text} `;
 }
 
@@ -111,11 +148,16 @@ function partText(el, naming) {
 function givenName(el, naming) {
   /** @param {Element[]} sources */
   const from = (sources) =>
-    sources.map((source) => {
-      const inner = { owner: el, hidden: !source.checkVisibility({ visibilityProperty: true }), linked: true };
-      if (source === el) return el.ariaLabel || contentText(el, inner);
-      return (isField(source) && valueOf(source, roleOf(source))) || givenName(source, inner) || contentText(source, inner);
-    }).join(" ").trim();
+    sources
+      .map((source) => {
+        const inner = { owner: el, hidden: !source.checkVisibility({ visibilityProperty: true }), linked: true };
+        if (source === el) return el.ariaLabel || contentText(el, inner);
+        return (
+          (isField(source) && valueOf(source, roleOf(source))) || givenName(source, inner) || contentText(source, inner)
+        );
+      })
+      .join(" ")
+      .trim();
   const name = (!naming.linked && from(referenced(el, "aria-labelledby"))) || el.getAttribute("aria-label")?.trim();
   if (name) return name;
   if (el === naming.owner && "labels" in el) {
@@ -124,7 +166,8 @@ function givenName(el, naming) {
   }
   if (el instanceof HTMLInputElement) {
     if (el.type === "image") return el.alt || el.value || el.title || "Submit";
-    if (el.type === "submit" || el.type === "reset") return el.getAttribute("value") ?? (el.type === "reset" ? "Reset" : "Submit");
+    if (el.type === "submit" || el.type === "reset")
+      return el.getAttribute("value") ?? (el.type === "reset" ? "Reset" : "Submit");
     return el.type === "button" ? el.value : "";
   }
   if (el instanceof SVGElement) return el.querySelector(":scope > title")?.textContent ?? "";
@@ -157,13 +200,23 @@ function hintOf(el) {
   const text = isField(el) || isEditor(el) ? "" : squash(el.textContent ?? "").slice(0, 80);
   if (/[^\s\p{Co}]/u.test(text) && el.localName !== "canvas") return text;
   const classes = parts.map((part) => part.getAttribute("class") ?? "").join(" ");
-  const icons = classes.matchAll(/(?:^|[\s-])(?:fa|bi|mdi|icon|glyphicon|lucide)-(?!solid|regular|light|fw|lg|sm|\dx)([\w-]+)/g);
-  const picture = first("src") ?? el.querySelector("use")?.getAttribute("href") ?? getComputedStyle(el).content.match(/url\("(.*)"/)?.[1];
+  const icons = classes.matchAll(
+    /(?:^|[\s-])(?:fa|bi|mdi|icon|glyphicon|lucide)-(?!solid|regular|light|fw|lg|sm|\dx)([\w-]+)/g,
+  );
+  const picture =
+    first("src") ??
+    el.querySelector("use")?.getAttribute("href") ??
+    getComputedStyle(el).content.match(/url\("(.*)"/)?.[1];
   const file = picture?.startsWith("data:") ? "" : picture?.split("?")[0].match(/([\w-]+)(\.\w+)?$/)?.[1];
   const link = el.getAttribute("href")?.replace(/^(#|javascript:.*)$/, "");
   const hint =
-    first("data-icon") ?? [...icons].at(-1)?.[1] ?? (file || null) ?? first("data-testid") ?? first("name") ??
-    el.getAttribute("id") ?? (link || classes);
+    first("data-icon") ??
+    [...icons].at(-1)?.[1] ??
+    (file || null) ??
+    first("data-testid") ??
+    first("name") ??
+    el.getAttribute("id") ??
+    (link || classes);
   return hint.length > 200 ? "" : squash(hint);
 }
 
@@ -171,9 +224,10 @@ function hintOf(el) {
 function textBeside(el, after) {
   let levels = 3;
   for (const outer of lineage(el)) {
-    for (const step of /** @type {const} */ (after ? ["nextSibling", "previousSibling"] : ["previousSibling"])) {
+    for (const step of /** @type {const} */ (["nextSibling", "previousSibling"]).slice(after ? 0 : 1)) {
       for (let node = outer[step], left = 4; node && left--; node = node[step]) {
-        if (node instanceof Element && (node.matches(CONTROL_SELECTOR) || node.querySelector("input,select,textarea"))) break;
+        if (node instanceof Element && (node.matches(CONTROL_SELECTOR) || node.querySelector("input,select,textarea")))
+          break;
         const shown = node instanceof HTMLElement && isVisible(node) ? node.innerText : "";
         const text = squash(node instanceof Text ? node.data : shown);
         if (text) return text.length <= 80 ? text : "";
@@ -189,7 +243,10 @@ const veiled = new WeakSet();
 
 /** @param {Element} el */
 function isPassword(el) {
-  return el instanceof HTMLInputElement && (el.type === "password" || getComputedStyle(el).getPropertyValue("-webkit-text-security") !== "none");
+  return (
+    el instanceof HTMLInputElement &&
+    (el.type === "password" || getComputedStyle(el).getPropertyValue("-webkit-text-security") !== "none")
+  );
 }
 
 /** @param {Element} el @param {string} role @returns {string} */
@@ -202,7 +259,8 @@ function valueOf(el, role) {
     return veiled.has(el) && el.value ? "••••" : el.value;
   }
   if (el instanceof HTMLProgressElement || el instanceof HTMLMeterElement) return `${el.value}/${el.max}`;
-  if (/^(textbox|searchbox|combobox)$/.test(role) && el instanceof HTMLElement) return el.innerText.replace(/^[\s\u200b]+|\s+$/g, "");
+  if (/^(textbox|searchbox|combobox)$/.test(role) && el instanceof HTMLElement)
+    return el.innerText.replace(/^[\s\u200b]+|\s+$/g, "");
   return el.ariaValueText ?? el.ariaValueNow ?? "";
 }
 
@@ -228,7 +286,8 @@ function statesOf(el, role) {
   for (const attribute of el.getAttributeNames()) {
     if (!attribute.startsWith("aria-")) continue;
     const [state, value] = [attribute.slice(5), el.getAttribute(attribute)];
-    if (value === "true" && /^(checked|selected|pressed|expanded|required|invalid|readonly)$/.test(state)) states.push(state);
+    if (value === "true" && /^(checked|selected|pressed|expanded|required|invalid|readonly)$/.test(state))
+      states.push(state);
     else if (state === "expanded" && value === "false" && role !== "combobox") states.push("collapsed");
     else if (state === "current" && value && value !== "false") states.push(state);
     else if (value === "mixed" || (state === "sort" && value?.endsWith("scending"))) states.push(value);

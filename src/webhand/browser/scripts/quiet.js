@@ -81,10 +81,12 @@ function noticeHover(id) {
 
 /** New animations that end soon and move, size or reveal something. */
 function transitions() {
-  const shapes = /^(opacity|transform|translate|scale|visibility|display|top|left|right|bottom|grid.*|margin.*|.*(height|width))$/i;
+  const shapes =
+    /^(opacity|transform|translate|scale|visibility|display|top|left|right|bottom|grid.*|margin.*|.*(height|width))$/i;
   return document.getAnimations().filter((animation) => {
     const effect = animation.effect;
-    if (oldAnimations.has(animation) || animation.playState !== "running" || !(effect instanceof KeyframeEffect)) return false;
+    if (oldAnimations.has(animation) || animation.playState !== "running" || !(effect instanceof KeyframeEffect))
+      return false;
     if (effect.pseudoElement || !(Number(effect.getComputedTiming().endTime) <= 1000)) return false;
     const el = effect.target;
     const matters = el && (el.textContent?.trim() || el.querySelector(CONTROL_SELECTOR) || fillsScreen(boxOf(el)));
@@ -98,7 +100,7 @@ async function settle(seconds, draw) {
   let timer = 0;
   const limit = new Promise((resolve) => (timer = setTimeout(() => resolve((late = true)), seconds * 1000)));
   // A page that never stops changing gets one frame after each piece of the action's work, and no more.
-  for (let worked = true; worked && !late; ) {
+  for (let worked = true; worked && !late;) {
     await nextTask();
     noticeChanges();
     if (stirred || draw) await nextFrame();
@@ -125,7 +127,10 @@ function changesOffScreen() {
     if (!(el instanceof HTMLElement) || !el.isConnected || el.childElementCount > 10) continue;
     const box = boxOf(el);
     if (onScreen(box) || box.height > 300 || !isVisible(el)) continue;
-    const text = squash((el.innerText.length < 12 && boxOf(el.parentElement ?? el).height < 100 ? el.parentElement ?? el : el).innerText);
+    const text = squash(
+      (el.innerText.length < 12 && boxOf(el.parentElement ?? el).height < 100 ? (el.parentElement ?? el) : el)
+        .innerText,
+    );
     if (text && text.length < 300 && texts.push(text) === 3) break;
   }
   return texts;

@@ -67,19 +67,22 @@ const isAlike = (el, other) =>
 const twinOf = (el) => [el.nextElementSibling, el.previousElementSibling].find((other) => isAlike(el, other));
 
 /** The item of a list or table that an element belongs to. */
-const rowOf = memo(/** @returns {Element | null} */ (/** @type {Element} */ el) => {
-  if (el === document.body || el.localName === "form") return null;
-  const tag = el.localName;
-  const role = el.getAttribute("role") ?? "";
-  const listed = tag === "tr" || tag === "li" || /^(row|listitem|option)$/.test(role);
-  const part = /^(td|th|button|input|select|textarea|label|span)$/.test(tag) || /cell$|^(button|combobox|textbox)$/.test(role);
-  if (listed || (!part && twinOf(el))) {
-    const marks = marksOf(el);
-    if (listed ? marks.length : marks.some((mark) => LETTER.test(mark))) return el;
-  }
-  const parent = parentOf(el);
-  return parent && rowOf(parent);
-});
+const rowOf = memo(
+  /** @returns {Element | null} */ (/** @type {Element} */ el) => {
+    if (el === document.body || el.localName === "form") return null;
+    const tag = el.localName;
+    const role = el.getAttribute("role") ?? "";
+    const listed = tag === "tr" || tag === "li" || /^(row|listitem|option)$/.test(role);
+    const part =
+      /^(td|th|button|input|select|textarea|label|span)$/.test(tag) || /cell$|^(button|combobox|textbox)$/.test(role);
+    if (listed || (!part && twinOf(el))) {
+      const marks = marksOf(el);
+      if (listed ? marks.length : marks.some((mark) => LETTER.test(mark))) return el;
+    }
+    const parent = parentOf(el);
+    return parent && rowOf(parent);
+  },
+);
 
 /** The first few texts of a row, without those of its controls, which change with use. */
 const marksOf = memo((/** @type {Element} */ row) => {
@@ -93,7 +96,8 @@ const marksOf = memo((/** @type {Element} */ row) => {
         const text = node.substringData(0, 200).trim();
         if (text) marks.push(text);
       } else if (node instanceof Element && !/^(button|select|textarea|style|script)$/.test(node.localName)) {
-        if (!node.hasAttribute("contenteditable") && !/^(button|combobox)$/.test(node.getAttribute("role") ?? "")) gather(node);
+        if (!node.hasAttribute("contenteditable") && !/^(button|combobox)$/.test(node.getAttribute("role") ?? ""))
+          gather(node);
       }
     }
   };
@@ -128,9 +132,12 @@ function isRecycled(el) {
 const positionOf = memo((el) => {
   let steps = 0;
   for (let other = el.previousElementSibling; other; other = other.previousElementSibling) {
-    if (other.localName === el.localName && positioned(document).has(other)) return positionOf(other) + countFrom(other, el);
+    if (other.localName === el.localName && positioned(document).has(other))
+      return positionOf(other) + countFrom(other, el);
     if (++steps > 100) {
-      return document.evaluate(`count(preceding-sibling::${stepOf(el)})`, el, null, XPathResult.NUMBER_TYPE).numberValue + 1;
+      return (
+        document.evaluate(`count(preceding-sibling::${stepOf(el)})`, el, null, XPathResult.NUMBER_TYPE).numberValue + 1
+      );
     }
   }
   return countFrom(null, el);
@@ -147,7 +154,8 @@ function countFrom(start, el) {
 }
 
 /** @param {Element} el */
-const stepOf = (el) => (el instanceof HTMLElement && !el.localName.includes(":") ? el.localName : `*[name()="${el.localName}"]`);
+const stepOf = (el) =>
+  el instanceof HTMLElement && !el.localName.includes(":") ? el.localName : `*[name()="${el.localName}"]`;
 
 /** @type {(el: Element) => string} A shadow root, which XPath cannot enter, is written as `//`. */
 const xpathOf = memo((el) => {

@@ -22,10 +22,13 @@ function planScroll(id, dx, dy) {
   const pageMoves = down ? page.scrollHeight > innerHeight + 1 : page.scrollWidth > innerWidth + 1;
   /** @param {Element | null} el */
   const paneOf = (el) => [...lineage(el)].find((outer) => canScroll(outer, dx, down)) ?? page;
-  const grid = [0.5, 0.75, 0.25, 0.98].flatMap((x) => [0.5, 0.25, 0.1].map((y) => /** @type {[number, number]} */ ([innerWidth * x, innerHeight * y])));
+  const grid = [0.5, 0.75, 0.25, 0.98].flatMap((x) =>
+    [0.5, 0.25, 0.1].map((y) => /** @type {[number, number]} */ ([innerWidth * x, innerHeight * y])),
+  );
   const target = id ? elementOf(id) : null;
   let pane = paneOf(target);
-  if (!target && (!pageMoves || layers().above)) pane = grid.map((point) => paneOf(elementAt(...point))).find((one) => one !== page) ?? page;
+  if (!target && (!pageMoves || layers().above))
+    pane = grid.map((point) => paneOf(elementAt(...point))).find((one) => one !== page) ?? page;
   if (pane !== page && !onScreen(boxOf(pane))) pane.scrollIntoView({ block: "nearest", behavior: "instant" });
 
   const by = [dx, dx || dy ? dy : Math.round(0.8 * Math.min(pane.clientHeight, innerHeight))];
@@ -37,7 +40,12 @@ function planScroll(id, dx, dy) {
   });
   // At a pane's end the wheel would move the page behind it.
   const wheels = pane === page || hasRoom();
-  return { by, point: wheels ? point : null, still: pane === page && !pageMoves, pane: pane === page ? null : describePane(pane) };
+  return {
+    by,
+    point: wheels ? point : null,
+    still: pane === page && !pageMoves,
+    pane: pane === page ? null : describePane(pane),
+  };
 }
 
 /** @param {Element} pane @returns {Facts} */

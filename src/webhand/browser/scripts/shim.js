@@ -193,7 +193,10 @@ function shim(channel) {
   window.MessageChannel = new Proxy(MessageChannel, {
     construct(native, args, target) {
       const made = Reflect.construct(native, args, target);
-      for (const [from, to] of [[made.port1, made.port2], [made.port2, made.port1]]) {
+      for (const [from, to] of [
+        [made.port1, made.port2],
+        [made.port2, made.port1],
+      ]) {
         /** @type {Cause[]} */
         const causes = [];
         posted.set(from, causes);

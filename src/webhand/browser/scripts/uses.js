@@ -1,13 +1,14 @@
 // What there is to say of one element: its facts, and whether it can be used though it has no role.
 
-/** @param {Element} el @param {string} role @param {string} name @param {Request} [request] @returns {Facts} */
+/** @param {Element} el @param {string} role @param {string} name @param {Wish} [request] @returns {Facts} */
 function factsOf(el, role, name, request) {
   /** @type {Record<string, unknown>} */
   const more = {};
   if (role === "link" && el instanceof HTMLAnchorElement) more.url = el.href.length < 4000 ? el.href : "";
   if (el instanceof HTMLSelectElement) {
     more.count = el.length;
-    if (el.length <= 12) more.options = [...el.options].filter((option) => !option.hidden).map((option) => option.label);
+    if (el.length <= 12)
+      more.options = [...el.options].filter((option) => !option.hidden).map((option) => option.label);
   }
   if (isField(el) && el.matches(":user-invalid") && !veiled.has(el)) more.error = el.validationMessage;
   const placeholder = el.getAttribute("placeholder");
@@ -33,7 +34,11 @@ function describe(el) {
 const edges = (box) => [box.left, box.top, box.right, box.bottom];
 
 /** @param {Element} el */
-const isPressable = (el) => listeners.press.has(el) || el.hasAttribute("onclick") || el.hasAttribute("onmousedown") || el.hasAttribute("ondblclick");
+const isPressable = (el) =>
+  listeners.press.has(el) ||
+  el.hasAttribute("onclick") ||
+  el.hasAttribute("onmousedown") ||
+  el.hasAttribute("ondblclick");
 
 /**
  * Why an element with no role of a control still gets a ref, or "".
@@ -54,11 +59,17 @@ function useOf(el, cursor, scope) {
   if (scope.owned && (!presses || squash(el.textContent ?? "") === scope.said)) return "";
   // A wrapper adds nothing to the controls that it holds, and a large one only listens on their behalf.
   const inner = el.firstElementChild && [...el.querySelectorAll(CONTROL_SELECTOR)];
-  if (inner?.length && squash(inner.map((control) => control.textContent).join("")).replaceAll(" ", "") === (el.textContent ?? "").replace(/\s/g, "")) return "";
+  if (
+    inner?.length &&
+    squash(inner.map((control) => control.textContent).join("")).replaceAll(" ", "") ===
+      (el.textContent ?? "").replace(/\s/g, "")
+  )
+    return "";
   if (!points && el.firstElementChild) {
     if (boxOf(el).height > 300) return "";
     const speaks = (/** @type {Element} */ child) => isPressable(child) || getComputedStyle(child).cursor === "pointer";
-    if (cursor !== "pointer" && el.childElementCount > 1 && [...el.querySelectorAll(":scope > *")].every(speaks)) return "";
+    if (cursor !== "pointer" && el.childElementCount > 1 && [...el.querySelectorAll(":scope > *")].every(speaks))
+      return "";
   }
   if (grips) return "draggable";
   return points || presses ? "clickable" : "hoverable";

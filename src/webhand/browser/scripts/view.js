@@ -1,6 +1,9 @@
 // One pass over the page that gathers lines of text and controls, and skips what its budget cannot hold.
 
-const ABOVE = -1, INSIDE = 0, BELOW = 1, AFLOAT = 2;
+const ABOVE = -1,
+  INSIDE = 0,
+  BELOW = 1,
+  AFLOAT = 2;
 const CELL = 0;
 const LINE_LIMIT = 700;
 const WIDE = 80; // more children than this are searched by halves, not one by one
@@ -13,7 +16,7 @@ const GROUPS = words("dialog alertdialog alert menu radiogroup progressbar meter
  * @typedef {string | Facts | typeof CELL} Piece
  * @typedef {{zone: number, node: Node, offset: number, kind: string, pieces: Piece[], size: number,
  *   last: Node, end: number, around?: [string, string]}} Line
- * @typedef {object} Request
+ * @typedef {object} Wish
  * @property {number | null} budget Characters; null for all.
  * @property {number} [root] Only this element.
  * @property {[number, number]} [start] A node and an offset to go on from, in document order.
@@ -50,7 +53,7 @@ function bisect(low, high, passes) {
 }
 
 class Walk {
-  /** @param {Request} request @param {ReturnType<typeof layers>} layered */
+  /** @param {Wish} request @param {ReturnType<typeof layers>} layered */
   constructor(request, { afloat, above }) {
     this.request = request;
     this.budget = request.budget ?? Infinity;
@@ -141,7 +144,12 @@ class Walk {
     const boxes = [a, b, whole].filter((box) => box.width || box.height);
     if (!boxes.length) return a;
     const [left, top] = [Math.min(...boxes.map((box) => box.left)), Math.min(...boxes.map((box) => box.top))];
-    return new DOMRect(left, top, Math.max(...boxes.map((box) => box.right)) - left, Math.max(...boxes.map((box) => box.bottom)) - top);
+    return new DOMRect(
+      left,
+      top,
+      Math.max(...boxes.map((box) => box.right)) - left,
+      Math.max(...boxes.map((box) => box.bottom)) - top,
+    );
   }
 
   flush() {
@@ -151,7 +159,8 @@ class Walk {
     if (line.kind !== "code") {
       line.size = 0;
       line.pieces = line.pieces.map((piece) => (typeof piece === "string" ? piece.replace(/\s+/g, " ") : piece));
-      for (const piece of line.pieces) line.size += typeof piece === "string" ? piece.length : piece ? 12 + Math.min(piece[2].length, 300) : 2;
+      for (const piece of line.pieces)
+        line.size += typeof piece === "string" ? piece.length : piece ? 12 + Math.min(piece[2].length, 300) : 2;
     }
     if (line.pieces.every((piece) => piece === CELL || piece === " ")) return;
     if (this.request.terms && !this.isWanted(line, this.request.terms)) return;
@@ -175,7 +184,8 @@ class Walk {
     if (!hits || this.kept[grade]++ >= 200) return this.following-- > 0;
     this.following = 2;
     const parent = line.node instanceof Element ? line.node : parentOf(line.node);
-    if (parent && !line.pieces.some((piece) => Array.isArray(piece) && piece[0])) line.pieces.unshift([refOf(parent), "text", "", "", []]);
+    if (parent && !line.pieces.some((piece) => Array.isArray(piece) && piece[0]))
+      line.pieces.unshift([refOf(parent), "text", "", "", []]);
     return true;
   }
 
@@ -185,8 +195,17 @@ class Walk {
     if (node.length < 400 && !/\S/.test(node.data)) {
       return node.data.includes("\n") && scope.kind === "code" ? this.flush() : this.add(" ", 0, node, scope);
     }
-    if (scope.said && node.length < 2 * NAME_LIMIT && scope.said.toLowerCase().includes(squash(node.data).toLowerCase())) return this.space();
-    if (style.fontSize === "0px" || (style.color.endsWith(", 0)") && style.color.startsWith("rgba") && style.backgroundClip !== "text")) return;
+    if (
+      scope.said &&
+      node.length < 2 * NAME_LIMIT &&
+      scope.said.toLowerCase().includes(squash(node.data).toLowerCase())
+    )
+      return this.space();
+    if (
+      style.fontSize === "0px" ||
+      (style.color.endsWith(", 0)") && style.color.startsWith("rgba") && style.backgroundClip !== "text")
+    )
+      return;
     const breaks = scope.kind === "code";
     if (node.length <= LINE_LIMIT && !breaks) {
       if (this.line && this.line.size > LINE_LIMIT * (/^\s/.test(node.data) ? 1 : 2)) this.flush();
@@ -195,7 +214,12 @@ class Walk {
     const { margin } = this.request;
     const data = node.data;
     while (offset < data.length) {
-      if (this.spatial && this.isSpent(ABOVE) && data.length - offset > 4 * LINE_LIMIT && spanOf(node, offset, node, offset + 2 * LINE_LIMIT).bottom < scope.top) {
+      if (
+        this.spatial &&
+        this.isSpent(ABOVE) &&
+        data.length - offset > 4 * LINE_LIMIT &&
+        spanOf(node, offset, node, offset + 2 * LINE_LIMIT).bottom < scope.top
+      ) {
         this.skip(ABOVE, node, offset);
         const shown = bisect(offset, data.length - 40, (at) => spanOf(node, at, node, at + 40).bottom > scope.top);
         offset = Math.max(shown - 80, offset + LINE_LIMIT, data.lastIndexOf(breaks ? "\n" : " ", shown) + 1);
@@ -203,7 +227,11 @@ class Walk {
       const window = data.slice(offset, offset + LINE_LIMIT);
       const newline = breaks ? window.indexOf("\n") : -1;
       const isLast = newline < 0 && offset + LINE_LIMIT >= data.length;
-      const size = newline + 1 || (isLast ? window.length : window.search(/\s\S{0,100}$/) + 1 || LINE_LIMIT - Number(/[\ud800-\udbff]$/.test(window)));
+      const size =
+        newline + 1 ||
+        (isLast
+          ? window.length
+          : window.search(/\s\S{0,100}$/) + 1 || LINE_LIMIT - Number(/[\ud800-\udbff]$/.test(window)));
       const end = offset + size;
       this.add(window.slice(0, newline < 0 ? size : newline), size, node, scope, offset, end);
       if (this.line && margin) {
@@ -223,7 +251,8 @@ class Walk {
     const resume = this.path.at(-1);
     const listed = el.localName === "slot" ? childrenOf(el) : null;
     if (listed && Array.isArray(listed)) {
-      for (const node of listed.slice(resume ? Math.max(0, listed.indexOf(resume)) : 0)) this.node(node, scope, style, shown);
+      for (const node of listed.slice(resume ? Math.max(0, listed.indexOf(resume)) : 0))
+        this.node(node, scope, style, shown);
       return;
     }
     const parent = shadowOf(el) ?? el;
@@ -244,7 +273,9 @@ class Walk {
           const next = zone === ABOVE ? this.firstOnScreen(parent, scope, node) : null;
           /** @param {Node} a @param {Node} b */
           const precedes = (a, b) => a === b || !!(a.compareDocumentPosition(b) & Node.DOCUMENT_POSITION_FOLLOWING);
-          const passed = [...(pinned ?? [])].filter((child) => precedes(from, child) && !(next && precedes(next, child)));
+          const passed = [...(pinned ?? [])].filter(
+            (child) => precedes(from, child) && !(next && precedes(next, child)),
+          );
           for (const child of passed.sort((a, b) => (precedes(a, b) ? -1 : 1))) this.node(child, scope, style, shown);
           if (!next) return;
           node = next;
@@ -292,7 +323,7 @@ class Walk {
     return facts;
   }
 
-  /** @param {Element} el @param {Scope} outer */
+  /** @param {Element} el @param {Scope} outer @returns {void} */
   element(el, outer) {
     // On the way down to a cursor, what an element says of itself was on an earlier page.
     const passing = !!this.path.pop() && this.path.length > 0;
@@ -317,13 +348,16 @@ class Walk {
     const inline = display === "inline" && !field;
     const scope = { ...outer };
     if (this.above?.has(el)) scope.blocked = false;
-    if (scope.blocked && this.hidesBlocked && !this.pinned.has(el) && el !== document.body) return void (this.anyBlocked = true);
+    if (scope.blocked && this.hidesBlocked && !this.pinned.has(el) && el !== document.body)
+      return void (this.anyBlocked = true);
     const role = roleOf(el);
     const isCell = display === "table-cell" || /^(grid)?cell$|^(column|row)header$/.test(role);
     const isRow = display === "table-row" || role === "row";
     const heading = /^h[1-6]$/.test(tag) ? tag : role === "heading" ? "h" + (el.ariaLevel ?? 2) : "";
-    const flows = inline || boxless || isCell || display.startsWith("inline") || display.startsWith("ruby") || display === "math";
-    const breaks = isRow || (!flows && !outer.across && !(outer.cell && isLow(outer.cell)) && !(outer.said && outer.owned));
+    const flows =
+      inline || boxless || isCell || display.startsWith("inline") || display.startsWith("ruby") || display === "math";
+    const breaks =
+      isRow || (!flows && !outer.across && !(outer.cell && isLow(outer.cell)) && !(outer.said && outer.owned));
 
     /** @type {string[]} */
     let room = [];
@@ -332,11 +366,20 @@ class Walk {
       const position = style.position;
       const loose = position === "absolute" || position === "fixed";
       if (!field && (loose || box.right < 0) && isTuckedAway(el, style, box)) return;
-      if (loose && this.escapes(el, position)) Object.assign(scope, { clip: null }, position === "fixed" && { top: 0, bottom: innerHeight, afloat: !fillsScreen(box) });
+      if (loose && this.escapes(el, position))
+        Object.assign(
+          scope,
+          { clip: null },
+          position === "fixed" && { top: 0, bottom: innerHeight, afloat: !fillsScreen(box) },
+        );
       const overflow = el === document.body || el === document.documentElement ? "visible" : style.overflow;
       const spills = overflow === "visible";
       const clip = scope.clip;
-      const outside = clip && box.width && box.height && (box.top >= clip.bottom || box.bottom <= clip.top || box.left >= clip.right || box.right <= clip.left);
+      const outside =
+        clip &&
+        box.width &&
+        box.height &&
+        (box.top >= clip.bottom || box.bottom <= clip.top || box.left >= clip.right || box.right <= clip.left);
       if ((outside || (!spills && (box.width <= 1 || box.height <= 1))) && !field && !this.pinned.has(el)) {
         const typed = el.firstElementChild;
         return typed instanceof HTMLTextAreaElement && !outside ? this.element(typed, outer) : undefined;
@@ -344,10 +387,12 @@ class Walk {
       if (breaks) this.flush();
       if (this.spatial) {
         let zone = this.zoneOf(box.top, box.bottom, scope);
-        if (zone === ABOVE && spills) zone = this.zoneOf(box.top, Math.max(box.bottom, box.top + el.scrollHeight), scope);
+        if (zone === ABOVE && spills)
+          zone = this.zoneOf(box.top, Math.max(box.bottom, box.top + el.scrollHeight), scope);
         const pinned = this.pinned.has(el);
         if (!this.line && !pinned && this.isSpent(zone) && !outer.cell) return this.skip(zone, el);
-        const whole = zone === ABOVE || zone === BELOW || (box.top >= scope.top && box.bottom <= scope.bottom && box.height < 200);
+        const whole =
+          zone === ABOVE || zone === BELOW || (box.top >= scope.top && box.bottom <= scope.bottom && box.height < 200);
         scope.zone = whole && !pinned ? zone : null;
       }
       if (!spills && !field) {
@@ -355,7 +400,12 @@ class Walk {
         if (room.length) {
           this.scrolled += Math.round(el.scrollTop);
           const seen = box.top < scope.bottom && box.bottom > scope.top;
-          if (seen) Object.assign(scope, { top: Math.max(scope.top, box.top), bottom: Math.min(scope.bottom, box.bottom), zone: null });
+          if (seen)
+            Object.assign(scope, {
+              top: Math.max(scope.top, box.top),
+              bottom: Math.min(scope.bottom, box.bottom),
+              zone: null,
+            });
         }
         scope.clip = /^(hidden|clip)$/.test(overflow) ? box : null;
       }
@@ -398,9 +448,13 @@ class Walk {
    */
   present(el, role, style, scope, passing, room) {
     const cursor = style.cursor;
-    const native = CONTROLS.has(role) && !(role === "listbox" && !isField(el) && !room.length && el.getAttribute("tabindex") === null && !el.ariaLabel);
+    const native =
+      CONTROLS.has(role) &&
+      !(role === "listbox" && !isField(el) && !room.length && el.getAttribute("tabindex") === null && !el.ariaLabel);
     const use = native ? "" : useOf(el, cursor, scope);
-    scope.pointer = /^(pointer|grab|move|all-scroll|.*-resize)$/.test(cursor) && !/^(html|body|ul|ol|table|tbody)$/.test(el.localName);
+    scope.pointer =
+      /^(pointer|grab|move|all-scroll|.*-resize)$/.test(cursor) &&
+      !/^(html|body|ul|ol|table|tbody)$/.test(el.localName);
 
     if (role === "frame") {
       const box = boxOf(el);
@@ -426,7 +480,13 @@ class Walk {
         const box = boxOf(el);
         if ((box.width <= 1 || box.height <= 1 || box.right < 0) && !isVisible(el)) return true;
       }
-      const holder = !native && (!use || use === "dropzone" || (el.textContent ?? "").length > 200 || !!el.querySelector(CONTROL_SELECTOR) || el.localName === "tr");
+      const holder =
+        !native &&
+        (!use ||
+          use === "dropzone" ||
+          (el.textContent ?? "").length > 200 ||
+          !!el.querySelector(CONTROL_SELECTOR) ||
+          el.localName === "tr");
       const content = native || holder ? "" : squash(contentText(el, { owner: el, hidden: false, linked: false }));
       const given = content && !el.ariaLabel ? content : nameOf(el, holder ? "" : role);
       const name = /[^\s\p{Co}]/u.test(given) ? given : holder ? (el.getAttribute("id") ?? "") : hintOf(el);
@@ -444,7 +504,8 @@ class Walk {
     if ((GROUPS.has(role) || (el.localName === "svg" && !role)) && !passing && !scope.owned) {
       const [name, value] = [nameOf(el, role), valueOf(el, role)];
       const marks = /dialog|alert/.test(role) ? !!el.textContent?.trim() : name || value;
-      if (marks && !scope.said.includes(name || "\0")) this.add([0, role || "image", name, value, []], 10 + name.length, el, scope);
+      if (marks && !scope.said.includes(name || "\0"))
+        this.add([0, role || "image", name, value, []], 10 + name.length, el, scope);
     }
     return !LEAVES.has(el.localName);
   }
@@ -453,7 +514,7 @@ class Walk {
 /** A cell so low that all in it belongs on its row's line. */
 const isLow = memo((/** @type {Element} */ cell) => cell.getBoundingClientRect().height < 150);
 
-/** @param {Request} request */
+/** @param {Wish} request */
 function collect(request) {
   const page = document.documentElement;
   const about = { title: document.title, url: location.href, type: document.contentType };
@@ -465,8 +526,18 @@ function collect(request) {
   walk.path = walk.path.slice(0, walk.path.indexOf(root) + 1);
   const blocked = !!layered.above && ![...layered.above].some((top) => holds(top, root));
   walk.element(root, {
-    kind: "", said: "", owned: false, pointer: false, across: false, cell: null, blocked, afloat: false,
-    clip: null, top: 0, bottom: innerHeight, zone: null,
+    kind: "",
+    said: "",
+    owned: false,
+    pointer: false,
+    across: false,
+    cell: null,
+    blocked,
+    afloat: false,
+    clip: null,
+    top: 0,
+    bottom: innerHeight,
+    zone: null,
   });
   walk.flush();
   const lines = walk.lines.map((line) => [
@@ -480,5 +551,11 @@ function collect(request) {
   ]);
   if (request.begin) begin();
   const cover = !walk.anyBlocked ? "" : layered.modal ? "dialog" : "overlay";
-  return { ...about, lines, scrolled: walk.scrolled, cover, height: [scrollY, innerHeight, (document.scrollingElement ?? page).scrollHeight] };
+  return {
+    ...about,
+    lines,
+    scrolled: walk.scrolled,
+    cover,
+    height: [scrollY, innerHeight, (document.scrollingElement ?? page).scrollHeight],
+  };
 }

@@ -1,0 +1,278 @@
+"""An agent: a model, tools and limits, from which runs are started."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack, overload
+
+from webhand.agent.ending import done_tool
+from webhand.agent.leases import Leases
+from webhand.agent.prompts import NOTES
+from webhand.agent.run import Brief, End, Limits, Run
+from webhand.browser.browser import Browser
+from webhand.browser.options import StrPath
+from webhand.errors import UsageError
+from webhand.models.choice import choose_model
+from webhand.models.client import Client, Meter, ModelLike
+from webhand.records.events import Event, RunFinished, RunStarted
+from webhand.records.steps import Reason, RunResult, Step
+from webhand.threads import awaited
+from webhand.toolbox.offer import choose_tools
+from webhand.toolbox.options import ToolboxOptions, checked
+from webhand.toolbox.toolbox import Scope, Toolbox
+
+if TYPE_CHECKING:
+    from webhand.agent.history import History
+    from webhand.policy.secrets import Vault
+
+T = TypeVar("T")
+
+
+class RunOptions(TypedDict, total=False):
+    """Attributes:
+    url: Opened first, so that the first request already holds the page.
+    check: `check(page, output)`, sync or async. It passes only by returning True; a string or an
+        `AssertionError` tells the model why not. `page` is None if no tab is open.
+    variables: Added to the agent's own.
+    deps: Your own object, which tools get as `Context.deps`.
+    after: An earlier result, whose conversation and tabs this run goes on with.
+    on_event: Gets each event, sync or async, before the run goes on.
+    """
+
+    url: str | None
+    check: Callable[..., Any] | None
+    variables: Mapping[str, object] | None
+    deps: Any
+    after: RunResult[Any] | None
+    on_event: Callable[[Event], object] | None
+
+
+@dataclass
+class _Sequel:
+    browser: Browser
+    history: "History | None"
+    vault: "Vault"
+    url: str | None
+
+
+class Agent:
+    """Args:
+    model: A pydantic-ai model or its name, or `local:<Hugging Face name or folder>`. By default
+        `WEBHAND_MODEL`, or else that of the provider whose key is set, or else the embedded one.
+    instructions: Added to the system prompt.
+    name: For events, traces and logs.
+    max_steps: Replies of the model in one run.
+    timeout: Seconds for one run.
+    token_limit: Input and output tokens for one run.
+    context_limit: Tokens in a request, past which the history is compacted.
+    max_images: Likewise for the images in it.
+    model_settings: pydantic-ai's, such as `temperature` or `thinking`.
+    options: Those of `Toolbox`; see `ToolboxOptions`.
+    """
+
+    def __init__(
+        self,
+        model: "ModelLike | None" = None,
+        *,
+        instructions: str | None = None,
+        name: str | None = None,
+        max_steps: int = 50,
+        timeout: float | None = None,
+        token_limit: int | None = None,
+        context_limit: int = 60_000,
+        max_images: int = 10,
+        model_settings: Mapping[str, Any] | None = None,
+        **options: Unpack[ToolboxOptions],
+    ) -> None:
+        self.instructions, self.name = instructions, name
+        self.limits = Limits(max_steps, timeout, token_limit, context_limit, max_images)
+        for limit, value in vars(self.limits).items():
+            if value is not None and not (isinstance(value, int | float) and value > 0):
+                raise UsageError(f"{limit} is a number above 0, not {value!r}.")
+        self._options = options = checked(options)
+        self.browser = options.get("browser") or Browser()
+        model = model or choose_model(self._entrusted())
+        second = options.get("execution_model")
+        self._clients = [Client(model, model_settings), *([Client(second)] if second else [])]
+        self.model = self._clients[0].name
+        options["execution_model"] = second or model
+        self.tools = choose_tools(options, [done_tool(str)[0]]).shown  # so that a mistake raises now
+        self._leases = Leases(self.browser)
+        self._stops: set[Callable[[], object]] = set()
+        self._stacks: list[AsyncExitStack] = []
+
+    @classmethod
+    def from_file(cls, path: StrPath, **overrides: Any) -> Self:
+        """An agent from its TOML definition. Callbacks, and anything else, can be added as keywords."""
+        from webhand.agent.definition import read_definition
+
+        return cls(**read_definition(path).arguments(**overrides))
+
+    async def __aenter__(self) -> Self:
+        """Keep the browser, and the model's connections, from one run to the next."""
+        async with AsyncExitStack() as stack:
+            await stack.enter_async_context(self._leases)
+            for client in self._clients:
+                await stack.enter_async_context(client)
+            self._stacks.append(stack.pop_all())
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._stacks.pop().aclose()
+
+    def stop(self) -> None:
+        """End every run that is under way; each returns its result. Safe to call from any thread."""
+        for stop in tuple(self._stops):
+            with suppress(RuntimeError):  # its loop has just closed
+                stop()
+
+    @overload
+    async def run(self, task: str, *, output: type[T], **options: Unpack[RunOptions]) -> RunResult[T]: ...
+    @overload
+    async def run(self, task: str, **options: Unpack[RunOptions]) -> RunResult[str]: ...
+    @overload
+    async def run(self, task: str, *, output: Any, **options: Unpack[RunOptions]) -> RunResult[Any]: ...
+    async def run(self, task: str, *, output: Any = None, **options: Unpack[RunOptions]) -> RunResult[Any]:
+        """Carry out a task. `output` is any type that pydantic validates; `RunOptions` has the rest.
+
+        It raises only for a fault in the set-up, such as a refused key. Any other end is a result.
+        """
+        for name in options.keys() - RunOptions.__optional_keys__:
+            raise UsageError(f"run has no option {name!r}. It has output, {', '.join(RunOptions.__annotations__)}.")
+        if not (isinstance(task, str) and task.strip()):
+            raise UsageError("The task is empty. Say in words what is to be done.")
+        after = options.get("after")
+        sequel: _Sequel | None = after._sequel if after else None
+        started = time.perf_counter()
+        async with AsyncExitStack() as stack:
+            browser = await stack.enter_async_context(self._leases.take(sequel.browser if sequel else None))
+            run = self._prepare(task, output, options, browser, sequel)
+            await stack.enter_async_context(run.box)
+            await stack.enter_async_context(self._clients[0])
+            self._clients[0].preload()
+            await self._supervise(run, sequel)
+        assert run.end
+        results = [call.result for step in run.steps for call in step.calls if call.result]
+        result = RunResult(
+            output=run.end.output,
+            success=run.end.reason is Reason.DONE,
+            verified=run.end.verified,
+            reason=run.end.reason,
+            error=run.end.error,
+            steps=run.steps,
+            usage=run.usage,
+            attachments=list(dict.fromkeys([*run.files, *(path for one in results for path in one.attachments)])),
+            seconds=time.perf_counter() - started,
+            _sequel=_Sequel(browser, run.history, run.box.vault, run.brief.url or (sequel.url if sequel else None)),
+            _mask=run.box.vault.mask,
+        )
+        await run.emit(RunFinished(result))
+        return result
+
+    @overload
+    def run_sync(self, task: str, *, output: type[T], **options: Unpack[RunOptions]) -> RunResult[T]: ...
+    @overload
+    def run_sync(self, task: str, **options: Unpack[RunOptions]) -> RunResult[str]: ...
+    @overload
+    def run_sync(self, task: str, *, output: Any, **options: Unpack[RunOptions]) -> RunResult[Any]: ...
+    def run_sync(self, task: str, *, output: Any = None, **options: Unpack[RunOptions]) -> RunResult[Any]:
+        """`run`, for a program with no event loop."""
+        with suppress(RuntimeError):
+            asyncio.get_running_loop()
+            raise UsageError("An event loop is running here, as in a notebook. Use `await agent.run(...)`.")
+        return asyncio.run(self.run(task, output=output, **options))
+
+    async def stream(self, task: str, *, output: Any = None, **options: Unpack[RunOptions]) -> AsyncIterator[Event]:
+        """`run`, as its events; the last is `RunFinished`. The run waits for its reader, and ends if that leaves."""
+        queue: asyncio.Queue[Event | None] = asyncio.Queue()
+        listener = options.get("on_event")
+
+        async def pass_on(event: Event) -> None:
+            await awaited(listener and listener(event))
+            queue.put_nowait(event)
+            await queue.join()
+
+        options["on_event"] = pass_on
+        running = asyncio.create_task(self.run(task, output=output, **options))
+        running.add_done_callback(lambda _: queue.put_nowait(None))
+        try:
+            while event := await queue.get():
+                yield event
+                queue.task_done()
+            await running
+        finally:
+            running.cancel()
+            await asyncio.wait([running])
+
+    def _entrusted(self) -> list[str]:
+        given = self.browser.settings.given
+        held = {
+            "secrets": self._options.get("secrets"),
+            "login state": given.get("state") or given.get("http_credentials") or given.get("headers"),
+            "a profile": given.get("profile"),
+            "an attached browser": given.get("cdp_url"),
+        }
+        return [what for what, value in held.items() if value]
+
+    def _prepare(self, task: str, output: Any, options: RunOptions, browser: Browser, sequel: _Sequel | None) -> Run:
+        done, reader = done_tool(str if output is None else output)
+        steps: list[Step] = []
+        meters = [Meter(client) for client in self._clients]
+        variables = {**(sequel.vault.variables if sequel else {}), **(options.get("variables") or {})}
+        own: ToolboxOptions = {
+            **self._options,
+            "browser": browser,
+            "variables": {**self._options.get("variables", {}), **variables},
+            "deps": options.get("deps", self._options.get("deps")),
+        }
+        url, listener = options.get("url"), options.get("on_event")
+        home = (sequel.url if sequel else None) or url  # a secret stays with the site of the conversation's start
+        box = Toolbox(
+            Scope(self, steps, home, choose_tools(own, [done]), meters[-1], sequel.vault if sequel else None),
+            **own,
+        )
+
+        async def emit(event: Event) -> None:
+            await awaited(listener and listener(event))
+
+        mode = own.get("mode", "dom")
+        brief = Brief(task, url, self.instructions, options.get("check"), None if output is None else reader, mode)
+        run = Run(brief, box, meters, self.limits, steps, emit)
+        if sequel and sequel.history and not browser.pages:
+            run.opening.append(NOTES["browser_closed"])
+        return run
+
+    async def _supervise(self, run: Run, sequel: _Sequel | None) -> None:
+        """Let the run go until it ends, is stopped or is out of time. It has a task of its own, to be cancelled."""
+
+        async def work() -> None:
+            mask = run.box.vault.mask
+            await run.emit(
+                RunStarted(mask(run.brief.task), self.model, run.brief.url and mask(run.brief.url), self.name)
+            )
+            if await run.visit():
+                await run.loop(sequel.history if sequel else None)
+
+        loop, task = asyncio.get_running_loop(), asyncio.create_task(work())
+        stopped = asyncio.Event()
+        stop = partial(loop.call_soon_threadsafe, stopped.set)
+        waiting = asyncio.create_task(stopped.wait())
+        self._stops.add(stop)
+        try:
+            done, _ = await asyncio.wait(
+                [task, waiting], timeout=self.limits.timeout, return_when=asyncio.FIRST_COMPLETED
+            )
+        finally:
+            self._stops.discard(stop)
+            waiting.cancel()
+            task.cancel()
+            await asyncio.gather(task, waiting, run.caller.cancel(), return_exceptions=True)
+            run.close_history()
+        if task in done:
+            task.result()
+        elif run.end is None:
+            late = f"The limit of {self.limits.timeout or 0:g} s was reached."
+            run.end = End(Reason.STOPPED, "The run was stopped.") if done else End(Reason.TIMEOUT, late)

@@ -1,0 +1,113 @@
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+from typing_extensions import TypedDict
+
+from webhand.browser.outcome import Outcome, combined
+from webhand.browser.page import Page
+from webhand.errors import RefusedError
+from webhand.tools.context import Context
+from webhand.tools.result import ToolResult
+from webhand.tools.tool import tool
+
+Value = Annotated[str, BeforeValidator(lambda value: str(value).lower() if isinstance(value, bool) else value)]
+
+
+class FormField(TypedDict):
+    target: str
+    value: Value
+
+
+@tool
+async def fill(target: str, value: Value, page: Page, context: Context) -> Outcome:
+    """Replace a field's value. A checkbox takes true or false, a list an option's text, a date 2027-03-14."""
+    return await page.fill(target, value, secrets=context.secrets)
+
+
+@tool(timeout=None)  # each step has its own
+async def fill_form(fields: list[FormField], page: Page, context: Context) -> Outcome | ToolResult:
+    """Fill several fields in turn, each as fill does. Stops at the first error."""
+    outcomes: list[Outcome] = []
+    for index, field in enumerate(fields):
+        result = await context.call("fill", field)
+        outcomes.append(result.data if isinstance(result.data, Outcome) else Outcome(result.text, changed=True))
+        left = len(fields) - index - 1
+        if not result.ok:
+            before = f"{combined(outcomes[:-1]).message} " if index else ""
+            after = f" The {left} after it {'was' if left == 1 else 'were'} not tried." if left else ""
+            return ToolResult(error=f"{before}Field {index + 1} ({field['target']}): {result.error}{after}")
+        if left and outcomes[-1].left_page:
+            return ToolResult(error=f"Field {index + 1} led away from the page, so {left} more were not filled.")
+    return combined(outcomes)
+
+
+@tool(name="type", timeout=300)
+async def type_text(
+    text: str,
+    page: Page,
+    context: Context,
+    target: str | None = None,
+    delay: Annotated[float, Field(ge=0, le=5)] = 0,
+    mistakes: bool = False,
+) -> Outcome:
+    """Type key by key at the end of target, or where the focus is. Prefer fill.
+
+    Args:
+        delay: Seconds between keys.
+        mistakes: Make and correct typos.
+    """
+    return await page.type(text, target or None, delay=delay, mistakes=mistakes, secrets=context.secrets)
+
+
+@tool
+async def press(keys: str, page: Page) -> Outcome:
+    """Press keys where the focus is: Enter, Control+A, or several with spaces between."""
+    return await page.press(keys)
+
+
+@tool
+async def select(target: str, option: str | list[str], page: Page) -> Outcome:
+    """Choose by visible text in a dropdown or list, which need not be open."""
+    return await page.select(target, option)
+
+
+@tool
+async def upload(target: str, files: list[str] | str, page: Page, context: Context) -> Outcome:
+    """Give files to a file input, or to a button that asks for one."""
+    return await page.upload(
+        target, [_offered(name, context) for name in ([files] if isinstance(files, str) else files)]
+    )
+
+
+@tool
+async def dialog(accept: bool, page: Page, context: Context, text: str | None = None) -> Outcome:
+    """Answer the browser's open confirm or prompt dialog."""
+    return await page.dialog(accept, text, secrets=context.secrets)
+
+
+def _offered(name: str, context: Context) -> Path:
+    """The offered file that a name means. Links are followed first, so that none can lead outside."""
+    places = [Path(name), *(root / name if root.is_dir() else root.parent / name for root in context.files)]
+    named = [root for root in context.files if root.name == name]
+    roots = [root.resolve() for root in context.files]
+    found = {path.resolve() for path in places + named} if "\0" not in name else set()
+    allowed = sorted(path for path in found if any(map(path.is_relative_to, roots)) and path.is_file())
+    if len(allowed) == 1:
+        return allowed[0]
+    if allowed:
+        raise RefusedError(f"Several offered files are called {name!r}: {', '.join(map(str, allowed))}. Give one.")
+    raise RefusedError(f"{name[:200]!r} is not among the files offered for upload: {describe_files(context.files)}.")
+
+
+def describe_files(roots: Sequence[Path]) -> str:
+    def one(root: Path) -> str:
+        names = sorted(path.name + "/" * path.is_dir() for path in root.iterdir()) if root.is_dir() else None
+        return (
+            root.name
+            if names is None
+            else f"in {root.name}/: {', '.join(names[:20]) or 'none yet'}{', …' * (len(names) > 20)}"
+        )
+
+    return "; ".join(map(one, roots[:30]))

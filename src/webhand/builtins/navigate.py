@@ -1,0 +1,59 @@
+from typing import Annotated
+from urllib.parse import quote_plus, unquote
+
+from pydantic import Field
+
+from webhand.browser.browser import Browser
+from webhand.browser.navigating import WaitUntil
+from webhand.browser.outcome import Outcome
+from webhand.browser.page import Page
+from webhand.errors import RefusedError
+from webhand.policy.domains import check_address
+from webhand.tools.context import Context
+from webhand.tools.tool import tool
+
+
+def checked(url: str, browser: Browser, context: Context) -> str:
+    """The address that a model asked for, if it may go there."""
+    if names := context.secrets.secrets_in(url) or context.secrets.secrets_in(unquote(url)):
+        raise RefusedError(f"%{names[0]}% is a secret, and never goes into an address.")
+    return check_address(url, browser.settings.visits)
+
+
+@tool(timeout=330)
+async def goto(
+    url: str,
+    page: Page,
+    browser: Browser,
+    context: Context,
+    wait_until: WaitUntil | None = None,
+    timeout: Annotated[float, Field(gt=0, le=300)] = 30,
+) -> Outcome:
+    """Open a URL in the active tab, and show the page."""
+    return await page.goto(checked(url, browser, context), wait_until=wait_until, timeout=timeout)
+
+
+@tool
+async def back(page: Page) -> Outcome:
+    """Go back in the tab's history."""
+    return await page.back()
+
+
+@tool
+async def forward(page: Page) -> Outcome:
+    """Go forward in the tab's history."""
+    return await page.forward()
+
+
+@tool
+async def reload(page: Page, ignore_cache: bool = False) -> Outcome:
+    """Reload the page."""
+    return await page.reload(ignore_cache=ignore_cache)
+
+
+@tool
+async def search(query: str, page: Page, browser: Browser, context: Context) -> Outcome:
+    """Search the web."""
+    engine, words = context.search_url, quote_plus(query)
+    url = engine.replace("{query}", words) if "{query}" in engine else engine + words
+    return await page.goto(checked(url, browser, context))

@@ -1,0 +1,173 @@
+"""Requests to a model, with its errors in plain words. No SDK is imported before it is needed."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeAlias
+
+from webhand.errors import ModelError, UsageError
+from webhand.models.choice import key_of
+from webhand.models.usage import Usage
+from webhand.threads import start_thread
+
+if TYPE_CHECKING:
+    from pydantic_ai.messages import ModelMessage, ModelResponse
+    from pydantic_ai.models import Model
+
+ModelLike: TypeAlias = "Model | str"
+
+
+class Offered(Protocol):
+    """What a model is told of a tool."""
+
+    name: str
+    description: str
+    schema: dict[str, Any]
+
+
+class Reply(NamedTuple):
+    response: "ModelResponse"
+    usage: Usage
+
+
+class SetupError(ModelError):
+    """The key or the model's name is wrong, so that no request can succeed."""
+
+
+class TooLongError(ModelError):
+    """The request does not fit the model's context."""
+
+
+class Client:
+    """One model, shared by all runs that use it. `async with` keeps its connections open."""
+
+    def __init__(self, model: ModelLike, settings: Mapping[str, Any] | None = None) -> None:
+        if not (isinstance(model, str) or hasattr(model, "model_name")):
+            raise UsageError("model is a name such as 'anthropic:claude-sonnet-5-6', or a pydantic-ai model.")
+        self.name = model if isinstance(model, str) else f"{model.system}:{model.model_name}"
+        self._given, self._settings = model, dict(settings or {})
+        self._loading: Future[Model] | None = None
+        self._holds = 0
+        self._stack: AsyncExitStack | None = None
+
+    async def __aenter__(self) -> Self:
+        self._holds += 1
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self._holds -= 1
+        if not self._holds and (stack := self._stack):
+            self._stack = None
+            await stack.aclose()
+
+    def preload(self) -> Future["Model"]:
+        """Start the imports, which take a second or more, so that they overlap Chromium's start."""
+        if self._loading is None or (self._loading.done() and self._loading.exception()):
+            self._loading = start_thread(self._load)
+        return self._loading
+
+    async def model(self) -> "Model":
+        model = await asyncio.wrap_future(self.preload())
+        if self._stack is None:
+            self._stack = AsyncExitStack()
+            await self._stack.enter_async_context(model)
+        return model
+
+    async def request(self, messages: Sequence["ModelMessage"], tools: Sequence[Any], **parameters: Any) -> Reply:
+        """`tools` are `Offered`, or pydantic-ai's own definitions. The provider's SDK does the retrying."""
+        model = await self.model()
+        from pydantic_ai import exceptions
+        from pydantic_ai.direct import model_request
+        from pydantic_ai.messages import ModelResponse
+        from pydantic_ai.models import ModelRequestParameters
+        from pydantic_ai.tools import ToolDefinition
+
+        definitions = [
+            # Strict mode would make every argument required, and close every free-form dict.
+            ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.schema, strict=False)
+            if not isinstance(t, ToolDefinition)
+            else t
+            for t in tools
+        ]
+        settings: Any = {"cache": True, "max_retries": 4, **(model.settings or {}), **self._settings}
+        try:
+            response = await model_request(
+                model,
+                list(messages),
+                model_settings=settings,
+                model_request_parameters=ModelRequestParameters(function_tools=definitions, **parameters),
+            )
+        except exceptions.ModelEmptyResponseError:
+            response = ModelResponse(parts=[])
+        except (exceptions.AgentRunError, exceptions.UserError) as error:
+            raise self._explain(error) from None
+        used = response.usage
+        return Reply(response, Usage(1, used.input_tokens, used.cache_read_tokens, used.output_tokens, _cost(response)))
+
+    def _load(self) -> "Model":
+        from pydantic_ai import direct, exceptions, models  # noqa: F401 - `direct` is for `request`
+
+        if not isinstance(self._given, str):
+            return self._given
+        if self.name.startswith("local:"):
+            from webhand.models.local import LocalModel
+
+            return LocalModel(self.name.removeprefix("local:"))
+        try:
+            return models.infer_model(self.name)
+        except ImportError as error:
+            raise SetupError(f"{self.name} needs a package that is not installed. {error}") from None
+        except exceptions.UserError as error:
+            if "API_KEY" in str(error) and key_of(self.name) in str(error):
+                raise SetupError(f"{self.name} needs a key: set {key_of(self.name)}.") from None
+            example = " Write provider:name, such as anthropic:claude-sonnet-5-6." * ("Unknown" in str(error))
+            raise SetupError(f"{_one_line(error).rstrip('.')}.{example}") from None
+
+    def _explain(self, error: Exception) -> ModelError:
+        from pydantic_ai import exceptions
+
+        status = getattr(error, "status_code", None)
+        if isinstance(error, exceptions.ModelAuthenticationError) or status == 401 or "API_KEY_INVALID" in str(error):
+            return SetupError(
+                f"The key for {self.name} was refused (HTTP {status}). Set {key_of(self.name)} to a valid one."
+            )
+        if isinstance(error, exceptions.ModelNotFoundError) or status == 404:
+            return SetupError(f"The provider knows no model {self.name} (HTTP 404). Check its name.")
+        kind = TooLongError if isinstance(error, exceptions.ModelContextWindowExceededError) else ModelError
+        return kind(f"{self.name} failed: {_one_line(error)}")
+
+
+class Meter:
+    """A model as one run uses it, and what that has cost."""
+
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self.usage = Usage()
+
+    async def request(self, messages: Sequence["ModelMessage"], tools: Sequence[Any], **parameters: Any) -> Reply:
+        reply = await self.client.request(messages, tools, **parameters)
+        self.usage += reply.usage
+        return reply
+
+    async def ask(self, instructions: str, prompt: str, tools: Sequence[Offered] = ()) -> "ModelResponse":
+        """One question, apart from any conversation."""
+        await self.client.model()
+        from pydantic_ai.messages import ModelRequest, SystemPromptPart, UserPromptPart
+
+        return (
+            await self.request([ModelRequest([SystemPromptPart(instructions), UserPromptPart(prompt)])], tools)
+        ).response
+
+
+def _cost(response: "ModelResponse") -> float | None:
+    if response.provider_name == "local":
+        return 0.0
+    try:
+        return float(response.cost().total_price)
+    except (LookupError, AssertionError, ValueError):
+        return None
+
+
+def _one_line(error: Exception) -> str:
+    return " ".join(str(error).split())[:500]

@@ -1,0 +1,121 @@
+"""What a run did, and how it ended."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from pydantic_core import to_jsonable_python
+
+from webhand.models.usage import Usage
+from webhand.tools.result import ToolResult
+
+Output = TypeVar("Output")
+
+
+@dataclass
+class CallRecord:
+    """A call as the model made it. `args` is text if it was not valid JSON; `result` is None until it ends."""
+
+    id: str
+    name: str
+    args: Any
+    result: ToolResult | None = None
+    seconds: float = 0
+
+    def to_dict(self) -> dict[str, Any]:
+        result = self.result
+        outcome = {"ok": result.ok, "text": result.text} if result else {"ok": False, "text": "Not finished."}
+        return {
+            "id": self.id,
+            "name": self.name,
+            "args": self.args,
+            **outcome,
+            "seconds": round(self.seconds, 3),
+        }
+
+
+@dataclass
+class Step:
+    """One reply of the model, and its calls. `seconds` is how long the model took."""
+
+    number: int
+    text: str = ""
+    calls: list[CallRecord] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+    seconds: float = 0
+
+    def to_dict(self) -> dict[str, Any]:
+        calls = [call.to_dict() for call in self.calls]
+        return {**vars(self), "calls": calls, "usage": vars(self.usage), "seconds": round(self.seconds, 3)}
+
+
+class Reason(StrEnum):
+    """Why a run ended."""
+
+    DONE = "done"  # `done`, or a tool, said that the task is complete
+    GAVE_UP = "gave_up"  # `done`, or a tool, said that it is not
+    NO_DONE = "no_done"  # the model answered in prose, also when asked for `done`
+    LOOP = "loop"  # the model kept repeating a call that changed nothing
+    MAX_STEPS = "max_steps"
+    TIMEOUT = "timeout"
+    TOKEN_LIMIT = "token_limit"
+    DENIED = "denied"  # `Deny(stop=True)`
+    STOPPED = "stopped"
+    MODEL_ERROR = "model_error"
+    ERROR = "error"  # the start address did not load, `check` raised, or a flow no longer fits
+
+
+@dataclass(repr=False)
+class RunResult(Generic[Output]):
+    """Attributes:
+    output: Of the type asked for if the run succeeded; otherwise the model's explanation, or None.
+    verified: The programmer's `check` passed.
+    error: Why the run did not succeed, in a sentence.
+    attachments: Downloads, and the files that tools attached.
+    """
+
+    output: Output
+    success: bool
+    verified: bool
+    reason: Reason
+    error: str | None
+    steps: list[Step]
+    usage: Usage
+    attachments: list[Path]
+    seconds: float
+    _sequel: Any = field(default=None, compare=False)  # what `after=` goes on from
+    _mask: Any = field(default=str, compare=False)
+
+    @property
+    def shown_output(self) -> Any:
+        """The output as JSON values with the secrets masked: a tool that ends a run may have returned one."""
+        return masked_values(to_jsonable_python(self.output, fallback=str, bytes_mode="base64"), self._mask)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as JSON values, safe to print or store."""
+        return {
+            "output": self.shown_output,
+            "success": self.success,
+            "verified": self.verified,
+            "reason": self.reason.value,
+            "error": self.error,
+            "steps": [step.to_dict() for step in self.steps],
+            "usage": vars(self.usage),
+            "attachments": [self._mask(str(path)) for path in self.attachments],
+            "seconds": round(self.seconds, 3),
+        }
+
+    def __repr__(self) -> str:
+        error = f", error={self.error!r}" if self.error else ""
+        output = repr(self.shown_output)[:500]
+        return f"RunResult(success={self.success}, reason={self.reason.value!r}{error}, output={output})"
+
+
+def masked_values(value: Any, mask: Any) -> Any:
+    """JSON values with each text in them masked."""
+    if isinstance(value, dict):
+        return {mask(key): masked_values(item, mask) for key, item in value.items()}
+    if isinstance(value, list):
+        return [masked_values(item, mask) for item in value]
+    return mask(value) if isinstance(value, str) else value

@@ -1,0 +1,116 @@
+"""Completing a result with what its reader has not yet been told, masked and cut to size."""
+
+import asyncio
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from webhand.browser.browser import Browser
+from webhand.browser.news import word_notices
+from webhand.browser.outcome import Outcome
+from webhand.browser.page import Page
+from webhand.errors import BrowserError, WebhandError
+from webhand.policy.secrets import Vault
+from webhand.tools.result import ToolResult
+from webhand.view.diff import difference
+from webhand.view.model import View
+from webhand.view.text import mask, masking
+
+LONGEST = 20_000  # characters of a tool's own text
+LONGEST_ERROR = 1_500
+_GLANCE = 5  # seconds for a view that only rides along with another result
+
+
+class Teller:
+    """Knows what one reader, a model, has seen of a browser."""
+
+    def __init__(self, browser: Browser, vault: Vault, user_mask: Callable[[str], str] | None) -> None:
+        self.browser, self._vault, self._user_mask = browser, vault, user_mask
+        self._seen: dict[int, View] = {}
+        self._shown: int | None = None
+        self._read = browser.news.count
+
+    def mask(self, text: str) -> str:
+        text = self._vault.mask(text)
+        if self._user_mask is None:
+            return text
+        try:
+            parts = re.split(r"(\[e\d+\])", text)
+            return "".join(part if index % 2 else self._user_mask(part) for index, part in enumerate(parts))
+        except Exception as error:  # noqa: BLE001 - its message could hold what it was to hide
+            raise WebhandError(f"The mask function failed with {type(error).__name__}, so nothing is shown.") from None
+
+    @contextmanager
+    def masked(self) -> Iterator[None]:
+        """Within this block, page text is masked before it is cut."""
+        token = masking.set(self.mask if self._vault.names or self._user_mask else None)
+        try:
+            yield
+        finally:
+            masking.reset(token)
+
+    def cut(self, text: str, limit: int) -> str:
+        kept = mask(text[:limit], after=text[limit : limit + 4000])
+        return kept if len(text) <= limit else f"{kept}\n[Cut: {limit:,} of {len(text):,} characters are shown.]"
+
+    def forget(self) -> None:
+        """The reader has lost its earlier views."""
+        self._seen.clear()
+
+    async def view(self) -> str:
+        """The active tab in full, or "" if there is none to be had."""
+        view = await self._glance(self.browser.page) if self.browser.pages else None
+        return self._change(view, None) if view else ""
+
+    async def complete(self, result: ToolResult, page: Page | None, *, look: bool, anew: bool, whole: bool) -> None:
+        """Args:
+        page: The tab that the call concerned.
+        look: Add what has changed on it.
+        anew: Show it in full.
+        whole: A view in the result is the tab's default one, which later differences build on.
+        """
+        data, change = result.data, ""
+        if result.error is not None:
+            error = self.cut(result.error, LONGEST_ERROR)
+            result.text, result.error = result.text.replace(result.error, error, 1), error
+        if isinstance(data, Outcome) and result.text == data.text:
+            result.text = data.summary
+            if data.view:
+                change = self._change(data.view, self._seen.get(data.view.tab, data.before))
+                if data.before is None and data.view.tab != self._shown:
+                    change = data.view.text
+                if change and not data.changed:
+                    change = f"From before this call:\n{change}"
+                self._shown = data.view.tab
+        elif isinstance(data, View) and result.text == data.text:
+            if whole:
+                self._change(data, None)
+        else:
+            result.text = self.cut(result.text, LONGEST)
+            if (
+                look
+                and page
+                and not page.closed
+                and (anew or page.id in self._seen)
+                and (view := await self._glance(page))
+            ):
+                change = self._change(view, None if anew else self._seen[page.id])
+        notices, self._read = self.browser.news.since(self._read), self.browser.news.count
+        result.attachments += [n.file for n in notices if n.file and n.file not in result.attachments]
+        result.text = "\n".join(filter(None, [result.text, *word_notices(notices), change]))
+        result.text = self._vault.mask(result.text)
+        result.memory = result.memory and self.cut(result.memory, LONGEST)
+
+    def _change(self, view: View, since: View | None) -> str:
+        open_tabs = {page.id for page in self.browser.pages}
+        self._seen = {id: seen for id, seen in self._seen.items() if id in open_tabs} | {view.tab: view}
+        if since and view.tab != self._shown and view.tabs > 1:
+            since = replace(since, title="\0")  # so that the difference names its tab
+        return difference(since, view)
+
+    async def _glance(self, page: Page) -> View | None:
+        with suppress(BrowserError, TimeoutError):
+            if page.responsive:
+                return await asyncio.wait_for(page.snapshot(), _GLANCE)
+        return None

@@ -1,0 +1,56 @@
+"""A toolbox as a pydantic-ai toolset."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic_ai import BinaryContent, RunContext
+from pydantic_ai.tools import ToolDefinition
+from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
+from pydantic_core import SchemaValidator, core_schema
+
+if TYPE_CHECKING:
+    from webhand.toolbox.toolbox import Toolbox
+
+_UNCHECKED = SchemaValidator(core_schema.any_schema())  # the toolbox validates, and words the errors
+
+
+class Toolset(AbstractToolset[Any]):
+    def __init__(self, box: "Toolbox") -> None:
+        self.box = box
+
+    @property
+    def id(self) -> str:
+        return "webhand"
+
+    async def __aenter__(self) -> Self:
+        await self.box.browser.__aenter__()
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.box.browser.__aexit__()
+
+    async def get_instructions(self, ctx: RunContext[Any]) -> str:
+        return self.box.instructions
+
+    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
+        return {
+            name: ToolsetTool(
+                toolset=self,
+                tool_def=ToolDefinition(
+                    name=name,
+                    description=tool.description,
+                    parameters_json_schema=tool.schema,
+                    strict=False,
+                    sequential=True,
+                ),
+                max_retries=3,
+                args_validator=_UNCHECKED,
+            )
+            for name, tool in self.box.tools.items()
+        }
+
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> Any:
+        result = await self.box.call(name, tool_args, call_id=ctx.tool_call_id)
+        images = [BinaryContent(image.data, media_type=image.media_type) for image in result.images]
+        return [result.text, *images] if images else result.text
