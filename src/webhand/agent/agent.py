@@ -2,23 +2,30 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
-from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack, overload
 
+from webhand.agent.definition import read_definition
 from webhand.agent.ending import done_tool
+from webhand.agent.following import Following
 from webhand.agent.leases import Leases
+from webhand.agent.many import run_many
 from webhand.agent.prompts import NOTES
-from webhand.agent.run import Brief, End, Limits, Run
+from webhand.agent.run import Brief, Limits, Run
+from webhand.agent.supervision import Stopper, supervise
 from webhand.browser.browser import Browser
 from webhand.browser.options import StrPath
 from webhand.errors import UsageError
 from webhand.models.choice import choose_model
 from webhand.models.client import Client, Meter, ModelLike
+from webhand.policy.addresses import fill_address
 from webhand.records.events import Event, RunFinished, RunStarted
+from webhand.records.observers import observers
 from webhand.records.steps import Reason, RunResult, Step
+from webhand.replay.flow import Flow, read_flow
 from webhand.threads import awaited
 from webhand.toolbox.offer import choose_tools
 from webhand.toolbox.options import ToolboxOptions, checked
@@ -30,6 +37,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+NO_MODEL = "none"  # for an agent that only replays flows
+
 
 class RunOptions(TypedDict, total=False):
     """Attributes:
@@ -39,6 +48,10 @@ class RunOptions(TypedDict, total=False):
     variables: Added to the agent's own.
     deps: Your own object, which tools get as `Context.deps`.
     after: An earlier result, whose conversation and tabs this run goes on with.
+    flow: A file to record the run to, if it succeeds; or, if it is there, to replay.
+    update_flow: Rewrite it after a model has had to take over. True by default.
+    trace: A file to write each step to, for `webhand report`.
+    isolated: Use a new browser context, even if the agent's own is free.
     on_event: Gets each event, sync or async, before the run goes on.
     """
 
@@ -47,6 +60,10 @@ class RunOptions(TypedDict, total=False):
     variables: Mapping[str, object] | None
     deps: Any
     after: RunResult[Any] | None
+    flow: StrPath | None
+    update_flow: bool
+    trace: StrPath | None
+    isolated: bool
     on_event: Callable[[Event], object] | None
 
 
@@ -63,7 +80,8 @@ class Agent:
     model: A pydantic-ai model or its name, or `local:<Hugging Face name or folder>`. By default
         `WEBHAND_MODEL`, or else that of the provider whose key is set, or else the embedded one.
     instructions: Added to the system prompt.
-    name: For events, traces and logs.
+    name: For events and traces.
+    id: A stable name for programs, where `name` is for people.
     max_steps: Replies of the model in one run.
     timeout: Seconds for one run.
     token_limit: Input and output tokens for one run.
@@ -79,6 +97,7 @@ class Agent:
         *,
         instructions: str | None = None,
         name: str | None = None,
+        id: str | None = None,
         max_steps: int = 50,
         timeout: float | None = None,
         token_limit: int | None = None,
@@ -87,7 +106,7 @@ class Agent:
         model_settings: Mapping[str, Any] | None = None,
         **options: Unpack[ToolboxOptions],
     ) -> None:
-        self.instructions, self.name = instructions, name
+        self.instructions, self.name, self.id = instructions, name, id
         self.limits = Limits(max_steps, timeout, token_limit, context_limit, max_images)
         for limit, value in vars(self.limits).items():
             if value is not None and not (isinstance(value, int | float) and value > 0):
@@ -101,15 +120,19 @@ class Agent:
         options["execution_model"] = second or model
         self.tools = choose_tools(options, [done_tool(str)[0]]).shown  # so that a mistake raises now
         self._leases = Leases(self.browser)
-        self._stops: set[Callable[[], object]] = set()
+        self._stopper = Stopper()
+        self._defaults: dict[str, Any] = {}
         self._stacks: list[AsyncExitStack] = []
 
     @classmethod
     def from_file(cls, path: StrPath, **overrides: Any) -> Self:
         """An agent from its TOML definition. Callbacks, and anything else, can be added as keywords."""
-        from webhand.agent.definition import read_definition
-
-        return cls(**read_definition(path).arguments(**overrides))
+        definition = read_definition(path)
+        if definition.mcp:
+            raise UsageError(f"{path}: mcp is for the command line. In Python, pass tools from webhand.mcp.mcp_tools.")
+        agent = cls(**definition.arguments(**overrides))
+        agent._defaults = definition.run_arguments()
+        return agent
 
     async def __aenter__(self) -> Self:
         """Keep the browser, and the model's connections, from one run to the next."""
@@ -125,9 +148,7 @@ class Agent:
 
     def stop(self) -> None:
         """End every run that is under way; each returns its result. Safe to call from any thread."""
-        for stop in tuple(self._stops):
-            with suppress(RuntimeError):  # its loop has just closed
-                stop()
+        self._stopper.stop()
 
     @overload
     async def run(self, task: str, *, output: type[T], **options: Unpack[RunOptions]) -> RunResult[T]: ...
@@ -144,16 +165,23 @@ class Agent:
             raise UsageError(f"run has no option {name!r}. It has output, {', '.join(RunOptions.__annotations__)}.")
         if not (isinstance(task, str) and task.strip()):
             raise UsageError("The task is empty. Say in words what is to be done.")
-        after = options.get("after")
+        output = self._defaults.get("output") if output is None else output
+        options["check"] = options.get("check") or self._defaults.get("check")
+        after, path = options.get("after"), options.get("flow")
         sequel: _Sequel | None = after._sequel if after else None
+        flow = read_flow(path) if path and Path(path).exists() else None
         started = time.perf_counter()
         async with AsyncExitStack() as stack:
-            browser = await stack.enter_async_context(self._leases.take(sequel.browser if sequel else None))
-            run = self._prepare(task, output, options, browser, sequel)
+            stopped = stack.enter_context(self._stopper.signal())
+            wanted = sequel.browser if sequel else None
+            browser = await stack.enter_async_context(self._leases.take(wanted, options.get("isolated", False)))
+            run = self._prepare(task, output, options, browser, sequel, flow)
+            following = Following(run, flow, options.get("url")) if path else None
             await stack.enter_async_context(run.box)
             await stack.enter_async_context(self._clients[0])
-            self._clients[0].preload()
-            await self._supervise(run, sequel)
+            await supervise(run, self._work(run, following, sequel), stopped)
+            if path and following and (flow is None or options.get("update_flow", True)):
+                await following.save(path)
         assert run.end
         results = [call.result for step in run.steps for call in step.calls if call.result]
         result = RunResult(
@@ -207,6 +235,35 @@ class Agent:
             running.cancel()
             await asyncio.wait([running])
 
+    async def map(
+        self,
+        task: str,
+        inputs: Iterable[Mapping[str, object]],
+        *,
+        concurrency: int = 4,
+        output: Any = None,
+        **options: Unpack[RunOptions],
+    ) -> list[RunResult[Any]]:
+        """Run the task once for each dict of variables, each in a browser context of its own, and in that order.
+
+        With `flow`, the first success records it and the rest replay it. Those may heal, but do not rewrite it.
+        """
+        flow = options.get("flow")
+        if options.get("trace") or options.get("after"):
+            raise UsageError("trace and after belong to a single run. Use run for each input that needs them.")
+
+        async def one(row: Mapping[str, object]) -> RunResult[Any]:
+            variables = {**(options.get("variables") or {}), **row}
+            own: RunOptions = {**options, "variables": variables, "isolated": True, "update_flow": False}
+            result = await self.run(task, output=output, **own)
+            result._sequel = None  # its context is gone, and ten thousand histories are not worth keeping
+            return result
+
+        with self._stopper.signal() as stopped:
+            async with self, self.browser.fork() as keeper:
+                await keeper.start()  # so that Chromium outlasts the gaps between runs
+                return await run_many(one, inputs, concurrency, lambda: bool(flow and not Path(flow).exists()), stopped)
+
     def _entrusted(self) -> list[str]:
         given = self.browser.settings.given
         held = {
@@ -217,26 +274,29 @@ class Agent:
         }
         return [what for what, value in held.items() if value]
 
-    def _prepare(self, task: str, output: Any, options: RunOptions, browser: Browser, sequel: _Sequel | None) -> Run:
+    def _prepare(
+        self, task: str, output: Any, options: RunOptions, browser: Browser, sequel: _Sequel | None, flow: Flow | None
+    ) -> Run:
         done, reader = done_tool(str if output is None else output)
         steps: list[Step] = []
         meters = [Meter(client) for client in self._clients]
-        variables = {**(sequel.vault.variables if sequel else {}), **(options.get("variables") or {})}
-        own: ToolboxOptions = {
-            **self._options,
-            "browser": browser,
-            "variables": {**self._options.get("variables", {}), **variables},
-            "deps": options.get("deps", self._options.get("deps")),
+        earlier = sequel.vault if sequel else None
+        variables = {
+            **self._options.get("variables", {}),
+            **(earlier.variables if earlier else {}),
+            **(options.get("variables") or {}),
         }
-        url, listener = options.get("url"), options.get("on_event")
+        deps = options.get("deps", self._options.get("deps"))
+        own: ToolboxOptions = {**self._options, "browser": browser, "variables": variables, "deps": deps}
+        url = options.get("url") or (flow.url if flow else None)
+        url = url and fill_address(url, variables)
         home = (sequel.url if sequel else None) or url  # a secret stays with the site of the conversation's start
-        box = Toolbox(
-            Scope(self, steps, home, choose_tools(own, [done]), meters[-1], sequel.vault if sequel else None),
-            **own,
-        )
+        box = Toolbox(Scope(self, steps, home, choose_tools(own, [done]), meters[-1], earlier), **own)
+        listeners = [*observers(box, options.get("trace")), *filter(None, [options.get("on_event")])]
 
         async def emit(event: Event) -> None:
-            await awaited(listener and listener(event))
+            for listener in listeners:
+                await awaited(listener(event))
 
         mode = own.get("mode", "dom")
         brief = Brief(task, url, self.instructions, options.get("check"), None if output is None else reader, mode)
@@ -245,34 +305,12 @@ class Agent:
             run.opening.append(NOTES["browser_closed"])
         return run
 
-    async def _supervise(self, run: Run, sequel: _Sequel | None) -> None:
-        """Let the run go until it ends, is stopped or is out of time. It has a task of its own, to be cancelled."""
-
-        async def work() -> None:
-            mask = run.box.vault.mask
-            await run.emit(
-                RunStarted(mask(run.brief.task), self.model, run.brief.url and mask(run.brief.url), self.name)
-            )
-            if await run.visit():
-                await run.loop(sequel.history if sequel else None)
-
-        loop, task = asyncio.get_running_loop(), asyncio.create_task(work())
-        stopped = asyncio.Event()
-        stop = partial(loop.call_soon_threadsafe, stopped.set)
-        waiting = asyncio.create_task(stopped.wait())
-        self._stops.add(stop)
-        try:
-            done, _ = await asyncio.wait(
-                [task, waiting], timeout=self.limits.timeout, return_when=asyncio.FIRST_COMPLETED
-            )
-        finally:
-            self._stops.discard(stop)
-            waiting.cancel()
-            task.cancel()
-            await asyncio.gather(task, waiting, run.caller.cancel(), return_exceptions=True)
-            run.close_history()
-        if task in done:
-            task.result()
-        elif run.end is None:
-            late = f"The limit of {self.limits.timeout or 0:g} s was reached."
-            run.end = End(Reason.STOPPED, "The run was stopped.") if done else End(Reason.TIMEOUT, late)
+    async def _work(self, run: Run, following: Following | None, sequel: _Sequel | None) -> None:
+        brief, mask = run.brief, run.box.vault.mask
+        if not (following and following.flow):  # a replay may never need the model
+            self._clients[0].preload()
+        await run.emit(RunStarted(mask(brief.task), self.model, brief.url and mask(brief.url), self.name or self.id))
+        if await run.visit() and following:
+            await following.replay(has_model=self.model != NO_MODEL)
+        if run.end is None:
+            await run.loop(sequel.history if sequel else None)

@@ -29,10 +29,10 @@ class Leases:
             await self._browser.__aexit__()
 
     @asynccontextmanager
-    async def take(self, wanted: Browser | None) -> AsyncIterator[Browser]:
+    async def take(self, wanted: Browser | None, isolated: bool) -> AsyncIterator[Browser]:
         if wanted and wanted.in_use:
             raise UsageError("Another run is using the tabs that after= would go on with. Wait for it to end.")
-        browser = wanted or (self._browser.fork() if self._browser.in_use else self._browser)
+        browser = wanted or (self._browser.fork() if isolated or self._browser.in_use else self._browser)
         browser.in_use = True
         try:
             async with browser:
@@ -40,7 +40,7 @@ class Leases:
                     self._kept.remove(browser)
                     await browser.__aexit__()
                 yield browser
-                if self._holds and browser is not self._browser:
+                if self._holds and browser is not self._browser and not isolated:
                     self._kept.append(await browser.__aenter__())
         finally:
             browser.in_use = False

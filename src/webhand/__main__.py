@@ -1,0 +1,3 @@
+from webhand.cli import main
+
+main()

@@ -1,0 +1,49 @@
+"""`webhand demo`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from webhand.cli.options import Shared
+from webhand.cli.progress import Progress
+from webhand.cli.run import carry_out
+from webhand.demo import Shop
+
+TASK = "Order 3 of the Desk lamp, using a coupon code from get_coupon."
+
+
+def demo(
+    task: str = TASK,
+    /,
+    *,
+    url: str | None = None,
+    json: bool = False,
+    trace: Path | None = None,
+    shared: Shared | None = None,
+) -> int:
+    """Watch a model order from a small shop on this machine, calling a custom tool on the way.
+
+    Args:
+        task: Your own, in place of the default.
+        url: Your own site, in place of the shop.
+        json: Print the result, and the shop's orders, as one JSON object.
+        trace: Write each step to this file, for `webhand report`.
+    """
+    definition, progress = (shared or Shared()).definition(), Progress()
+    if url:
+        return progress.conclude(carry_out(definition, progress, task, url=url, trace=trace), json)
+    with Shop() as shop:
+
+        def ordered(page: Any, output: Any) -> bool | str:
+            return [order.items for order in shop.orders] == [{"Desk lamp": 3}] or "The shop has no such order."
+
+        judged = {"check": ordered} if task == TASK else {}
+        result = carry_out(definition, progress, task, tools=shop.tools, url=shop.url, trace=trace, **judged)
+    for order in shop.orders:
+        items = ", ".join(f"{quantity} × {name}" for name, quantity in order.items.items())
+        progress.say(f"The shop's server confirms order {order.number}: {items}, coupon {order.coupon}.", "green")
+    if result.steps and not shop.orders:
+        progress.say("The shop's server has no order.", "yellow")
+    return progress.conclude(result, json, orders=to_jsonable_python([asdict(order) for order in shop.orders]))

@@ -1,0 +1,126 @@
+"""The options that the commands share."""
+
+import os
+import sys
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Group, Parameter
+
+from webhand.agent.definition import BrowserDefinition, Definition, SecretSource, read_definition
+from webhand.errors import UsageError
+from webhand.toolbox.approval import ask_on_console
+from webhand.toolbox.options import Mode
+
+_BROWSER = Parameter(group=Group("Browser", sort_key=2))
+
+
+@Parameter(name="*", group=Group("Agent", sort_key=1), show_default=False)
+@dataclass(kw_only=True)
+class Shared:
+    """Options that add to, or take the place of, those in `--agent`.
+
+    Args:
+        agent: An agent's definition, as a TOML file.
+        tools: A Python file whose @tool functions are added.
+        mcp: An mcpServers JSON file whose servers' tools are added.
+        model: Such as anthropic:claude-sonnet-5-6. By default WEBHAND_MODEL, or the provider whose key is set.
+        mode: What the model sees: text, text and screenshots, or the provider's computer-use tool.
+        var: NAME=VALUE, for %NAME% in the task and in arguments.
+        secret: NAME, read from the environment variable of that name; or NAME=env:VARIABLE, or NAME=file:PATH.
+        totp: As --secret, for the seed of two-factor codes.
+        approval: A tool that you are asked about before each call.
+        exclude: A built-in tool to leave out.
+        files: A file or folder that upload may use.
+        allow_javascript: Offer the evaluate tool.
+        allow: A site that may be reached, such as *.example.com. Once one is given, no other is.
+        allow_resources: A host that may serve a page's files, but not be visited.
+        state: A login saved by `webhand login`.
+        profile: A folder in which cookies and storage last.
+        cdp_url: Attach to a browser that is running.
+        downloads: The folder for downloads.
+        headed: Show the browser's window.
+    """
+
+    agent: Path | None = None
+    tools: list[str] = field(default_factory=list)
+    mcp: list[str] = field(default_factory=list)
+    model: str | None = None
+    mode: Mode | None = None
+    var: list[str] = field(default_factory=list)
+    secret: list[str] = field(default_factory=list)
+    totp: list[str] = field(default_factory=list)
+    approval: list[str] = field(default_factory=list)
+    exclude: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    allow_javascript: bool = False
+    allow: Annotated[list[str], _BROWSER] = field(default_factory=list)
+    allow_resources: Annotated[list[str], _BROWSER] = field(default_factory=list)
+    state: Annotated[str | None, _BROWSER] = None
+    profile: Annotated[str | None, _BROWSER] = None
+    cdp_url: Annotated[str | None, _BROWSER] = None
+    downloads: Annotated[str | None, _BROWSER] = None
+    headed: Annotated[bool, _BROWSER] = False
+
+    def definition(self, **more: Any) -> Definition:
+        base = read_definition(self.agent) if self.agent else Definition()
+        browser = {name: getattr(self, name) for name in ("state", "profile", "cdp_url", "downloads")}
+        browser |= {"allowed_domains": self.allow, "allowed_resources": self.allow_resources}
+        browser = base.browser.model_dump() | _given(browser) | ({"headless": False} if self.headed else {})
+        secrets = dict(_secret(text, totp) for totp in (False, True) for text in (self.totp if totp else self.secret))
+        lists = ("tools", "mcp", "approval", "exclude", "files")
+        own = {"model": self.model, "mode": self.mode, "allow_javascript": self.allow_javascript, **more}
+        return Definition.model_validate(
+            {
+                **dict(base),
+                **_given(own),
+                **{name: getattr(base, name) + getattr(self, name) for name in lists},
+                "variables": base.variables | dict(map(_variable, self.var)),
+                "secrets": base.secrets | secrets,
+                "browser": BrowserDefinition.model_validate(browser),
+            }
+        )
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value or (value == 0 and value is not False)}
+
+
+def _variable(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise UsageError(f"--var takes NAME=VALUE, not {text!r}.")
+    return name.strip(), value
+
+
+def _secret(text: str, totp: bool) -> tuple[str, SecretSource]:
+    name, equals, source = text.partition("=")
+    kind, _, place = source.partition(":")
+    if not equals:
+        return name, SecretSource(env=name if name in os.environ else name.upper(), totp=totp)
+    if kind not in ("env", "file") or not place:  # and what was given is not repeated, as it may be the secret
+        raise UsageError(
+            f"A secret's value is never an argument, which other users can see. Put it in the environment variable "
+            f"{name.upper()} and write --secret {name}; or write {name}=env:VARIABLE or {name}=file:PATH."
+        )
+    return name, SecretSource.model_validate({kind: place, "totp": totp})
+
+
+def console_callbacks() -> dict[str, Any]:
+    """Approval is asked on standard input; questions only if a person is at it."""
+    return {"approve": ask_on_console, "ask_user": ask_on_console if sys.stdin and sys.stdin.isatty() else None}
+
+
+@asynccontextmanager
+async def served_tools(definition: Definition) -> AsyncIterator[list[Any]]:
+    """The tools of the definition's MCP servers, which run for the length of the block."""
+    async with AsyncExitStack() as stack:
+        tools: list[Any] = []
+        for file in definition.mcp:
+            from webhand.mcp import mcp_tools
+
+            tools += await stack.enter_async_context(mcp_tools(config=file))
+        yield tools

@@ -1,0 +1,65 @@
+"""A run on the terminal: each step on standard error as it happens, and the result on standard output."""
+
+import json
+from typing import Any
+
+from rich.console import Console
+from rich.status import Status
+from rich.text import Text
+
+from webhand.policy.terminal import printable
+from webhand.records.events import CallFinished, CallStarted, Event, ModelReplied, RunStarted, StepStarted
+from webhand.records.steps import RunResult
+from webhand.view.text import clip
+
+
+class Progress:
+    def __init__(self) -> None:
+        self._console = Console(stderr=True, highlight=False, soft_wrap=True)
+        self._status: Status | None = None
+
+    def __call__(self, event: Event) -> None:
+        self.rest()
+        match event:
+            case RunStarted():
+                self.say(event.task, "bold")
+                self.say(f"Model: {event.model}", "dim")
+            case StepStarted() if event.number > 1:  # the first may have a model's own loading to show
+                self._status = self._console.status("Waiting for the model")
+                self._status.start()
+            case ModelReplied() if event.step.text:
+                self.say(f"{event.step.number:>2}  {clip(event.step.text, 300)}", "italic dim")
+            case CallStarted():
+                arguments = json.dumps(event.call.args, ensure_ascii=False) if event.call.args else ""
+                self.say(f"{event.step:>2}  {event.call.name} {clip(arguments, 200)}", "cyan")
+            case CallFinished() if result := event.call.result:
+                said, _, view = result.text.partition("<page>")
+                header = view.partition("\n")[0]
+                said += f" → {header}" if header else ""
+                self.say(f"    {clip(' '.join(said.split()), 300)}", "" if result.ok else "red")
+
+    def rest(self) -> None:
+        if self._status:
+            self._status.stop()
+            self._status = None
+
+    def say(self, line: str, style: str = "") -> None:
+        self._console.print(Text(" ".join(printable(line).split("\n")), style))
+
+    def conclude(self, result: RunResult[Any], as_json: bool, **more: Any) -> int:
+        """Print the result, and give the exit status. `more` goes into the JSON."""
+        usage, output = result.usage, result.shown_output
+        if not result.success:
+            self.say(f"webhand: not done ({result.reason.value}). {result.error or ''}", "bold red")
+        if result.steps:
+            cost = "cost unknown" if usage.cost is None else f"${usage.cost:.4f}"
+            tokens = f"{usage.input_tokens:,} tokens in ({usage.cached_tokens:,} cached), {usage.output_tokens:,} out"
+            verdict = "Done and verified. " if result.verified else "Done. " if result.success else ""
+            self.say(f"{verdict}{len(result.steps)} steps, {result.seconds:.1f} s, {tokens}, {cost}", "bold")
+        for path in result.to_dict()["attachments"]:
+            self.say(f"File: {path}")
+        if as_json:
+            print(json.dumps(result.to_dict() | more))
+        elif result.success and output is not None:
+            print(printable(output if isinstance(output, str) else json.dumps(output, indent=2, ensure_ascii=False)))
+        return 0 if result.success else 1

@@ -1,0 +1,89 @@
+"""`webhand run` and `webhand replay`."""
+
+import asyncio
+import signal
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from webhand.agent.agent import NO_MODEL, Agent
+from webhand.agent.definition import Definition
+from webhand.cli.options import Shared, console_callbacks, served_tools
+from webhand.cli.progress import Progress
+from webhand.records.steps import RunResult
+from webhand.replay.flow import read_flow
+
+
+def run(
+    task: str,
+    /,
+    *,
+    url: str | None = None,
+    json: bool = False,
+    flow: Path | None = None,
+    trace: Path | None = None,
+    output: str | None = None,
+    check: str | None = None,
+    max_steps: int | None = None,
+    timeout: float | None = None,
+    shared: Shared | None = None,
+) -> int:
+    """Have a model carry out a task in a browser.
+
+    Args:
+        task: What to do, in words.
+        url: Where to start.
+        json: Print the result as one JSON object.
+        flow: Record a successful run to this file; or replay it, if it is there.
+        trace: Write each step to this file, for `webhand report`.
+        output: The result's type, as FILE.py:Name.
+        check: A function that judges the result, as FILE.py:name.
+        max_steps: Replies of the model; 50 by default.
+        timeout: Seconds for the whole run.
+    """
+    definition = (shared or Shared()).definition(output=output, check=check, max_steps=max_steps, timeout=timeout)
+    progress = Progress()
+    return progress.conclude(carry_out(definition, progress, task, url=url, flow=flow, trace=trace), json)
+
+
+def replay(
+    flow: Path,
+    /,
+    *,
+    url: str | None = None,
+    json: bool = False,
+    trace: Path | None = None,
+    shared: Shared | None = None,
+) -> int:
+    """Do a recorded task again, with no model. Only one named by --model takes over if a step no longer fits.
+
+    Args:
+        flow: A file recorded by `webhand run --flow`.
+        url: Start here, not where the recording did.
+        json: Print the result as one JSON object.
+        trace: Write each step to this file, for `webhand report`.
+    """
+    shared, progress = shared or Shared(), Progress()
+    definition = shared.definition(model=shared.model or NO_MODEL)
+    result = carry_out(definition, progress, read_flow(flow).task, url=url, flow=flow, trace=trace)
+    return progress.conclude(result, json)
+
+
+def carry_out(
+    definition: Definition, progress: Progress, task: str, *, tools: list[Any] | None = None, **options: Any
+) -> RunResult[Any]:
+    """One run. Ctrl-C or SIGTERM stops it, and it still gives its result."""
+
+    async def main() -> RunResult[Any]:
+        async with served_tools(definition) as served:
+            agent = Agent(**definition.arguments(tools=[*served, *(tools or ())], **console_callbacks()))
+            with suppress(NotImplementedError):  # on Windows, Ctrl-C cancels the run
+                for number in (signal.SIGINT, signal.SIGTERM):
+                    asyncio.get_running_loop().add_signal_handler(number, agent.stop)
+            result: RunResult[Any] = await agent.run(task, on_event=progress, **definition.run_arguments() | options)
+            return result
+
+    try:
+        return asyncio.run(main())
+    finally:
+        progress.rest()

@@ -1,0 +1,53 @@
+"""`webhand install` and `webhand doctor`."""
+
+import asyncio
+import platform
+import sys
+from importlib.util import find_spec
+
+from webhand import __version__
+from webhand.browser.browser import Browser
+from webhand.cdp.find import find_browser
+from webhand.cdp.install import install_browser
+from webhand.errors import UsageError, WebhandError
+from webhand.models.choice import EMBEDDED, configured_model
+from webhand.models.client import Client
+
+
+def install() -> None:
+    """Get a browser, unless there is one."""
+    print(install_browser(lambda line: print(line, file=sys.stderr)))
+
+
+def doctor() -> int:
+    """Check the set-up: start the browser, and see which model would be used. No request leaves this machine."""
+    print(f"ok    webhand {__version__}, Python {platform.python_version()}, {platform.system()}")
+    healthy = True
+    for subject, examine in {"browser": _browser, "model": _model}.items():
+        try:
+            print(f"ok    {subject}: {asyncio.run(examine())}")
+        except WebhandError as error:
+            print(f"FAIL  {subject}: {error}")
+            healthy = False
+    if not find_spec("dbos"):
+        print("note  batches need the extra `batch`, which is not installed.")
+    return 0 if healthy else 1
+
+
+async def _browser() -> str:
+    async with Browser() as browser:
+        page = await browser.new_page("data:text/html,<button onclick='this.remove()'>Test</button>")
+        if not (await page.click("button")).changed:
+            raise UsageError("It starts, but a click had no effect.")
+        return f"{(await page.cdp.send('Browser.getVersion'))['product']} at {find_browser()}"
+
+
+async def _model() -> str:
+    name = configured_model() or EMBEDDED
+    if not name.startswith("local:"):
+        async with Client(name) as client:
+            await client.model()
+        return f"{name} (its key was not tried)"
+    if not find_spec("mistralrs"):
+        raise UsageError("Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GOOGLE_API_KEY, or install the extra `local`.")
+    return f"{name}, the embedded model, which is only for trying webhand out"

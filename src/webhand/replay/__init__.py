@@ -1,0 +1,1 @@
+"""Steps to a flow, and a flow to toolbox calls."""

@@ -1,0 +1,157 @@
+"""Values that a run copied from a page or from a tool's result: where each came from, and reading it again."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from webhand.replay.flow import Copy, MisfitError, Spot
+from webhand.replay.locating import MissingError
+from webhand.replay.patterns import NUMBER, PLACEHOLDER, Givens, fit, squash, word
+from webhand.view.model import CELL, Line, View
+
+_MOST_SPOTS = 4  # a value that stands in more places than this could have come from any
+
+
+def cells_of(line: Line) -> list[str]:
+    """A line's plain text, cell by cell."""
+    cells = [""]
+    for piece in line.pieces:
+        if piece is CELL:
+            cells.append("")
+        else:
+            cells[-1] += piece if isinstance(piece, str) else f" {piece.name} {piece.value} "
+    return [squash(cell) for cell in cells]
+
+
+class _Text:
+    """A view as plain lines, each row with the first row of its table."""
+
+    def __init__(self, view: View) -> None:
+        self.cells = [cells_of(line) for line in view.lines]
+        self.lines = [CELL.join(cells) for cells in self.cells]
+        self.columns: list[str | None] = []
+        first = 0
+        for index, cells in enumerate(self.cells):
+            first = first if index and len(cells) == len(self.cells[index - 1]) > 1 else index
+            self.columns.append(self.lines[first] if first != index else None)
+
+    def read(self, spot: Spot, values: Mapping[str, str]) -> list[str]:
+        found = []
+        for index, line in enumerate(self.lines):
+            match = line.count(CELL) == spot.line.count(CELL) and fit(spot.line, line, values)
+            after = spot.after is None or (match and index and fit(spot.after, self.lines[index - 1], values))
+            if match and after and (spot.columns is None or fit(spot.columns, self.columns[index] or "", values)):
+                found.append(match[1])
+        return found
+
+
+def from_page(value: str | float, view: View, givens: Givens) -> Copy | None:
+    """Where the page shows just this value, if every such place can be found again."""
+    text = _Text(view)
+    spots: list[Spot] = []
+    for index, cells in enumerate(text.cells):
+        for column, cell in enumerate(cells):
+            for match in _occurrences(value, cell):
+                spot = _spot(text, index, column, match, givens)
+                if spot is None or text.read(spot, givens.values) != [match[0]] or len(spots) == _MOST_SPOTS:
+                    return None
+                spots.append(spot)
+    return Copy(spots=spots, number=not isinstance(value, str)) if spots else None
+
+
+def _occurrences(value: str | float, text: str) -> list[re.Match[str]]:
+    if isinstance(value, str):
+        return [match for match in word(squash(value)).finditer(text) if match[0] == squash(value)]
+    return [match for match in re.finditer(rf"(?<!\w)-?{NUMBER}(?!\w)", text) if _number(match[0]) == value]
+
+
+def _number(text: str) -> float | None:
+    """Only as JSON writes it: 1,234 is a thousand to some readers and one to others."""
+    return json.loads(text) if re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", text) else None
+
+
+def _around(text: str, match: re.Match[str], givens: Givens) -> str:
+    hole = "%?number%" if re.fullmatch(f"-?{NUMBER}", match[0]) else "%?%" if " " in match[0] else "%?word%"
+    if match[0] == text and hole == "%?word%":
+        hole = "%?%"
+    return givens.loose(f"{text[: match.start()]}{hole}{text[match.end() :]}")
+
+
+def _spot(text: _Text, index: int, column: int, match: re.Match[str], givens: Givens) -> Spot | None:
+    cells = text.cells[index]
+    parts = ["%*%"] * len(cells)
+    parts[column] = _around(cells[column], match, givens)
+    if len(cells) > 1:
+        others = {at: givens.named(cell) for at, cell in enumerate(cells) if at != column and cell}
+        keys = [at for at, cell in others.items() if PLACEHOLDER.search(cell)]
+        keys = sorted(keys, key=lambda at: -len(cells[at])) or [at for at in others if givens.says(others[at])]
+        # In a table of two columns the first is a label. In a wider one an unnamed row is today's data.
+        if not keys and not (len(cells) == 2 and column == 1 and others and not givens.ranks):
+            return None
+        key = (keys or [0])[0]
+        parts[key] = others[key]
+        columns = text.columns[index] if len(cells) > 2 else None
+        return Spot(line=CELL.join(parts), columns=columns and givens.loose(columns))
+    spot = Spot(line=parts[0])
+    if not re.search(r"[^\W\d]{2}", PLACEHOLDER.sub("", spot.line)) or len(text.read(spot, givens.values)) > 1:
+        if not index:
+            return None
+        spot.after = givens.loose(text.lines[index - 1])
+    return spot
+
+
+def from_result(value: Any, result: str, step: int, givens: Givens) -> Copy | None:
+    """Where a tool's result holds just this value: as all of it, at one place in its JSON, or once in its text."""
+    number = isinstance(value, int | float) and not isinstance(value, bool)
+    if value == result.strip():
+        return Copy(result=step)
+    try:
+        paths = [path for path, item in _walk(json.loads(result), []) if _same(item, value)]
+        # The third of a list today is not the third tomorrow.
+        if len(paths) != 1 or any(isinstance(key, int) for key in paths[0]):
+            return None
+        return Copy(result=step, path=paths[0], number=number)
+    except ValueError:
+        text = squash(result)
+        found = _occurrences(value, text) if isinstance(value, str) or number else []
+        return Copy(result=step, pattern=_around(text, found[0], givens), number=number) if len(found) == 1 else None
+
+
+def _walk(value: Any, path: list[str | int]) -> Iterator[tuple[list[str | int], Any]]:
+    yield path, value
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
+        yield from _walk(item, [*path, key])
+
+
+def _same(item: Any, value: Any) -> bool:
+    if isinstance(item, bool) != isinstance(value, bool):
+        return False
+    return bool(item == value or (isinstance(item, int | float) and str(item) == value))
+
+
+def read(copy: Copy, view: View | None, results: Mapping[int, str], values: Mapping[str, str]) -> Any:
+    found = _from_result(copy, results.get(copy.result, ""), values) if copy.result else _from_view(copy, view, values)
+    if copy.number and isinstance(found, str) and (found := _number(found)) is None:
+        raise MisfitError("what was a plain number is now written otherwise")
+    return found
+
+
+def _from_view(copy: Copy, view: View | None, values: Mapping[str, str]) -> str:
+    readings = [_Text(view).read(spot, values) if view else [] for spot in copy.spots]
+    for spot, reading in zip(copy.spots, readings, strict=True):
+        if len(reading) != 1:
+            raise (MisfitError if reading else MissingError)(f"{len(reading)} lines of the page fit {spot.line!r}")
+    if len({reading[0] for reading in readings}) != 1:
+        raise MisfitError("the places that showed one value now show different ones")
+    return readings[0][0]
+
+
+def _from_result(copy: Copy, result: str, values: Mapping[str, str]) -> Any:
+    try:
+        found: Any = json.loads(result) if copy.path is not None else result.strip()
+        for key in copy.path or ():
+            found = found[key]
+        return fit(copy.pattern, found, values)[1] if copy.pattern else found  # type: ignore[index]
+    except (ValueError, LookupError, TypeError):
+        raise MisfitError(f"the result of step {copy.result} has another form") from None
