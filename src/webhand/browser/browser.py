@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import json
 from typing import Any, Self, Unpack
 
 from webhand.browser.engine import Engine
@@ -9,12 +10,14 @@ from webhand.browser.news import News, Notice
 from webhand.browser.options import BrowserOptions, Settings, StrPath
 from webhand.browser.page import Page
 from webhand.browser.refs import REF, Refs
-from webhand.browser.state import load_state, restore_state, save_state
+from webhand.browser.state import State, capture_state, load_state, restore_state, saved_cookies
 from webhand.browser.tab import Tab
 from webhand.browser.workspace import Workspace
+from webhand.cdp.tasks import uninterrupted
 from webhand.errors import ActionError, BrowserError, UsageError, WebhandError
+from webhand.storage import write_private
 
-_PER_FORK = {"state", "downloads", "viewport", "device_scale", "user_agent", "locale", "timezone", "headers"}
+_WHAT_A_SITE_SEES = {"viewport", "device_scale", "user_agent", "locale", "timezone", "headers", "http_credentials"}
 
 
 class Browser:
@@ -29,6 +32,7 @@ class Browser:
         self.in_use = False  # by a run, so that a concurrent one takes a fork
         self._engine = Engine(self.settings)
         self._state = load_state(options.get("state"))
+        self._blocked: set[str] = set()
         self._isolated = not (self.settings.lasting or options.get("debug_port"))
         self._parent: Browser | None = None
         self._refs = Refs()
@@ -36,6 +40,7 @@ class Browser:
         self._space: Workspace | None = None
         self._pages: dict[Tab, Page] = {}
         self._holds = 0
+        self._loop: asyncio.AbstractEventLoop | None = None
         self._lock = asyncio.Lock()
 
     def fork(self, **changes: Unpack[BrowserOptions]) -> "Browser":
@@ -44,11 +49,12 @@ class Browser:
         It starts from the saved `state`; or, from a profile or an attached browser, with a copy of its cookies.
         `changes` may be to `state`, `downloads` and what a site sees; the rest belongs to the Chromium.
         """
-        for name in changes.keys() - _PER_FORK:
+        for name in changes.keys() - _WHAT_A_SITE_SEES - {"state", "downloads"}:
             raise UsageError(f"A fork cannot have its own {name}. Make another Browser.")
-        fork = Browser(**{**self.settings.given, "state": self._state, **changes})
+        fork = Browser(**{**self.settings.options, "state": None, **changes})
+        fork._state = fork._state if "state" in changes else self._state
         fork._engine, fork._isolated = self._engine, True
-        fork._parent = self if self.settings.lasting else None
+        fork._parent = self if self.settings.lasting and "state" not in changes else None
         return fork
 
     async def __aenter__(self) -> Self:
@@ -72,10 +78,11 @@ class Browser:
 
     async def close(self) -> None:
         """Close the tabs, and Chromium with its last user. An attached browser and the user's tabs stay."""
+        self._engine.check_loop()
         space, self._space, self._pages, self._lock = self._space, None, {}, asyncio.Lock()
         try:
             if space and (self.settings.attached or self._engine.is_shared(self)):
-                await space.close()
+                await uninterrupted(space.close())
             elif space:
                 space.leave()
         finally:
@@ -85,7 +92,8 @@ class Browser:
     def page(self) -> Page:
         """The active tab."""
         if not (self._space and self._space.active):
-            raise BrowserError("No tab is open. Open one with new_page(), or with the goto tool.")
+            cause = (self._space and self._space.root.ended) or "No tab is open."
+            raise BrowserError(f"{cause} Open a tab with new_page(), or with the goto tool.")
         return self._page(self._space.active)
 
     @property
@@ -107,7 +115,7 @@ class Browser:
     @property
     def blocked(self) -> list[str]:
         """The sites that `allowed_domains` has kept a request from: candidates for `allowed_resources`."""
-        return sorted(self._space.blocked) if self._space else []
+        return sorted(self._blocked)
 
     async def new_page(self, url: str | None = None) -> Page:
         """Open a tab, which becomes the active one. If its address does not load, it is closed again."""
@@ -150,7 +158,13 @@ class Browser:
 
     async def save_state(self, path: StrPath) -> None:
         """Write cookies, `localStorage` and IndexedDB to a file that only its owner can read."""
-        await save_state(await self._open(), path)
+        if self._space and (lost := self._space.root.ended):  # a new browser's empty state must not replace the file
+            raise BrowserError(f"Nothing was saved. {lost}")
+        text = json.dumps(await capture_state(await self._open()), indent=2)
+        try:
+            await asyncio.to_thread(write_private, path, text)
+        except OSError as error:
+            raise UsageError(f"The state cannot be saved as {path}: {error.strerror}.") from None
 
     def _page(self, tab: Tab) -> Page:
         if tab not in self._pages:
@@ -158,25 +172,35 @@ class Browser:
         return self._pages[tab]
 
     async def _open(self) -> Workspace:
-        async with self._lock:
-            if self._space and not self._space.root.ended:
-                return self._space
-            if lost := self._space:
-                self._space = None
-                self.news.tell(
-                    Notice(f"{lost.root.ended} A new browser was started: the tabs and any login since were lost.")
-                )
+        self._engine.check_loop()
+        if self._loop is not (loop := asyncio.get_running_loop()):
+            self._loop, self._lock = loop, asyncio.Lock()
+        async with (lock := self._lock):
+            lost = self._space
+            if lost and not lost.root.ended:
+                return lost
             connection = await self._engine.acquire(self)
             space = Workspace(self._engine, self.settings, connection, self._refs, self.news, self._number)
+            space.blocked, space.home = self._blocked, lost.home if lost else None
             try:
                 await space.open(self._isolated)
                 if self._parent:
-                    cookies = await connection.root.send("Storage.getCookies")
-                    await connection.root.send("Storage.setCookies", cookies | space.scope)
+                    cookies = (await connection.root.send("Storage.getCookies"))["cookies"]
+                    await restore_state(space, State(cookies=saved_cookies(cookies)))
                 if self._state:
                     await restore_state(space, self._state)
+                if lock is not self._lock:
+                    raise BrowserError("The browser was closed.")
             except BaseException:
-                await space.close()
+                await uninterrupted(space.close())
                 raise
+            if lost:
+                self.news.tell(Notice(f"{lost.root.ended} {self._loss()}"))
             self._space = space
             return space
+
+    def _loss(self) -> str:
+        if self.settings.attached:
+            return "It was attached to again: earlier refs and tab numbers were lost."
+        login = "any login newer than the saved one" if self._state or self.settings.lasting else "any login"
+        return f"A new browser was started: the tabs, what was typed in them and {login} were lost."

@@ -3,140 +3,146 @@
 import asyncio
 from contextlib import AsyncExitStack
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from webhand.browser.gate import gate
+from webhand.browser.interception import Interception
 from webhand.browser.options import Settings
 from webhand.cdp.connection import Connection, Json
 from webhand.cdp.find import find_browser
-from webhand.cdp.launch import launch, scratch_folder
-from webhand.errors import UsageError
+from webhand.cdp.folders import profile_folder, scratch_folder
+from webhand.cdp.launch import launch
+from webhand.cdp.tasks import uninterrupted
+from webhand.errors import BrowserError, UsageError
+from webhand.policy.domains import Domains
+
+if TYPE_CHECKING:
+    from webhand.browser.workspace import Workspace
+
+_KINDS = [{"type": kind} for kind in ("page", "service_worker", "shared_worker")]
+_TOOLBARS = 140  # pixels of a window's height
 
 
 class Engine:
-    """Starts at first need, again if it has died, and ends with its last user."""
+    """Starts at first need, again if it has died, and ends with its last user.
+
+    A task of its own holds each Chromium. So a caller that is cancelled spoils no other's start, and a
+    browser that nobody closed ends with `asyncio.run`.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.endpoint = settings.given.get("cdp_url")
         self.proxying: Json = {}
         self.scratch = Path()
-        self.contexts: set[str] = set()  # those that we made
+        self._spaces: dict[str | None, Workspace] = {}  # by context; None is the browser's default one
         self._users: set[object] = set()
-        self._tabs: set[str] = set()
-        self._challenged: set[tuple[str, str]] = set()
-        self._connection: Connection | None = None
-        self._stack = AsyncExitStack()
-        self._lock = asyncio.Lock()
-        proxy = settings.given.get("proxy")
-        self._proxy = urlsplit(proxy if "://" in proxy else f"http://{proxy}") if proxy else None
-        if self._proxy and self._proxy.scheme.startswith("socks") and (self._proxy.username or settings.requests):
-            raise UsageError("A SOCKS proxy works with neither a password nor allowed_domains. Use an HTTP proxy.")
+        self._keeper: asyncio.Task[None] | None = None
+        self._started: asyncio.Future[Connection]
+        self._interception: Interception
+
+    def check_loop(self) -> None:
+        if self._keeper and not self._keeper.done() and self._keeper.get_loop() is not asyncio.get_running_loop():
+            raise UsageError("This Browser is open on another event loop. Close it there, or make one for each loop.")
 
     async def acquire(self, user: object) -> Connection:
         self._users.add(user)
-        async with self._lock:
-            if self._connection is None or self._connection.root.ended:
-                await self._stack.aclose()
-                async with AsyncExitStack() as stack:
-                    self._connection = await self._start(stack)
-                    self._stack = stack.pop_all()
-            return self._connection
+        while (keeper := self._keeper) and not keeper.done() and self._is_ending(keeper):
+            await asyncio.wait([keeper])
+        if user not in self._users:
+            raise BrowserError("The browser was closed.")
+        if keeper is None or keeper.done():
+            self._started = asyncio.get_running_loop().create_future()
+            keeper = self._keeper = asyncio.create_task(self._keep(self._started))
+        started = self._started
+        await asyncio.wait([started, keeper], return_when=asyncio.FIRST_COMPLETED)
+        if started.done():
+            return started.result()
+        raise (not keeper.cancelled() and keeper.exception()) or BrowserError("The browser was closed.")
 
     def is_shared(self, user: object) -> bool:
         return bool(self._users - {user})
 
     async def release(self, user: object) -> None:
         self._users.discard(user)
-        if not self._users:
-            self._connection, self._lock = None, asyncio.Lock()  # the next user may be on another loop
-            await self._stack.pop_all().aclose()
+        if not self._users and (keeper := self._keeper) and not keeper.done():
+            if not self._is_ending(keeper):
+                keeper.cancel()
+            await uninterrupted(asyncio.gather(keeper, return_exceptions=True))
+
+    async def join(self, space: "Workspace") -> None:
+        """From now on the workspace gets the tabs and workers of its context."""
+        self._spaces[space.scope.get("browserContextId")] = space
+        await self._interception.cover(space.settings)
+        attaching = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True, "filter": _KINDS}
+        await space.root.send("Target.setAutoAttach", attaching)
+
+    def leave(self, space: "Workspace") -> None:
+        if self._spaces.get(context := space.scope.get("browserContextId")) is space:
+            del self._spaces[context]
+
+    def space_of(self, target: Json) -> "Workspace | None":
+        return self._spaces.get(target.get("browserContextId")) or self._spaces.get(None)
+
+    def _is_ending(self, keeper: asyncio.Task[None]) -> bool:
+        return bool(keeper.cancelling() or (self._started.done() and self._started.result().root.ended))
+
+    async def _keep(self, started: asyncio.Future[Connection]) -> None:
+        async with AsyncExitStack() as stack:
+            stack.callback(self._spaces.clear)
+            connection, ended = await self._start(stack), asyncio.Event()
+            self._interception = Interception(connection.root, self.settings.proxy, self._spaces.values())
+            connection.root.on("Target.attachedToTarget", lambda event: self._attached(connection, event))
+            connection.root.on("ended", lambda _: ended.set())
+            started.set_result(connection)
+            if not connection.root.ended:
+                await ended.wait()
+
+    def _attached(self, connection: Connection, event: Json) -> None:
+        if space := self.space_of(event["targetInfo"]):
+            return space.adopt(event)
+        # Not ours, but it waits for our word before it runs.
+        resumed = connection.sessions[event["sessionId"]].send("Runtime.runIfWaitingForDebugger")
+        release = {"sessionId": event["sessionId"]}
+        resumed.add_done_callback(lambda _: connection.root.send("Target.detachFromTarget", release))
 
     async def _start(self, stack: AsyncExitStack) -> Connection:
         settings, given = self.settings, self.settings.given
         self.scratch = stack.enter_context(scratch_folder())
-        self.contexts, self._tabs = set(), set()
         if url := given.get("cdp_url"):
             from webhand.cdp.socket import attach
 
-            connection = await stack.enter_async_context(attach(url, given.get("cdp_headers") or {}))
-        else:
-            executable = find_browser(given.get("executable"), headless=settings.headless)
-            profile = Path(folder).expanduser().resolve() if (folder := given.get("profile")) else None
-            if profile:
-                profile.mkdir(mode=0o700, parents=True, exist_ok=True)
-            flags = await self._flags(stack)
-            connection, socket = await stack.enter_async_context(
-                launch(
-                    executable,
-                    flags,
-                    self.scratch,
-                    profile=profile,
-                    debug_port=given.get("debug_port", False),
-                )
-            )
-            self.endpoint = f"http://{urlsplit(socket).netloc}" if socket else None
-        await self._intercept(connection)
+            return await stack.enter_async_context(attach(url, given.get("cdp_headers") or {}))
+        executable = find_browser(given.get("executable"), headless=settings.headless)
+        profile = stack.enter_context(profile_folder(folder)) if (folder := given.get("profile")) else None
+        flags = [*self._window_flags(), *given.get("args", ()), *await self._proxy_flags(stack)]
+        connection, socket = await stack.enter_async_context(
+            launch(executable, flags, self.scratch, profile=profile, debug_port=given.get("debug_port", False))
+        )
+        self.endpoint = f"http://{urlsplit(socket).netloc}" if socket else None
         return connection
 
-    async def _flags(self, stack: AsyncExitStack) -> list[str]:
-        settings, proxy = self.settings, self._proxy
-        flags = ["--headless", "--hide-scrollbars", "--mute-audio"] if settings.headless else []
-        if settings.requests:
-            server, bypass = await stack.enter_async_context(gate(settings.requests, proxy))
+    def _window_flags(self) -> list[str]:
+        if self.settings.headless:
+            return ["--headless", "--hide-scrollbars", "--mute-audio"]
+        size = self.settings.given.get("viewport", (1280, 800))
+        return [f"--window-size={size[0]},{size[1] + _TOOLBARS}"] if size else []
+
+    async def _proxy_flags(self, stack: AsyncExitStack) -> list[str]:
+        allowed, proxy = self.settings.requests, self.settings.proxy
+        # Chromium cannot give a SOCKS proxy a password, but the gate can.
+        if allowed or (proxy and proxy.username and proxy.scheme.startswith("socks")):
+            server, bypass = await stack.enter_async_context(gate(allowed or Domains("*"), proxy))
         elif proxy:
             server, bypass = f"{proxy.scheme}://{proxy.netloc.rpartition('@')[2]}", "<-loopback>"
         else:
-            return [*flags, *settings.given.get("args", ())]
+            return []
         self.proxying = {"proxyServer": server, "proxyBypassList": bypass}
         return [
-            *flags,
-            *settings.given.get("args", ()),
             f"--proxy-server={server}",
             f"--proxy-bypass-list={bypass}",
             # WebRTC would go around the proxy. The headless shell knows the first spelling, Chromium the second.
             "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
             "--webrtc-ip-handling-policy=disable_non_proxied_udp",
         ]
-
-    async def _intercept(self, connection: Connection) -> None:
-        """Keep tabs to the sites that they may visit, and answer requests for a password."""
-        root, visits = connection.root, self.settings.visits
-        answers = bool(self.settings.credentials or (self._proxy and self._proxy.username))
-        if not (visits or answers):
-            return
-
-        def attached(event: Json) -> None:
-            if event["targetInfo"]["type"] == "page":
-                self._tabs.add(event["targetInfo"]["targetId"])
-
-        def paused(event: Json) -> None:
-            url, request = event["request"]["url"], {"requestId": event["requestId"]}
-            visit = event["resourceType"] == "Document" and event["frameId"] in self._tabs
-            if visit and visits and not visits.allows(url):
-                root.send("Fetch.failRequest", {**request, "errorReason": "Aborted"})  # the tab stays as it is
-            else:
-                root.send("Fetch.continueRequest", request)
-
-        def challenged(event: Json) -> None:
-            reply = {"requestId": event["requestId"], "authChallengeResponse": self._answer(event)}
-            root.send("Fetch.continueWithAuth", reply)
-
-        root.on("Target.attachedToTarget", attached)
-        root.on("Target.detachedFromTarget", lambda event: self._tabs.discard(event.get("targetId", "")))
-        root.on("Fetch.requestPaused", paused)
-        root.on("Fetch.authRequired", challenged)
-        pattern = {"urlPattern": "*"} if answers else {"resourceType": "Document"}
-        await root.send("Fetch.enable", {"patterns": [pattern], "handleAuthRequests": answers})
-
-    def _answer(self, event: Json) -> Json:
-        challenge, proxy = event["authChallenge"], self._proxy
-        if challenge.get("source") == "Proxy":
-            pairs = [(unquote(proxy.username), unquote(proxy.password or ""))] if proxy and proxy.username else []
-        else:
-            pairs = [pair for domains, pair in self.settings.credentials if domains.allows(challenge["origin"])]
-        attempt = event["requestId"], challenge["origin"]
-        if not pairs or attempt in self._challenged:  # asked again: they were wrong
-            return {"response": "CancelAuth"}
-        self._challenged.add(attempt)
-        return {"response": "ProvideCredentials", "username": pairs[0][0], "password": pairs[0][1]}

@@ -2,15 +2,21 @@
 
 Chromium is told to send everything here, except what goes to the allowed hosts, and gets no answer.
 With a proxy of the user's own nothing is excepted, and what is allowed is passed on to that proxy.
+The gate holds no password: Chromium presents it, so that no other local program can borrow it.
 """
 
 import asyncio
+import base64
 import re
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from urllib.parse import SplitResult
+from contextlib import ExitStack, asynccontextmanager, suppress
+from urllib.parse import SplitResult, urlsplit
 
 from webhand.policy.domains import Domains
+
+_Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+_CHALLENGE = b'HTTP/1.1 407 Proxy Authentication Required\r\nProxy-Authenticate: Basic realm="socks"\r\n\r\n'
+_LONGEST_HEAD = 2**18  # bytes, as in Chromium
 
 
 @asynccontextmanager
@@ -24,8 +30,9 @@ async def gate(allowed: Domains, upstream: SplitResult | None) -> AsyncIterator[
         task = asyncio.create_task(_relay(reader, writer, allowed, upstream))
         tasks.add(task)
         task.add_done_callback(tasks.discard)
+        task.add_done_callback(lambda _: writer.close())
 
-    server = await asyncio.start_server(accept, "127.0.0.1", 0, limit=2**18)
+    server = await asyncio.start_server(accept, "127.0.0.1", 0, limit=_LONGEST_HEAD)
     try:
         bypass = ["<-loopback>", *([] if upstream else allowed.bypass_rules())]
         yield f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}", ";".join(bypass)
@@ -39,30 +46,48 @@ async def gate(allowed: Domains, upstream: SplitResult | None) -> AsyncIterator[
 async def _relay(
     reader: asyncio.StreamReader, writer: asyncio.StreamWriter, allowed: Domains, upstream: SplitResult
 ) -> None:
-    writers = [writer]
-    try:
-        with suppress(OSError, EOFError, asyncio.LimitOverrunError, ValueError):
-            head = await reader.readuntil(b"\r\n\r\n")
-            method, target, _ = head.decode("latin-1").split(" ", 2)
-            tunnel = method == "CONNECT"
-            if not allowed.allows(f"https://{target}" if tunnel else target):
-                return
+    with ExitStack() as stack, suppress(OSError, EOFError, asyncio.LimitOverrunError, ValueError):
+        head = await reader.readuntil(b"\r\n\r\n")
+        method, target, _ = head.decode("latin-1").split(" ", 2)
+        tunnel, socks = method == "CONNECT", upstream.scheme.startswith("socks")
+        # A tunnel carries https, or a WebSocket of either kind.
+        if not any(map(allowed.allows, [f"https://{target}", f"http://{target}"] if tunnel else [target])):
+            return None
+        if socks:
+            login = re.search(rb"(?i)\r\nproxy-authorization: basic (\S+)", head)
+            if upstream.username and not login:
+                return writer.write(_last_on_its_connection(_CHALLENGE))
+            site = urlsplit(f"//{target}" if tunnel else target)
+            answers, onward = await _through_socks(upstream, site, base64.b64decode(login[1] if login else "").decode())
+            # The site itself reads this, so it gets a plain path and nothing that was meant for a proxy.
+            head = re.sub(rb"(?i)\r\nproxy-[^\r]*", b"", re.sub(rb"^(\S+ )\w+://[^/]*", rb"\1", head))
+        else:
             secure = upstream.scheme == "https"
             port = upstream.port or (443 if secure else 80)
-            answers, onward = await asyncio.open_connection(upstream.hostname, port, ssl=secure or None)
-            writers.append(onward)
+            answers, onward = await asyncio.open_connection(upstream.hostname, port, ssl=secure, limit=_LONGEST_HEAD)
+        stack.callback(onward.close)
+        if not (socks and tunnel):
             onward.write(head if tunnel else _last_on_its_connection(head))
-            sending = asyncio.create_task(_pump(reader, onward))
-            try:
-                reply = await answers.readuntil(b"\r\n\r\n")
-                opened = tunnel and reply.split()[1:2] == [b"200"]
-                writer.write(reply if opened else _last_on_its_connection(reply))
-                await _pump(answers, writer)
-            finally:
-                sending.cancel()
-    finally:
-        for one in writers:
-            one.close()
+        stack.callback(asyncio.create_task(_pump(reader, onward)).cancel)
+        reply = b"HTTP/1.1 200 OK\r\n\r\n" if socks and tunnel else await answers.readuntil(b"\r\n\r\n")
+        while re.match(rb"\S+ 1", reply):  # such as Early Hints, which come before the real answer
+            reply = await answers.readuntil(b"\r\n\r\n")
+        writer.write(reply if tunnel and re.match(rb"\S+ 200", reply) else _last_on_its_connection(reply))
+        await _pump(answers, writer)
+
+
+async def _through_socks(upstream: SplitResult, site: SplitResult, login: str) -> _Streams:
+    from python_socks import ProxyError, ProxyType
+    from python_socks.async_.asyncio import Proxy
+
+    user, _, password = login.partition(":")
+    kind = ProxyType[upstream.scheme.upper()]
+    proxy = Proxy(kind, upstream.hostname or "", upstream.port or 1080, user or None, password or None, rdns=True)
+    try:
+        socket = await proxy.connect(site.hostname or "", site.port or 80)
+    except ProxyError as error:
+        raise ConnectionError from error
+    return await asyncio.open_connection(sock=socket, limit=_LONGEST_HEAD)
 
 
 def _last_on_its_connection(head: bytes) -> bytes:

@@ -1,9 +1,10 @@
 """One browser context while it is open: its tabs, and what they have in common."""
 
 import asyncio
+import secrets
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 
 from webhand.browser.downloads import Downloads
 from webhand.browser.engine import Engine
@@ -13,15 +14,19 @@ from webhand.browser.refs import Refs
 from webhand.browser.tab import Tab
 from webhand.browser.traffic import watch_requests
 from webhand.cdp.connection import Connection, Handler, Json, Session
+from webhand.cdp.tasks import uninterrupted
 from webhand.errors import BrowserError, RefusedError
 
 MOST_TABS = 100
 
-_KINDS = [{"type": kind} for kind in ("page", "service_worker", "shared_worker")]
+_ASIDE = f"about:blank#{secrets.token_hex(8)}"
+_PROMINENCE = "(document.visibilityState === 'visible') + document.hasFocus()"
 
 
 class Workspace:
     """Attributes:
+    home: The first address that a tab asked for.
+    workers: The ids of service and shared workers, which stand for a frame's in their requests.
     origins: Those that have had a document here, and so may hold storage.
     expected: Tabs and downloads that a page has asked for, but that the browser has not yet reported.
     """
@@ -41,13 +46,15 @@ class Workspace:
         self.active: Tab | None = None
         self.closed: deque[str] = deque(maxlen=20)
         self.scope: Json = {}
+        self.home: str | None = None
+        self.workers: set[str] = set()
         self.origins: set[str] = set()
         self.blocked: set[str] = set()
         self.expected: dict[str, int] = {}
+        self._asides: dict[str, Session] = {}
         self.downloads = Downloads(self)
         self.staging = engine.scratch / "downloads"
         self._handlers: dict[str, Handler] = {
-            "Target.attachedToTarget": self._attached,
             "Browser.downloadWillBegin": self.downloads.began,
             "Browser.downloadProgress": self.downloads.progressed,
         }
@@ -55,30 +62,29 @@ class Workspace:
     async def open(self, isolated: bool) -> None:
         """Use a context of our own, or else the browser's default one."""
         if isolated:
-            made = await self.root.send(
-                "Target.createBrowserContext", {"disposeOnDetach": True, **self.engine.proxying}
-            )
-            self.scope = {"browserContextId": made["browserContextId"]}
-            self.engine.contexts.add(made["browserContextId"])
+            await uninterrupted(self._make_context())  # else it would be made, and nobody would know its id
         for event, handler in self._handlers.items():
             self.root.on(event, handler)
         saving = {"behavior": "allowAndName", "downloadPath": str(self.staging), "eventsEnabled": True}
         self.root.send("Browser.setDownloadBehavior", saving | self.scope)
-        attaching = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True, "filter": _KINDS}
-        await self.root.send("Target.setAutoAttach", attaching)
+        await self.engine.join(self)
+        if self.settings.attached and not isolated:
+            await self._find_the_users_tabs()
 
     async def close(self) -> None:
         """Close what we opened, and nothing of the user's."""
         if self.scope:
             replies = [self.root.send("Target.disposeBrowserContext", self.scope)]
         else:
-            replies = [self.close_tab(tab) for tab in tuple(self.tabs) if tab.ours]
-        with suppress(TimeoutError, BrowserError):
-            await asyncio.wait_for(asyncio.gather(*replies), 5)
+            replies = [self.root.send("Browser.setDownloadBehavior", {"behavior": "default"})]
+            for tab in tuple(self.tabs):  # what we changed in a tab of the user's ends with its session
+                release = {"sessionId": tab.session.id}
+                replies.append(self.close_tab(tab) if tab.ours else self.root.send("Target.detachFromTarget", release))
         self.leave()
+        await asyncio.wait(replies, timeout=5)
 
     def leave(self) -> None:
-        self.engine.contexts.discard(self.scope.get("browserContextId", ""))
+        self.engine.leave(self)
         for event, handler in self._handlers.items():
             self.root.off(event, handler)
         for tab in tuple(self.tabs):
@@ -97,6 +103,19 @@ class Workspace:
         tab.ours = True
         await tab.ready()
         return tab
+
+    @asynccontextmanager
+    async def aside(self) -> AsyncIterator[Session]:
+        """A tab for our own use, which is never listed or reported."""
+        request = {"url": _ASIDE, "background": True, **self.scope}
+        id = (await self.root.send("Target.createTarget", request))["targetId"]
+        try:
+            if not await self.news.until(lambda: id in self._asides, 10):
+                raise self.root.ended or BrowserError("The browser did not open a tab.")
+            yield self._asides.pop(id)
+        finally:
+            with suppress(BrowserError):
+                await self.root.send("Target.closeTarget", {"targetId": id})
 
     def activate(self, tab: Tab) -> None:
         self.active = tab
@@ -127,24 +146,33 @@ class Workspace:
             watch_requests(self, session)
         session.send("Runtime.runIfWaitingForDebugger")
 
-    def _attached(self, event: Json) -> None:
+    def adopt(self, event: Json) -> None:
+        """Take on a tab or worker that has appeared in this context."""
         info, session = event["targetInfo"], self.root.connection.sessions[event["sessionId"]]
-        context = info.get("browserContextId")
-        if context != self.scope["browserContextId"] if self.scope else context in self.engine.contexts:
-            return None
+        id = info["targetId"]
+        if info["url"] == _ASIDE:
+            self._asides[id] = session
+            session.send("Runtime.runIfWaitingForDebugger")
+            return self.news.wake()
         if info["type"] != "page" or info.get("subtype") or info["url"].startswith("devtools:"):
+            self.workers.add(id)
+            session.on("ended", lambda _: self.workers.discard(id))
             return self.adopt_worker(session)
-        if any(tab.main.id == info["targetId"] for tab in self.tabs):
+        if any(tab.main.id == id for tab in self.tabs):
+            session.send("Runtime.runIfWaitingForDebugger")
             return None
-        opener = next((tab for tab in self.tabs if tab.main.id == info.get("openerId")), None)
+        # What the user opens from a tab that we have not touched is theirs.
+        opener = next((tab for tab in self.tabs if tab.main.id == info.get("openerId") and tab.prepared), None)
         if opener is None and self.expected.get("tab", 0) > 0:  # a click with a modifier key names none
             opener = self.active
         tab = Tab(self, self._number(), info, session, opener)
         self.tabs.append(tab)
         session.on("ended", lambda _: self._ended(tab))
-        if event["waitingForDebugger"] or tab.ours:
-            tab.ours = tab.ours or bool(opener)
+        tab.ours = tab.ours or bool(opener)
+        if tab.ours:
             tab.prepare()
+        else:
+            session.send("Runtime.runIfWaitingForDebugger")
         if opener and len(self.tabs) > MOST_TABS:
             self.close_tab(tab)
             self.news.tell(Notice(f"A new tab was closed at once: {MOST_TABS} are open, which is the limit."))
@@ -157,6 +185,25 @@ class Workspace:
         if opener:
             self.arrived("tab")
         self.news.wake()
+
+    async def _make_context(self) -> None:
+        made = self.root.send("Target.createBrowserContext", {"disposeOnDetach": True, **self.engine.proxying})
+        if not (await asyncio.wait([made], timeout=30))[0]:
+            raise BrowserError("The browser does not answer.")
+        self.scope = {"browserContextId": made.result()["browserContextId"]}
+
+    async def _find_the_users_tabs(self) -> None:
+        """List them all, and make active the one that the user is looking at."""
+        for info in (await self.root.send("Target.getTargets"))["targetInfos"]:
+            known = any(tab.main.id == info["targetId"] for tab in self.tabs)
+            if info["type"] == "page" and not known and self.engine.space_of(info) is self:
+                with suppress(BrowserError):  # closed meanwhile
+                    await self.root.send("Target.attachToTarget", {"targetId": info["targetId"], "flatten": True})
+        pages = [tab for tab in self.tabs if tab.main.url.startswith(("http", "file:"))] or self.tabs
+        asked = {tab.session.send("Runtime.evaluate", {"expression": _PROMINENCE}): tab for tab in pages}
+        answered = (await asyncio.wait(asked, timeout=2))[0] if len(asked) > 1 else set()  # a frozen tab never answers
+        scores = {asked[one]: one.result()["result"].get("value", 0) for one in answered if not one.exception()}
+        self.active = max((tab for tab in pages if tab in self.tabs), key=lambda tab: scores.get(tab, 0), default=None)
 
     def _ended(self, tab: Tab) -> None:
         if tab in self.tabs:

@@ -42,9 +42,9 @@ class Framer:
 class Session:
     """A conversation with one target: the browser, a tab, a frame in another process, or a worker."""
 
-    def __init__(self, connection: "Connection", id: str) -> None:
+    def __init__(self, connection: "Connection", id: str, parent: str | None = None) -> None:
         self.connection = connection
-        self.id = id
+        self.id, self.parent = id, parent
         self.ended: BrowserError | None = None
         self._waiting: dict[int, tuple[str, asyncio.Future[Json]]] = {}
         self._handlers: defaultdict[str, list[Handler]] = defaultdict(list)
@@ -83,6 +83,8 @@ class Session:
         self.connection.sessions.pop(self.id, None)
         self.receive({"method": "ended", "params": {"reason": str(error)}})
         self._handlers.clear()
+        for child in [one for one in self.connection.sessions.values() if one.parent == self.id]:
+            child.end(error)  # Chromium does not always report the end of a closed tab's frames and workers
 
     def receive(self, message: Json) -> None:
         if "id" not in message:
@@ -120,9 +122,11 @@ class Connection:
     def receive(self, text: str) -> None:
         message = loads(text)
         method = message.get("method")
+        if self.root.ended:  # still in the queue when the connection ended
+            return
         if method == "Target.attachedToTarget":
             id = message["params"]["sessionId"]
-            self.sessions[id] = Session(self, id)
+            self.sessions[id] = Session(self, id, message.get("sessionId", ""))
         elif method == "Target.detachedFromTarget" and (gone := self.sessions.get(message["params"]["sessionId"])):
             gone.end(BrowserError("The tab or frame was closed."))
         if session := self.sessions.get(message.get("sessionId", "")):

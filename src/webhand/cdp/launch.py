@@ -3,16 +3,16 @@
 import asyncio
 import os
 import re
-import shutil
 import signal
 import sys
-import tempfile
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
-from subprocess import PIPE
+from typing import cast
 
 from webhand.cdp.connection import Connection, Framer
+from webhand.cdp.folders import PROFILE_IN_USE, scratch_folder
+from webhand.cdp.tasks import uninterrupted
 from webhand.errors import BrowserError
 
 START_LIMIT = 60
@@ -28,8 +28,6 @@ _FLAGS = (
     "--no-first-run",
     "--no-default-browser-check",
     "--no-pings",
-    "--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,"
-    "NetworkTimeServiceQuerying,HttpsUpgrades,PaintHolding",
     # A tab that is not in front must react as quickly as one that is.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
@@ -45,10 +43,24 @@ _FLAGS = (
     "--use-mock-keychain",
     "--no-startup-window",
 )
+_FEATURES_OFF = (
+    # These call Google unasked.
+    "AutofillServerCommunication",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "Translate",
+    "MediaRouter",
+    # These change what a navigation does, or hide it from the protocol.
+    "HttpsUpgrades",
+    "PaintHolding",
+    "Prerender2",
+)
 
 # Chromium wants its pipe on descriptors 3 and 4, and exits when that closes. The shell then removes the
-# scratch folder, which it does even if Python was killed.
-_SHELL = 'scratch=$1; shift; "$@" 3<&0 4>&1 >&2 </dev/null; exec rm -rf -- "$scratch"'
+# scratch folders, which it does even if Python was killed.
+_SHELL = 'trap : PIPE; scratch=$1; shift; "$@" 3<&0 4>&1 >&2 </dev/null; exec rm -rf -- "$scratch" "$TMPDIR"'
+_PIPED = sys.platform != "win32"
+_LONGEST_TMPDIR = 54  # bytes; Chromium puts a socket below it, and a socket's whole path has room for about 100
 
 
 class _Chromium(asyncio.SubprocessProtocol):
@@ -57,10 +69,13 @@ class _Chromium(asyncio.SubprocessProtocol):
         self.log = ""
         self.exited = asyncio.Event()
         self.endpoint: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
+        self._process: asyncio.SubprocessTransport | None = None
+        self._silent = asyncio.Event()
         self._framer = Framer()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._stdin: asyncio.WriteTransport = transport.get_pipe_transport(0)  # type: ignore[attr-defined]
+        self._process = cast(asyncio.SubprocessTransport, transport)
+        self._stdin = cast(asyncio.WriteTransport, self._process.get_pipe_transport(0))
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == 1:
@@ -72,29 +87,36 @@ class _Chromium(asyncio.SubprocessProtocol):
         if not self.endpoint.done() and (found := re.search(r"listening on (ws://\S+)\s", self.log)):
             self.endpoint.set_result(found[1])
 
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        if fd == 2:  # which each of Chromium's processes holds open until it is gone
+            self._silent.set()
+
     def process_exited(self) -> None:
+        self._kill()  # what is left of the group; later on its id could be another's
         self.exited.set()
-        self.connection.end("Chromium exited unexpectedly.")
+        self.connection.end("Chromium exited unexpectedly: it crashed, or was closed or killed.")
         if not self.endpoint.done():
             self.endpoint.set_result(None)
 
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """A private folder for one browser. Those that dead processes left are removed first."""
-    if sys.platform != "win32":
-        for old in Path(tempfile.gettempdir()).glob("webhand-browser-*-*"):
+    async def stop(self) -> None:
+        """Kill it, and wait until nothing of it can write to its folders or to `log`."""
+        self.connection.end("The browser was closed.")
+        if self._process:
+            self._kill()
             try:
-                os.kill(int(old.name.split("-")[2]), 0)
-            except ProcessLookupError:
-                shutil.rmtree(old, ignore_errors=True)
-            except (PermissionError, ValueError):
-                continue
-    folder = Path(tempfile.mkdtemp(prefix=f"webhand-browser-{os.getpid()}-"))
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+                await self.exited.wait()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._silent.wait(), 2)
+            finally:
+                self._process.close()
+
+    def _kill(self) -> None:
+        if self._process and not self.exited.is_set():
+            with suppress(ProcessLookupError, PermissionError):
+                if _PIPED:
+                    os.killpg(self._process.get_pid(), signal.SIGKILL)
+                else:
+                    self._process.kill()
 
 
 @asynccontextmanager
@@ -102,54 +124,47 @@ async def launch(
     executable: Path, args: Sequence[str], scratch: Path, *, profile: Path | None, debug_port: bool
 ) -> AsyncIterator[tuple[Connection, str | None]]:
     """Run Chromium for the length of the block. Gives the connection, and the port's address if one is open."""
-    piped = sys.platform != "win32"
-    command = [str(executable), *_FLAGS, f"--user-data-dir={profile or scratch / 'profile'}", *args]
-    if debug_port or not piped:
+    command = [str(executable), f"--user-data-dir={profile or scratch / 'profile'}", *_flags(args)]
+    if debug_port or not _PIPED:
         command.append("--remote-debugging-port=0")
-    if piped:
-        root = ["--no-sandbox"] if os.geteuid() == 0 else []  # Chromium refuses to sandbox itself as root
-        command = ["/bin/sh", "-c", _SHELL, "sh", str(scratch), *command, *root, "--remote-debugging-pipe"]
-    process, chromium = await asyncio.get_running_loop().subprocess_exec(
-        _Chromium,
-        *command,
-        stdin=PIPE,
-        stdout=PIPE,
-        stderr=PIPE,
-        start_new_session=piped,
-        env={**os.environ, "TMPDIR": str(scratch)} if len(str(scratch)) < 55 else None,  # a socket's path is short
-    )
-    try:
-        async with AsyncExitStack() as stack:
-            connection, endpoint = chromium.connection, None
-            try:
-                async with asyncio.timeout(START_LIMIT):
-                    if debug_port or not piped:
-                        endpoint = await chromium.endpoint
-                    if endpoint and not piped:
-                        from webhand.cdp.socket import attach
-
-                        connection = await stack.enter_async_context(attach(endpoint, {}))
-                    await connection.root.send("Browser.getVersion")
-            except (BrowserError, TimeoutError):
-                raise BrowserError(_why_not_started(executable, chromium.log)) from None
-            try:
-                yield connection, endpoint
-            finally:
-                if profile:  # cookies reach the disk only on an orderly exit
-                    connection.root.send("Browser.close")
-                    with suppress(TimeoutError):
-                        await asyncio.wait_for(chromium.exited.wait(), 10)
-    finally:
-        chromium.connection.end("The browser was closed.")
-        with suppress(ProcessLookupError, PermissionError):
-            if piped:
-                os.killpg(process.get_pid(), signal.SIGKILL)
-            else:
-                process.kill()
+    async with AsyncExitStack() as stack:
+        temporary = scratch
+        if _PIPED:
+            root = ["--no-sandbox"] if os.geteuid() == 0 else []  # Chromium refuses to sandbox itself as root
+            command = ["/bin/sh", "-c", _SHELL, "sh", str(scratch), *command, *root, "--remote-debugging-pipe"]
+            if len(bytes(scratch)) > _LONGEST_TMPDIR:
+                temporary = stack.enter_context(scratch_folder("/tmp"))
+        chromium, environment = _Chromium(), {**os.environ, "TMPDIR": str(temporary)}
+        stack.push_async_callback(lambda: uninterrupted(chromium.stop()))
+        spawn = asyncio.get_running_loop().subprocess_exec
+        await uninterrupted(spawn(lambda: chromium, *command, start_new_session=_PIPED, env=environment))
+        connection, endpoint = chromium.connection, None
         try:
-            await chromium.exited.wait()
+            async with asyncio.timeout(START_LIMIT):
+                if debug_port or not _PIPED:
+                    endpoint = await chromium.endpoint
+                if endpoint and not _PIPED:
+                    from webhand.cdp.socket import attach
+
+                    connection = await stack.enter_async_context(attach(endpoint, {}))
+                await connection.root.send("Browser.getVersion")
+        except (BrowserError, TimeoutError):
+            await chromium.stop()
+            raise BrowserError(_why_not_started(executable, chromium.log)) from None
+        try:
+            yield connection, endpoint
         finally:
-            process.close()
+            if profile:  # cookies reach the disk only on an orderly exit
+                connection.root.send("Browser.close")
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(chromium.exited.wait(), 10)
+
+
+def _flags(args: Sequence[str]) -> list[str]:
+    """Chromium heeds only the last `--disable-features`, so the user's are joined to ours."""
+    switch = "--disable-features="
+    off = [*_FEATURES_OFF, *(arg.removeprefix(switch) for arg in args if arg.startswith(switch))]
+    return [*_FLAGS, *args, switch + ",".join(off)]
 
 
 def _why_not_started(executable: Path, log: str) -> str:
@@ -161,6 +176,6 @@ def _why_not_started(executable: Path, log: str) -> str:
     if re.search(r"X server|\$DISPLAY", log):
         return "A visible window needs a display, and there is none. Run headless, or under xvfb-run."
     if re.search(r"Singleton|existing browser session|profile appears to be in use", log):
-        return "That profile is in use by another Chromium. Close it, or attach to it with cdp_url."
+        return PROFILE_IN_USE
     last = log.strip().rpartition("\n")[2][-300:]
     return f"{executable} did not start as a browser{f': {last}' if last else ''}. Try `webhand doctor`."

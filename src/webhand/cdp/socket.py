@@ -2,16 +2,22 @@
 
 import asyncio
 import json
+import logging
 import urllib.request
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
+from http.client import HTTPException
+from urllib.error import HTTPError, URLError
 from urllib.parse import urlsplit
 
 from websockets.asyncio.client import connect
-from websockets.exceptions import ConnectionClosed, WebSocketException
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from webhand.cdp.connection import Connection
 from webhand.errors import BrowserError
+
+# At the debug level websockets would log the address, the headers and every password that is typed.
+_SILENT = logging.Logger(__name__, logging.CRITICAL)
 
 
 @asynccontextmanager
@@ -20,13 +26,21 @@ async def attach(url: str, headers: Mapping[str, str]) -> AsyncIterator[Connecti
     try:
         endpoint = await asyncio.to_thread(_announced, url, headers) if url.startswith("http") else url
         socket = await connect(
-            endpoint, additional_headers=headers, max_size=None, ping_interval=None, compression=None
+            endpoint,
+            additional_headers=headers,
+            proxy=None if _is_local(endpoint) else True,
+            max_size=None,
+            ping_interval=None,
+            close_timeout=2,
+            compression=None,
+            logger=_SILENT,
         )
-    except (OSError, ValueError, KeyError, WebSocketException) as error:
-        # Hosted browsers carry their key in the address, so only its host is named.
-        host = urlsplit(url).netloc.rpartition("@")[2]
-        cause = str(error).replace(url, "cdp_url")
-        raise BrowserError(f"Could not attach to a browser at {host or 'cdp_url'}: {cause}") from None
+    except (OSError, ValueError, LookupError, TypeError, HTTPException, WebSocketException) as error:
+        failure = f"Could not attach to a browser at {urlsplit(url).netloc.rpartition('@')[2]}: {_cause(error)}."
+    else:
+        failure = ""
+    if failure:  # raised out here, so that it does not even hold on to an error that quotes the address
+        raise BrowserError(failure)
 
     outbox: asyncio.Queue[str] = asyncio.Queue()
     connection = Connection(outbox.put_nowait)
@@ -40,7 +54,7 @@ async def attach(url: str, headers: Mapping[str, str]) -> AsyncIterator[Connecti
         with suppress(ConnectionClosed):
             async for message in socket:
                 asyncio.get_running_loop().call_soon(connection.receive, str(message))
-        connection.end("The connection to the browser was lost.")
+        asyncio.get_running_loop().call_soon(connection.end, "The connection to the browser was lost.")
 
     tasks = [asyncio.create_task(write()), asyncio.create_task(read())]
     try:
@@ -54,6 +68,29 @@ async def attach(url: str, headers: Mapping[str, str]) -> AsyncIterator[Connecti
 
 def _announced(url: str, headers: Mapping[str, str]) -> str:
     parts = urlsplit(url)
-    address = parts._replace(path=parts.path.rstrip("/") + "/json/version").geturl()
-    with urllib.request.urlopen(urllib.request.Request(address, headers=dict(headers)), timeout=10) as reply:
-        return str(json.load(reply)["webSocketDebuggerUrl"])
+    request = urllib.request.Request(parts._replace(path=parts.path.rstrip("/") + "/json/version").geturl())
+    for name, value in headers.items():
+        request.add_unredirected_header(name, value)
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({} if _is_local(url) else None))
+    with opener.open(request, timeout=10) as reply:
+        announced = urlsplit(str(json.load(reply)["webSocketDebuggerUrl"]))
+    # Behind a relay Chromium knows nothing of the TLS, the key or the outer address.
+    if announced.netloc == parts.netloc or _is_local(announced.geturl()):
+        announced = announced._replace(netloc=parts.netloc, query=announced.query or parts.query)
+    return announced._replace(scheme="wss" if parts.scheme == "https" else announced.scheme).geturl()
+
+
+def _is_local(url: str) -> bool:
+    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
+
+
+def _cause(error: BaseException) -> str:
+    """Hosted browsers carry their key in the address, which the libraries' own messages may quote."""
+    if isinstance(error, HTTPError | InvalidStatus):
+        status = error.code if isinstance(error, HTTPError) else error.response.status_code
+        return f"it answered HTTP {status}. Check cdp_url and cdp_headers"
+    if isinstance(error, URLError) and isinstance(error.reason, OSError):
+        error = error.reason
+    if isinstance(error, OSError):
+        return f"{error.strerror or 'no answer'}. Check that it runs, with --remote-debugging-port"
+    return "what answers there does not speak the DevTools protocol"

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from itertools import product
+from urllib.parse import unquote
 
-from ada_url import URL
+from ada_url import URL, idna
 
 from webhand.errors import RefusedError, UsageError
 
@@ -21,6 +22,9 @@ _HAS_SCHEME = re.compile(rf"{_BARE_SCHEME}|[a-z][a-z\d+.-]*:(?!\d+(?:[/?#]|$))",
 _SITE_PATTERN = re.compile(
     r"(?:(?P<scheme>[^:/]+)://)?(?:\*|(?P<below>\*\.)?(?P<host>\[[^\]]+\]|[^\s*:/\\@?#]+))"
     r"(?::(?:\*|(?P<port>[0-9]{1,5})))?(?:/\*?)?"
+)
+_BRACKETED_HOST = re.compile(
+    r"(?i)((?:http|ws)s?:[/\\]*+(?:[^/\\?#@]*+@)*+)([^/\\?#:\[]*+\[[^/\\?#\]]*+\][^/\\?#:]*+)(.*)"
 )
 _BLANKS = "".join(map(chr, range(0x21)))
 
@@ -95,6 +99,15 @@ def host_pattern(url: str) -> str:
     if _is_loopback(host):  # each port of this machine is another program
         return f"{'https' if secure else 'http'}://{host}:{_port(address)}"
     return host if secure else f"http*://{host}"
+
+
+def family_pattern(url: str) -> str:
+    """As `host_pattern`, with the hosts below that one. `www.example.com` stands for `example.com`."""
+    pattern, address = host_pattern(url), _complete(url)
+    host = _host(address) if address and address.protocol in _WEB else ""
+    if "." not in host or _ip(host) or _is_loopback(host):
+        return pattern
+    return pattern.removesuffix(host) + "*." + (host.removeprefix("www.") if host.count(".") > 1 else host)
 
 
 def site_of(url: str) -> str:
@@ -185,9 +198,18 @@ def _prefix(pattern: str) -> _Prefix | None:
 
 def _parse(url: str) -> URL | None:
     try:
+        # The standard applies IDNA's mapping to names alone. Chromium applies it to an IPv6 address too, and so
+        # drops a soft hyphen there.
+        if "[" in url and (parts := _BRACKETED_HOST.fullmatch(re.sub(r"[\t\n\r]", "", url.strip(_BLANKS)))):
+            url = parts[1] + _mapped(parts[2]) + parts[3]
         return URL(url)
     except ValueError:
         return None
+
+
+def _mapped(host: str) -> str:
+    mapped = idna.encode(unquote(host)).decode()
+    return mapped if re.fullmatch(r"\[[\da-f:.]+\]", mapped) else host
 
 
 def _complete(url: str) -> URL | None:
