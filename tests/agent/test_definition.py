@@ -1,0 +1,73 @@
+import pytest
+
+from tests.support.turns import done, fill
+from webhand import Agent, WebhandError
+from webhand.testing import ScriptedModel
+
+TOOLS = '''
+from pydantic import BaseModel
+from webhand import tool
+
+class Answer(BaseModel):
+    total: int
+
+@tool
+def add(a: int, b: int) -> int:
+    """Add."""
+    return a + b
+
+def right(page, output):
+    return output.total == 5
+'''
+AGENT = """
+id = "adder"
+name = "The adder"
+model = "anthropic:claude-sonnet-5-6"
+instructions = "Always add."
+tools = ["tools.py"]
+only = ["add", "fill"]
+output = "tools.py:Answer"
+check = "tools.py:right"
+
+[browser]
+locale = "de-DE"
+
+[variables]
+b = 3
+
+[secrets]
+pin = { file = "pin.txt" }
+"""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+async def test_a_file_defines_the_agent_with_paths_relative_to_it(tmp_path, site, encoding):
+    for name, text in {"tools.py": TOOLS, "agent.toml": AGENT, "pin.txt": "pin-7391\n"}.items():
+        (tmp_path / name).write_text(text, encoding, newline="\r\n")
+    model = ScriptedModel(("add", {"a": 2, "b": "%b%"}), fill("PIN", "%pin%"), done({"total": 5}))
+    agent = Agent.from_file(tmp_path / "agent.toml", model=model)
+
+    result = await agent.run("Add.", url=site.page("<input aria-label=PIN oninput=fetch('/'+value)>"))
+
+    assert result.verified and result.output.total == 5 and (agent.id, agent.name) == ("adder", "The adder")
+    assert sorted(model.requests[0].tools) == ["add", "done", "fill"] and "Always add." in model.requests[0].system
+    assert model.requests[1].last == "5" and site.seen("/pin-7391")[0].headers["accept-language"].startswith("de-DE")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("instruction = 'x'", "Did you mean instructions"),
+        ("[browser]\nallow_domains = []", "browser.allow_domains: there is no such setting"),
+        ("max_steps = 'many'", "max_steps"),
+        ("name = “Quoted”", "not valid TOML"),
+        ("[secrets]\npin = 'hunter2'", "a secret is not written here"),
+        ("[secrets]\npin = { env = 'NOT_SET_ANYWHERE' }", "NOT_SET_ANYWHERE is not set"),
+        ("tools = ['click']", "no Python file"),
+    ],
+)
+def test_a_mistake_in_the_file_is_named(tmp_path, text, words):
+    (tmp_path / "agent.toml").write_text(text)
+    with pytest.raises(WebhandError, match=words) as raised:
+        Agent.from_file(tmp_path / "agent.toml", model="test")
+    assert "hunter2" not in str(raised.value)

@@ -1,0 +1,118 @@
+"""The command line, as a process, with a real SDK talking to a stand-in."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from tests.support.providers import Hang, Provider
+from tests.support.shopping import ORDER, SCRIPT, ref
+from tests.support.site import Reply
+
+TOOLS = '''
+from webhand import tool
+
+@tool
+def shout(text: str) -> str:
+    """Say it loudly."""
+    return text.upper()
+'''
+
+
+def start(*arguments, env=None, **options):
+    command = [sys.executable, "-m", "webhand", *map(str, arguments)]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(command, env=os.environ | (env or {}), text=True, **pipes, **options)
+
+
+def webhand(*arguments, **options):
+    process = start(*arguments, **options)
+    return *process.communicate(), process.returncode
+
+
+def test_the_demo_shows_each_step_and_the_shops_own_word_with_the_provider_whose_key_is_set():
+    with Provider("anthropic", SCRIPT) as provider:
+        out, err, status = webhand("demo", "--json", env=provider.env)
+    result = json.loads(out)
+    assert status == 0 and result["verified"] and [order["items"] for order in result["orders"]] == [ORDER]
+    assert "get_coupon" in err and "server confirms order 1001" in err and "tokens in" in err and "$0.0" in err
+
+
+def test_run_loads_tools_keeps_secrets_and_records_a_flow_that_replays_with_no_key(site, tmp_path):
+    (tmp_path / "tools.py").write_text(TOOLS)
+    site["/in"] = lambda request: f"<h1>Hello</h1><p>{request.form['pin']} \x1b[2J</p>"
+    url = site.page("<form method=post action=/in><input name=who aria-label=Who><input name=pin aria-label=PIN>")
+    site.routes["/"] += "<button>Enter</button></form>"
+
+    def fill(seen):
+        page = seen.texts[0]
+        fields = [{"target": ref(page, "Who"), "value": seen.last}, {"target": ref(page, "PIN"), "value": "%pin%"}]
+        return [("fill_form", {"fields": fields}), ("click", {"target": ref(page, "Enter")})]
+
+    script = [("shout", {"text": "%who%"}), fill, ("done", {"output": "In.\x1b[2J", "success": True})]
+    shared = ["--tools", "tools.py", "--secret", "pin"]
+    with Provider("openai-chat", script) as provider:
+        own = ["--url", url, "--model", provider.model, "--flow", "flow.json", "--var", "who=ada"]
+        out, err, status = webhand(
+            "run", "Enter as %who%.", *own, *shared, env=provider.env | {"PIN": "pin-7391"}, cwd=tmp_path
+        )
+    assert (status, out) == (0, "In.\\x1b[2J\n") and "\x1b" not in err and "7391" not in err
+
+    out, err, status = webhand(
+        "replay", "flow.json", "--var", "who=bob", *shared, env={"PIN": "pin-4410"}, cwd=tmp_path
+    )
+    assert status == 0 and "Hello" in out and "4410" not in out + err
+    assert [one.form for one in site.seen("/in")] == [
+        {"who": "ADA", "pin": "pin-7391"},
+        {"who": "BOB", "pin": "pin-4410"},
+    ]
+
+
+def test_ctrl_c_still_gives_the_result():
+    asked = threading.Event()
+    with Provider("openai-chat", lambda seen: asked.set() or Hang()) as provider:
+        process = start("run", "Wait.", "--json", "--model", provider.model, env=provider.env)
+        assert asked.wait(60)
+        process.send_signal(signal.SIGINT)
+        out, _ = process.communicate()
+    assert (process.returncode, json.loads(out)["reason"]) == (1, "stopped")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "env", "status", "words"),
+    [
+        (["--url", "{site}"], {"WEBHAND_BROWSER": "/no/such/browser"}, 1, "/no/such/browser"),
+        (["--url", "{site}/loop"], {}, 1, "ERR_TOO_MANY_REDIRECTS"),
+        (["--model", "anthropic:claude-sonnet-5-6"], {}, 2, "set ANTHROPIC_API_KEY"),
+        ([], {"OPENAI_API_KEY": "wrong"}, 2, "Set OPENAI_API_KEY"),
+        (["--model", "openai:gpt-nothing"], {}, 2, "no model openai:gpt-nothing"),
+        (["--model", "sonnet"], {}, 2, "provider:name"),
+        (["--tools", "broken.py"], {}, 2, "broken.py, line 2 does not import. ModuleNotFoundError"),
+        (["--secret", "pin=hunter2"], {}, 2, "never an argument"),
+        (["--secret", "pin", "--url", "{site}"], {"PIN": "x", "OPENAI_API_KEY": ""}, 2, "too weak to be given secrets"),
+        (["--colour"], {}, 2, "--colour"),
+    ],
+)
+def test_bad_input_gets_one_clear_line(site, tmp_path, arguments, env, status, words):
+    (tmp_path / "broken.py").write_text("\nimport no_such_module\n")
+    site["/loop"] = Reply(status=302, headers={"Location": "/loop"})
+    with Provider("openai", []) as provider:
+        given = [argument.format(site=site.url) for argument in arguments]
+        out, err, code = webhand("run", "Look.", *given, env=provider.env | env, cwd=tmp_path)
+    assert (code, out) == (status, "")
+    assert words in err.splitlines()[-1] and "Traceback" not in err and "hunter2" not in err
+
+
+def test_tools_prints_definitions_as_a_model_gets_them(tmp_path):
+    (tmp_path / "tools.py").write_text(TOOLS)
+    out, _, status = webhand("tools", "--format", "anthropic", "--tools", tmp_path / "tools.py")
+    assert status == 0 and json.loads(out)[-1]["input_schema"]["required"] == ["text"]
+
+
+def test_doctor_starts_the_browser_and_says_what_is_wrong():
+    out, _, status = webhand("doctor", env={"WEBHAND_MODEL": "anthropic:claude-sonnet-5-6"})
+    assert status == 1 and "ok    browser" in out and "FAIL  model" in out and "ANTHROPIC_API_KEY" in out
