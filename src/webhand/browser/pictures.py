@@ -4,10 +4,10 @@ import asyncio
 import base64
 import io
 
-from webhand.browser.looking import Cursor, gather
+from webhand.browser.gathering import Cursor, gather
 from webhand.browser.tab import Tab
 from webhand.errors import BrowserError
-from webhand.view.model import Box, Element, Line
+from webhand.view.model import Box, Element, Line, Zone
 from webhand.view.text import masking
 
 
@@ -21,7 +21,8 @@ async def capture(tab: Tab, labels: bool) -> bytes:
     png = base64.b64decode(reply["data"])
     # The page may move while the picture is taken, so a secret is covered where it was and where it is.
     after = await _on_screen(tab) if masking.get() else []
-    covers = [line.box for line in before + after if line.secret and line.box]
+    # A frame that cannot be read may show one too.
+    covers = [line.box for line in before + after if line.box and (line.secret or (line.unread and masking.get()))]
     controls = [e for line in before for e in line.elements if labels and "covered" not in e.states]
     if not covers and not controls and scale == 1:
         return png
@@ -30,7 +31,7 @@ async def capture(tab: Tab, labels: bool) -> bytes:
 
 async def _on_screen(tab: Tab) -> list[Line]:
     lines = (await gather(tab, {"budget": 500_000, "boxes": True}, Cursor())).lines
-    if any(line.kind == "gap" and line.zone == 0 for line in lines):
+    if any(line.kind == "gap" and line.zone in (Zone.INSIDE, Zone.AFLOAT) for line in lines):
         raise BrowserError("The screen holds too much text to be checked for secrets, so no picture was taken.")
     return lines
 

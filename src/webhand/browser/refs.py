@@ -1,6 +1,7 @@
 """Refs: browser-wide names for elements, each given out once."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,14 +52,14 @@ class Refs:
             self._known.pop(ref, None)
 
 
-def element_from(document: Document, facts: list[Any]) -> Element:
-    """Read what `factsOf` gathered in the page."""
+def element_from(document: Document, facts: list[Any], paths: Sequence[str | None] = (None,)) -> Element:
+    """Read what `factsOf` gathered in the page. `paths` are the XPaths of the view that it is part of."""
     number, role, name, value, states, *rest = facts
     ref = document.frame.tab.space.refs.name(document, number) if number else ""
     element = Element(ref, role, excerpt(name, _LONGEST), value and excerpt(value, _LONGEST), tuple(states))
     if rest and (more := rest[0]):
         element.url = more.get("url") and excerpt(more["url"], 4000)
-        element.xpath = more.get("xpath")
+        element.xpath = more.get("xpath") or paths[more.get("path", 0)]
         element.box = more.get("box")
         details = [f"{key} {quote(more[key], 100)}" for key in ("placeholder", "error") if key in more]
         if "options" in more:

@@ -8,7 +8,8 @@ from importlib.resources import files
 # Unguessable, so that a page can neither listen to the two worlds nor pose as one.
 NAME = f"_{secrets.token_hex(8)}"
 
-_ISOLATED = ("dom", "names", "refs", "layers", "quiet", "uses", "view", "aim", "scroll", "forms", "main")
+_SEEING = ("dom", "names", "refs", "paths", "layers", "doubts", "uses", "lines", "flow", "present", "view")
+_ISOLATED = (*_SEEING, "quiet", "aim", "scroll", "forms", "main")
 
 
 @cache

@@ -8,6 +8,7 @@ from webhand.view.text import disarm
 
 def to_markdown(lines: list[Line]) -> list[Line]:
     """The same lines, each worded in Markdown with whatever must stand before or after it."""
+    lines = [line for line in lines if not _is_blank(line)]
     worded = []
     for index, line in enumerate(lines):
         before = lines[index - 1].kind if index else None
@@ -21,10 +22,25 @@ def to_markdown(lines: list[Line]) -> list[Line]:
     return worded
 
 
+def close_code(lines: list[Line]) -> list[Line]:
+    """End a block of code that the budget has cut."""
+    if lines and lines[-1].kind == "code" and not lines[-1].text.endswith("\n```"):
+        return [*lines[:-1], replace(lines[-1], text=lines[-1].text + "\n```")]
+    return lines
+
+
+def _is_blank(line: Line) -> bool:
+    """It only opens a frame, a pane or the like, which a reader need not know of."""
+    said = (piece if isinstance(piece, str) else _element(piece) for piece in line.pieces)
+    return line.kind not in ("gap", "code") and not any(map(str.strip, said))
+
+
 def _word(line: Line, first: bool) -> str:
     if line.kind == "code":
-        text = "".join(p if isinstance(p, str) else p.name for p in line.pieces).replace("```", "`\u200b``")
+        text = disarm("".join(p if isinstance(p, str) else p.name for p in line.pieces)).replace("```", "`\u200b``")
         return f"```\n{text}" if first else text
+    if line.unread:
+        return f"A frame {line.pieces[-1]}"
     cells = [""]
     for piece in line.pieces:
         if piece is CELL:

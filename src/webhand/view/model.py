@@ -11,6 +11,7 @@ Box = tuple[float, float, float, float]  # left, top, right, bottom
 Place = tuple[tuple[int, int, int], ...]  # a document, a node and an offset, for each frame on the way
 CELL = " | "
 SHOWN = 300  # characters of a name or a value
+_MARKS = {f"h{level}": "#" * level + " " for level in range(1, 7)}
 
 
 @dataclass(slots=True)
@@ -35,7 +36,7 @@ class Element:
         return f"[{self.ref}] {self.role}{name}" if self.ref else f"{self.role}{name}"
 
     def line(self, urls: bool = False) -> str:
-        text = str(self)
+        text = self.__str__()
         if self.value:
             text += f" = {in_quotes(clip(self.value, SHOWN))}"
         if self.states:
@@ -56,7 +57,12 @@ class Zone(IntEnum):
 
 @dataclass(slots=True)
 class Line:
-    """`kind` is "h1" to "h6", "item", "row", "code", "frame", "" or "gap", which marks a part not gathered."""
+    """`kind` is "h1" to "h6", "item", "row", "code", "frame", "" or "gap", which marks a part not gathered.
+
+    Attributes:
+        secret: It shows one on screen.
+        unread: It is a frame whose content could not be had.
+    """
 
     kind: str
     pieces: list[str | Element]
@@ -65,6 +71,7 @@ class Line:
     place: Place = ()
     box: Box | None = None
     secret: bool = False
+    unread: bool = False
 
     @property
     def elements(self) -> list[Element]:
@@ -72,11 +79,10 @@ class Line:
 
 
 def word_line(kind: str, pieces: list[str | Element], urls: bool = False) -> str:
-    parts = [piece if isinstance(piece, str) else piece.line(urls) for piece in pieces]
     if kind == "code":
-        return "".join(parts).rstrip()
-    text = " ".join(filter(None, map(str.strip, parts)))
-    return f"{'#' * int(kind[1])} {text}" if kind[:1] == "h" and kind[1:].isdigit() else text
+        return "".join([piece if isinstance(piece, str) else piece.line(urls) for piece in pieces]).rstrip()
+    text = " ".join(filter(None, [piece.strip() if isinstance(piece, str) else piece.line(urls) for piece in pieces]))
+    return _MARKS[kind] + text if kind in _MARKS else text
 
 
 @dataclass(repr=False)
@@ -86,6 +92,7 @@ class View(Report):
     Attributes:
         notes: What is left out and how to get it, and what else the reader must know.
         cursor: Gives the part that follows, if there is one.
+        above: The cursor for the part before it, if the page is scrolled.
         whole: Nothing was left out for lack of room.
     """
 
@@ -99,6 +106,7 @@ class View(Report):
     whole: bool = True
     document: int = 0  # differs after a navigation
     scrolled: int = 0  # differs after a scroll
+    above: str | None = None
 
     @property
     def header(self) -> str:

@@ -10,9 +10,9 @@ masking: ContextVar[Callable[[str], str] | None] = ContextVar("masking", default
 
 # Control codes, direction overrides, and the invisible "tag" letters in which orders to a model can hide.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e0060]")
-_GAP = "[\\s\u00ad\u200b-\u200f\u2060]*"
-_REF = re.compile(rf"[\[［]({_GAP}[eｅеE]{_GAP}\d+{_GAP})[\]］]")
-_FENCE = re.compile(rf"[<＜](?={_GAP}/?{_GAP}{_GAP.join('page')}\b)", re.I)
+_GAP = "[\\s\u00ad\u0300-\u036f\u180e\u200b-\u200f\u2060-\u2064\ufe00-\ufe0f]*"
+_REF = re.compile(rf"[\[［【⟦〚]({_GAP}(?:ref=)?@?[eｅеEЕ]{_GAP}(?:\d{_GAP})+)[\]］】⟧〛]")
+_FENCE = re.compile(rf"[<＜﹤](?={_GAP}(?:[/／∕⁄]{_GAP})?{_GAP.join(['[pр]', '[aа]', 'g', '[eе]'])}\b)", re.I)
 
 
 def mask(text: str, before: str = "", after: str = "") -> str:
@@ -37,17 +37,26 @@ def disarm(text: str) -> str:
     return text
 
 
+def safe(text: str) -> str:
+    """A page's text, masked and disarmed."""
+    hide = masking.get()
+    return disarm(hide(text) if hide else text)
+
+
 def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[:limit] + "…"
 
 
 def excerpt(text: str, limit: int) -> str:
     """The start of a page's text, safe to show."""
-    kept = disarm(mask(text[:limit], after=text[limit : limit + 4000]))
-    return kept + "…" if len(text) > limit else kept
+    if len(text) <= limit:
+        return safe(text)
+    return disarm(mask(text[:limit], after=text[limit : limit + 4000])) + "…"
 
 
 def in_quotes(text: str) -> str:
+    if "\\" in text:  # a backslash must not undo the escape of a quotation mark
+        text = re.sub(r'\\+(?="|\Z)', r"\g<0>\g<0>", text)
     return '"' + text.replace('"', '\\"').replace("\n", "\\n") + '"'
 
 

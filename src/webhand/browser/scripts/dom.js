@@ -7,32 +7,86 @@ const slots = new WeakMap();
 /** @type {Record<string, WeakSet<Element>>} Elements by what they listen for. */
 const listeners = { press: new WeakSet(), hover: new WeakSet(), drop: new WeakSet(), root: new WeakSet() };
 
-/** @type {Map<unknown, Map<unknown, any>>} */
-let memos = new Map();
+/** @type {Map<unknown, unknown>[]} */
+const memos = [];
 
 /**
  * Remember a function's answers for the length of one call from Python, in which the page cannot change.
- * @template K, V @param {(key: K) => V} compute @returns {(key: K) => V}
+ * @template K, V @param {(key: K) => V} compute @returns {((key: K) => V) & {known: (key: K) => V | undefined}}
  */
 function memo(compute) {
-  return (key) => {
-    let known = memos.get(compute);
-    if (!known) memos.set(compute, (known = new Map()));
+  const known = new Map();
+  memos.push(known);
+  /** @param {K} key */
+  const recall = (key) => {
     let value = known.get(key);
     if (value === undefined) known.set(key, (value = compute(key)));
     return value;
   };
+  return Object.assign(recall, { known: (/** @type {K} */ key) => known.get(key) });
 }
 
 function forget() {
-  memos = new Map();
+  for (const known of memos) if (known.size) known.clear();
 }
 
+/** @type {never[]} */
+const NONE = [];
+
 /** @param {string} text */
-const squash = (text) => text.replace(/\s+/g, " ").trim();
+const words = (text) => new Set(text.split(" "));
+
+/** @param {string} text */
+const collapse = (text) => text.replace(/\s\s+|[^\S ]/g, " ");
+
+/** @param {string} text */
+const squash = (text) => collapse(text).trim();
+
+/**
+ * The first index in [low, high) that passes a test which all later ones pass too, or one up to `slack` later.
+ * @param {number} low @param {number} high @param {(index: number) => boolean} passes
+ */
+function bisect(low, high, passes, slack = 0) {
+  while (low + slack < high) {
+    const middle = (low + high) >> 1;
+    if (passes(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return high;
+}
+
+/**
+ * A form's fields hide its properties of the same name, so the tree is walked by the prototypes' own getters.
+ * @template T @template {keyof T} K @param {{prototype: T}} type @param {K} name @returns {(node: T) => T[K]}
+ */
+const getter = (type, name) =>
+  Function.prototype.call.bind(/** @type {Function} */ (Object.getOwnPropertyDescriptor(type.prototype, name)?.get));
+
+const typeOf = getter(Node, "nodeType");
+const parentNodeOf = getter(Node, "parentNode");
+/** @type {(node: Node) => Node | null} */
+const firstOf = getter(Node, "firstChild");
+/** @type {(node: Node) => Node | null} */
+const nextOf = getter(Node, "nextSibling");
+const tagOf = getter(Element, "localName");
+const previousOf = getter(Element, "previousElementSibling");
+const ownChildrenOf = getter(Element, "children");
+const openShadowOf = getter(Element, "shadowRoot");
+
+/** @param {ParentNode} parent */
+const childElementsOf = (parent) => (parent instanceof Element ? ownChildrenOf(parent) : parent.children);
+
+/** Whether a field hides one of a form's methods, or more than its plainest properties. @param {Element} form */
+const isClobbered = (form) =>
+  Object.getOwnPropertyNames(form).some(
+    (name) => /[A-Z]|^(matches|closest|contains)$/.test(name) && name in HTMLElement.prototype,
+  );
+
+/** @param {Node} a @param {Node} b */
+const precedes = (a, b) => !!(Node.prototype.compareDocumentPosition.call(a, b) & Node.DOCUMENT_POSITION_FOLLOWING);
 
 /** @param {Element} el */
-const shadowOf = (el) => el.shadowRoot ?? shadows.get(el);
+const shadowOf = (el) => openShadowOf(el) ?? shadows.get(el);
 
 /** @param {Element} el @returns {ArrayLike<Node> & Iterable<Node>} */
 function childrenOf(el) {
@@ -46,7 +100,7 @@ function childrenOf(el) {
 
 /** @param {Node} node @returns {Element | null} */
 function parentOf(node) {
-  const parent = node.parentNode;
+  const parent = parentNodeOf(node);
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return null;
   const shadow = shadowOf(parent);
@@ -92,7 +146,7 @@ function focused() {
 /** @param {Node} node */
 function boxOf(node) {
   if (node instanceof Element) {
-    const box = node.getBoundingClientRect();
+    const box = Element.prototype.getBoundingClientRect.call(node);
     if (box.width || box.height || getComputedStyle(node).display !== "contents") return box;
   }
   return spanOf(node, 0, node, node instanceof Text ? node.length : node.childNodes.length);
@@ -121,6 +175,7 @@ function isTuckedAway(el, style = getComputedStyle(el), box = el.getBoundingClie
   const fixed = style.position === "fixed";
   if (fixed && box.width && box.height && !onScreen(box) && !(/** @type {HTMLElement} */ (el).offsetParent))
     return true;
+  if (style.direction === "rtl" && box.left > document.documentElement.scrollWidth) return true;
   if (box.right > 0 && box.bottom > 0) return false;
   let [x, y] = [box.right, box.bottom];
   for (const outer of lineage(el)) [x, y] = [x + outer.scrollLeft, y + outer.scrollTop];
@@ -136,12 +191,14 @@ function isVisible(el) {
   const box = el.getBoundingClientRect();
   if (box.width <= 1 || box.height <= 1) {
     const spills = getComputedStyle(el).overflow === "visible";
-    return spills && [...el.childNodes].some((child) => child instanceof Element && isVisible(child));
+    return spills && [...childrenOf(el)].some((child) => child instanceof Element && isVisible(child));
   }
   return !isTuckedAway(el);
 }
 
 /** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Field */
+
+const FIELDS = words("input textarea select");
 
 /** @param {unknown} el @returns {el is Field} */
 const isField = (el) =>

@@ -18,37 +18,58 @@ function sweepLater(el) {
   unswept.add(el);
 }
 
-/** Breadth first, since such elements are mostly near the root. @param {Element[]} level */
-function* sweep(level) {
+/** @param {Element} el */
+function inspect(el) {
+  const style = getComputedStyle(el);
+  const position = style.position;
+  if (position === "static" || position === "relative") return;
+  const floats =
+    position === "sticky" ? style.top !== "auto" || style.bottom !== "auto" : position === "fixed" || strays(el);
+  if (floats) floaters.add(el);
+}
+
+/** Breadth first, since such elements are mostly near the root. @param {Element[]} roots */
+function* sweep(roots) {
   let count = 0;
-  /** @param {Element} el @param {Element[]} next */
-  const inspect = (el, next) => {
-    const position = getComputedStyle(el).position;
-    if (position === "fixed" || position === "sticky" || (position === "absolute" && strays(el))) floaters.add(el);
-    if ((el.firstElementChild || shadowOf(el)) && !(el instanceof SVGElement) && el.localName !== "select")
-      next.push(el);
-  };
-  /** @type {Element[]} */
-  let parents = [];
-  for (const el of level) {
-    if (el.isConnected) inspect(el, parents);
-    if (++count % 128 === 0) yield;
-  }
-  while (parents.length) {
-    /** @type {Element[]} */
-    const next = [];
-    for (const parent of parents) {
-      if (!parent.checkVisibility() && getComputedStyle(parent).display !== "contents") continue;
-      const shadow = shadowOf(parent);
+  /** @type {Iterable<Element>[]} */
+  const queue = [roots];
+  for (const siblings of queue) {
+    for (const el of siblings) {
+      if (++count % 64 === 0) yield;
+      if (!el.isConnected) continue;
+      inspect(el);
+      const shadow = shadowOf(el);
+      if ((!shadow && !el.firstElementChild) || el instanceof SVGElement || tagOf(el) === "select") continue;
+      if (getComputedStyle(el).display === "none") continue;
       if (shadow) watch(shadow);
-      for (const root of shadow ? [shadow, parent] : [parent]) {
-        for (let el = root.lastElementChild; el; el = el.previousElementSibling) {
-          inspect(el, next);
-          if (++count % 128 === 0) yield;
-        }
-      }
+      for (const parent of shadow ? [shadow, el] : [el]) queue.push(lastToFirst(parent));
     }
-    parents = next;
+  }
+}
+
+/** @param {ParentNode} parent */
+function* lastToFirst(parent) {
+  const last = parent instanceof HTMLFormElement ? [...ownChildrenOf(parent)].at(-1) : parent.lastElementChild;
+  for (let el = last; el; el = previousOf(el)) yield el;
+}
+
+/** Where the search has not got to yet, look at the spots at which dialogs and bars stand. @param {number} milliseconds */
+function probe(milliseconds) {
+  const end = performance.now() + milliseconds;
+  const [right, bottom] = [innerWidth - 45, innerHeight - 10];
+  const [x, y] = [innerWidth / 2, innerHeight / 2];
+  for (const spot of [
+    [x, y],
+    [x, bottom],
+    [x, 10],
+    [right, bottom - 30],
+    [45, bottom - 30],
+    [10, y],
+    [right, y],
+    [right, 30],
+  ]) {
+    for (const el of lineage(elementAt(spot[0], spot[1]))) inspect(el);
+    if (performance.now() > end) return;
   }
 }
 
@@ -58,15 +79,15 @@ const fillsScreen = (box) =>
 
 /** @param {Element} el */
 function strays(el) {
-  const box = el.getBoundingClientRect();
-  const home = parentOf(el)?.getBoundingClientRect();
+  const [box, parent] = [boxOf(el), parentOf(el)];
+  const home = parent && boxOf(parent);
   return !home || !box.height || fillsScreen(box) || box.top < home.top - 50 || box.bottom > home.bottom + 50;
 }
 
 /** @param {number} milliseconds */
 function sweepFor(milliseconds) {
   const end = performance.now() + milliseconds;
-  if (unswept.size) sweeps = [...sweeps.slice(0, 1), ...sweeps.slice(1).slice(-20), sweep([...unswept].reverse())];
+  if (unswept.size) sweeps = [...sweeps.slice(0, 1), ...sweeps.slice(1).slice(-5), sweep([...unswept].reverse())];
   unswept.clear();
   while (sweeps.length && performance.now() < end) if (sweeps.at(-1)?.next().done) sweeps.pop();
   if (sweeps.length && !idling) {
@@ -75,48 +96,90 @@ function sweepFor(milliseconds) {
   }
 }
 
-/**
- * `afloat`: the floaters on screen. `above`: if one of them blocks the whole page, those that can still be
- * used. `modal`: whether the page calls that a dialog.
- */
-function layers() {
+/** The floaters that are on screen. */
+function findAfloat() {
   if (!sweptOnce) {
     watch(document);
     sweeps = [sweep([document.documentElement])];
   }
   noticeChanges();
-  sweepFor(sweptOnce ? 4 : 25);
+  sweepFor(sweptOnce ? 0.5 : 5);
+  if (sweeps.length) probe(sweptOnce ? 0.5 : Infinity);
   sweptOnce = true;
+  return [...floaters].filter((el) => {
+    if (!el.isConnected) return !floaters.delete(el);
+    if (!Element.prototype.checkVisibility.call(el)) return false;
+    const box = boxOf(el);
+    return onScreen(box) || (!box.height && !!el.firstElementChild);
+  });
+}
 
-  /** @type {Element[]} */
-  const afloat = [];
-  for (const el of floaters) {
-    if (!el.isConnected) floaters.delete(el);
-    else if (el.checkVisibility() && (onScreen(boxOf(el)) || !boxOf(el).height)) afloat.push(el);
-  }
-  const covers = afloat.filter((el) => el.matches(":modal") || fillsScreen(boxOf(el)));
-  /** @param {number} x @param {number} y */
-  const coverAt = (x, y) => {
-    const stack = document.elementsFromPoint(x, y);
-    return (
-      covers.find((el) => holds(el, elementAt(x, y))) ??
-      covers.find((el) => stack[1] === el && afloat.some((top) => top.contains(stack[0])))
-    );
-  };
-  const cover = covers.length ? (coverAt(25, innerHeight / 2) ?? coverAt(innerWidth - 25, innerHeight / 2)) : null;
-  // A backdrop that the page's own content is drawn over, such as a fixed picture, blocks nothing.
-  if (!cover || !afloat.some((el) => holds(el, elementAt(innerWidth / 2, innerHeight / 2))))
-    return { afloat, above: null, modal: false };
-  const above = new Set(afloat.filter((el) => el === cover || (!holds(el, cover) && isOnTop(el))));
-  const DIALOG = "dialog[open],[role=dialog],[role=alertdialog]";
-  const modal = [...above].some((el) => el.matches(DIALOG) || [...el.querySelectorAll(DIALOG)].some(isVisible));
+const DIALOG = "dialog[open],[role=dialog],[role=alertdialog]";
+
+/**
+ * `afloat`: the floaters on screen. `above`: if one of them blocks the whole page, what can still be
+ * used. `modal`: whether the page calls that a dialog.
+ * @returns {{afloat: Element[], above: Set<Element> | null, modal: boolean}}
+ */
+function layers() {
+  const afloat = findAfloat();
+  const clear = { afloat, above: null, modal: false };
+  const cover = coverAmong(afloat);
+  if (!cover) return clear;
+  if (cover.matches(":modal")) return { afloat, above: new Set([cover]), modal: true };
+  const parts = besides(cover).filter((part) => !afloat.includes(part));
+  const raised = parts.filter(isOnTop);
+  // With the page's own content drawn over it and none under it, it is a background.
+  if (raised.length && raised.length === parts.length && !raised.some((part) => part.matches(DIALOG))) return clear;
+  const above = new Set([cover, ...raised, ...afloat.filter((el) => !holds(el, cover) && isOnTop(el))]);
+  const modal = [...above].some((el) => el.matches(DIALOG) || deepQuery(el, DIALOG).some(isVisible));
   return { afloat, above, modal };
 }
 
+/** The uppermost floater that fills the screen and takes the presses there. @param {Element[]} afloat */
+function coverAmong(afloat) {
+  const covers = afloat.filter((el) => el.matches(":modal") || fillsScreen(boxOf(el)));
+  if (!covers.length) return null;
+  const spots = [
+    [25, innerHeight / 2],
+    [innerWidth - 25, innerHeight / 2],
+    [innerWidth / 2, 25],
+  ];
+  const hit = spots.flatMap(([x, y]) => [...lineage(elementAt(x, y))].find((el) => covers.includes(el)) ?? []);
+  return hit.find((el) => !hit.some((other) => other !== el && holds(el, other))) ?? null;
+}
+
+/** The parts of the page around an element that have something on screen. @param {Element} el */
+function besides(el) {
+  const line = [...lineage(el)];
+  return line.slice(1).flatMap((parent) => {
+    const children = childElementsOf(shadowOf(parent) ?? parent);
+    const from = children.length > 100 ? firstBelow(children, 0) : 0;
+    const near = Array.from({ length: Math.min(children.length - from, 100) }, (_, at) => children[from + at]);
+    return near.filter((part) => !line.includes(part) && witnessOf(part));
+  });
+}
+
+/** Something in an element that a person could read or press, on screen. */
+const witnessOf = memo((/** @type {Element} */ part) => {
+  const waiting = [part];
+  for (let left = 200, el; left-- && (el = waiting.pop());) {
+    const box = boxOf(el);
+    if (box.height ? !onScreen(box) : getComputedStyle(el).display === "none") continue;
+    const nodes = Array.prototype.slice.call(childrenOf(el), 0, 100);
+    const says = FIELDS.has(tagOf(el)) || nodes.some((node) => node instanceof Text && /\S/.test(node.data));
+    if (says && box.height && isVisible(el)) return el;
+    waiting.push(...nodes.filter((node) => node instanceof Element).reverse());
+  }
+  return boxOf(part).height > innerHeight && onScreen(boxOf(part)) ? part : null;
+});
+
 /** @param {Element} el */
 function isOnTop(el) {
-  const box = boxOf(el);
-  const x = (Math.max(box.left, 0) + Math.min(box.right, innerWidth)) / 2;
-  const y = (Math.max(box.top, 0) + Math.min(box.bottom, innerHeight)) / 2;
-  return holds(el, elementAt(x, y));
+  return [witnessOf(el) ?? el, el].some((one) => {
+    const box = boxOf(one);
+    const x = (Math.max(box.left, 0) + Math.min(box.right, innerWidth)) / 2;
+    const y = (Math.max(box.top, 0) + Math.min(box.bottom, innerHeight)) / 2;
+    return holds(el, elementAt(x, y));
+  });
 }

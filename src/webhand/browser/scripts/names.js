@@ -1,9 +1,6 @@
 // Roles, names, values and states, as Chromium's accessibility tree gives them. Asking that tree itself
 // would cost the whole page for every view.
 
-/** @param {string} text */
-const words = (text) => new Set(text.split(" "));
-
 const CONTROLS = words(
   "button link checkbox radio switch textbox searchbox combobox listbox option menuitem menuitemcheckbox " +
     "menuitemradio tab slider spinbutton treeitem date time datetime color canvas video audio",
@@ -11,6 +8,12 @@ const CONTROLS = words(
 const NAMED_BY_CONTENT = words(
   "button link checkbox radio switch option menuitem menuitemcheckbox menuitemradio tab treeitem " +
     "gridcell cell columnheader rowheader heading",
+);
+const OTHER_ROLES = words(
+  "alert alertdialog application article banner cell columnheader complementary contentinfo dialog document " +
+    "figure form grid gridcell group heading image list listitem log main menu menubar meter navigation note " +
+    "progressbar radiogroup region row rowgroup rowheader scrollbar search separator status table tablist " +
+    "tabpanel timer toolbar tooltip tree treegrid none presentation generic",
 );
 const CONTROL_SELECTOR = "a[href],button,input,select,textarea,summary,[role=button],[role=link],[role=checkbox]";
 
@@ -53,23 +56,34 @@ const TAG_ROLES = new Map(
   }),
 );
 
+/** @param {string} tag */
+const hasOwnRole = (tag) => tag === "a" || tag === "body" || FIELDS.has(tag) || TAG_ROLES.has(tag);
+
 /** @param {Element} el @returns {string} */
+function nativeRoleOf(el) {
+  const tag = tagOf(el);
+  if (tag === "a" || tag === "area") return el.hasAttribute("href") || el.hasAttribute("xlink:href") ? "link" : "";
+  if (el instanceof HTMLInputElement) {
+    const role = INPUT_ROLES[el.type] ?? "textbox";
+    return /^(textbox|searchbox|spinbutton)$/.test(role) && el.list ? "combobox" : role;
+  }
+  if (el instanceof HTMLSelectElement) return el.size > 1 || (el.multiple && el.size !== 1) ? "listbox" : "combobox";
+  return TAG_ROLES.get(tag) ?? (isEditor(el) ? "textbox" : "");
+}
+
+/** Only ever a role that we know: the attribute is the page's text. @param {Element} el @returns {string} */
 function roleOf(el) {
-  const tag = el.localName;
-  let native = TAG_ROLES.get(tag) ?? "";
-  if (tag === "a" || tag === "area") native = el.hasAttribute("href") || el.hasAttribute("xlink:href") ? "link" : "";
-  else if (el instanceof HTMLInputElement) {
-    native = INPUT_ROLES[el.type] ?? "textbox";
-    if (el.list && /box$|spin/.test(native) && native !== "checkbox") native = "combobox";
-  } else if (el instanceof HTMLSelectElement) native = el.multiple || el.size > 1 ? "listbox" : "combobox";
-  else if (isEditor(el)) native = "textbox";
-  const given = el.getAttribute("role")?.trim().toLowerCase().split(" ")[0];
-  if (!given) return native;
-  if (given === "img") return "image";
-  if (given.startsWith("doc-")) return given.endsWith("ref") || given.endsWith("link") ? "link" : native;
-  return CONTROLS.has(native) && !CONTROLS.has(given) && /^(none|presentation|generic|document)$/.test(given)
-    ? native
-    : given;
+  if (el instanceof HTMLFormElement && isClobbered(el)) return "";
+  const native = nativeRoleOf(el);
+  const attribute = el.getAttribute("role");
+  if (!attribute || native === "frame") return native;
+  const given = attribute
+    .toLowerCase()
+    .split(/\s+/)
+    .map((role) => (role === "img" ? "image" : /^doc-.*(ref|link)$/.test(role) ? "link" : role))
+    .find((role) => CONTROLS.has(role) || OTHER_ROLES.has(role));
+  // A control stays usable whatever the page calls it.
+  return !given || (CONTROLS.has(native) && !CONTROLS.has(given) && native !== "canvas") ? native : given;
 }
 
 /** The root of an editable region. @param {Element} el */
@@ -85,10 +99,47 @@ function referenced(el, attribute) {
   return ids ? ids.split(/\s+/).flatMap((id) => root.getElementById(id) ?? []) : [];
 }
 
+/** A selector for all that the rules may give generated text, or null if that cannot be told. @param {CSSRuleList} rules @returns {string[] | null} */
+function decoratedBy(rules) {
+  const selectors = [];
+  for (const rule of rules) {
+    if (rule instanceof CSSStyleRule && /^(?!none$|normal$|" ?"$)./.test(rule.style.content)) {
+      if (rule.selectorText.includes("&") || rule.selectorText.includes(":scope")) return null;
+      selectors.push(rule.selectorText.replace(/::(before|after)/g, ":is(*)"));
+    }
+    const inner =
+      rule instanceof CSSImportRule ? rule.styleSheet?.cssRules : /** @type {CSSGroupingRule} */ (rule).cssRules;
+    const more = inner?.length ? decoratedBy(inner) : NONE;
+    if (!more) return null;
+    selectors.push(...more);
+  }
+  return selectors;
+}
+
+/** Reading the style sheets pays only once many elements have been asked for their generated text. */
+const decoration = memo((/** @type {null} */ _) => ({ asked: 0, selector: "*" }));
+
+const mayBeDecorated = memo((/** @type {Element} */ el) => {
+  const known = decoration(null);
+  if (++known.asked === 400) {
+    try {
+      const lists = [...document.styleSheets, ...document.adoptedStyleSheets].map((sheet) =>
+        decoratedBy(sheet.cssRules),
+      );
+      if (!lists.includes(null) && lists.flat().length < 100) known.selector = ["q", ...lists.flat()].join();
+    } catch (error) {
+      if (!(error instanceof DOMException)) throw error; // another site's sheet cannot be read
+    }
+  }
+  return known.selector === "*" || el.matches(known.selector) || el.getRootNode() !== document || !!shadowOf(el);
+});
+
 /** @param {Element} el @param {string} pseudo */
 function generated(el, pseudo) {
+  if (!mayBeDecorated(el)) return "";
   const style = getComputedStyle(el, pseudo);
   const content = style.content;
+  if (content === "open-quote" || content === "close-quote") return content === "open-quote" ? "“" : "”";
   if (!content.includes('"') || style.display === "none") return "";
   const spoken =
     content
@@ -114,6 +165,9 @@ function transformed(text, transform) {
 
 const NAME_LIMIT = 2000;
 
+/** @param {Element} owner @returns {Naming} */
+const namingOf = (owner) => ({ owner, hidden: false, linked: false });
+
 /** @param {Element} el @param {Naming} naming @returns {string} */
 function contentText(el, naming, style = getComputedStyle(el)) {
   let text = "";
@@ -132,7 +186,7 @@ function partText(el, naming) {
   const style = getComputedStyle(el);
   const display = style.display;
   if (!naming.hidden && (display === "none" || style.visibility !== "visible" || el.ariaHidden === "true")) return "";
-  if (el.localName === "br") return " ";
+  if (el.localName === "br" || el.localName === "wbr") return " ";
   const role = roleOf(el);
   if (/^(group|menu|tree|listbox|dialog|tabpanel|frame)$/.test(role) && !isField(el)) return "";
   const embedded = /^(textbox|searchbox|combobox|slider|spinbutton)$/.test(role) ? valueOf(el, role) : "";
@@ -141,7 +195,7 @@ function partText(el, naming) {
   const text = isField(el) ? "" : contentText(el, naming, style);
   if (!text.trim() && el.hasAttribute("title") && (role || el.localName === "abbr"))
     return ` ${el.getAttribute("title")} `;
-  return display === "inline" || display === "contents" ? text : ` ${text} `;
+  return display === "inline" ? text : ` ${text} `;
 }
 
 /** A name that the author gave, other than by content. @param {Element} el @param {Naming} naming @returns {string} */
@@ -176,12 +230,13 @@ function givenName(el, naming) {
 
 /** @param {Element} el @param {string} role */
 function nameOf(el, role) {
-  const naming = { owner: el, hidden: false, linked: false };
+  const naming = namingOf(el);
   const byContent = NAMED_BY_CONTENT.has(role) && !isField(el);
   return (
     squash(givenName(el, naming)) ||
     (byContent && squash(contentText(el, naming))) ||
-    squash(el.getAttribute("title") || el.getAttribute("placeholder") || el.getAttribute("aria-placeholder") || "")
+    squash(el.getAttribute("title") || el.getAttribute("placeholder") || el.getAttribute("aria-placeholder") || "") ||
+    (el instanceof HTMLInputElement && el.type === "file" ? `Choose File${el.multiple ? "s" : ""}` : "")
   );
 }
 
@@ -199,6 +254,7 @@ function hintOf(el) {
   }
   const text = isField(el) || isEditor(el) ? "" : squash(el.textContent ?? "").slice(0, 80);
   if (/[^\s\p{Co}]/u.test(text) && el.localName !== "canvas") return text;
+  if (el instanceof SVGGeometryElement) return squash(`${el.id} ${el.getAttribute("fill") ?? ""} ${el.localName}`);
   const classes = parts.map((part) => part.getAttribute("class") ?? "").join(" ");
   const icons = classes.matchAll(
     /(?:^|[\s-])(?:fa|bi|mdi|icon|glyphicon|lucide)-(?!solid|regular|light|fw|lg|sm|\dx)([\w-]+)/g,
@@ -275,7 +331,7 @@ function statesOf(el, role) {
     if (el.type === "month" || el.type === "week") states.push(el.type);
     if (el.indeterminate) states.push("mixed");
     else if (el.checked) states.push("checked");
-    if (el.type === "range") states.push(`${el.min || 0}..${el.max || 100}`);
+    if (el.type === "range") states.push(`${Number(el.min)}..${Number(el.max || 100)}`);
   }
   if (isField(el)) {
     if (el.required) states.push("required");
@@ -290,8 +346,9 @@ function statesOf(el, role) {
       states.push(state);
     else if (state === "expanded" && value === "false" && role !== "combobox") states.push("collapsed");
     else if (state === "current" && value && value !== "false") states.push(state);
-    else if (value === "mixed" || (state === "sort" && value?.endsWith("scending"))) states.push(value);
-    else if (state === "valuemax" && role === "slider") states.push(`${el.ariaValueMin ?? 0}..${value}`);
+    else if (value === "mixed" || (state === "sort" && (value === "ascending" || value === "descending")))
+      states.push(value);
+    else if (state === "valuemax" && role === "slider") states.push(`${Number(el.ariaValueMin)}..${Number(value)}`);
   }
   if (isDisabled(el)) states.push("disabled");
   return [...new Set(states)];

@@ -1,35 +1,74 @@
 // Numbers for nodes. A number lasts as long as its element stands for the same thing.
 
-/** @typedef {{id: number, row?: Element | null, marks?: string[], link?: string}} Identity */
+class Identity {
+  /** @param {number} id @param {Node} node */
+  constructor(id, node) {
+    this.id = id;
+    this.node = node;
+    /** @type {string | undefined} Its address when last shown, if that says what it stands for. */
+    this.link = undefined;
+    /** @type {Element | null} Its row, and what that said. */
+    this.row = null;
+    /** @type {string[]} */
+    this.marks = NONE;
+    this.key = "";
+  }
+
+  deref() {
+    return this.node;
+  }
+}
 
 /** @type {WeakMap<Node, Identity>} */
 const identities = new WeakMap();
-/** @type {Map<number, WeakRef<Node>>} */
+/** @type {Map<number, Identity | WeakRef<Node>>} */
 const numbered = new Map();
-const reaper = new FinalizationRegistry((/** @type {number} */ id) => numbered.delete(id));
 let lastId = 0;
+let releaseAt = 1000;
 
 /** @param {Node} node */
 function identityOf(node) {
   let identity = identities.get(node);
   if (!identity) {
-    identities.set(node, (identity = { id: ++lastId }));
-    numbered.set(lastId, new WeakRef(node));
-    reaper.register(node, lastId);
+    identities.set(node, (identity = new Identity(++lastId, node)));
+    numbered.set(lastId, identity);
   }
   return identity;
 }
 
+/** Weak references are dear, so only the nodes that have left the page get one, now and then. */
+function releaseRemoved() {
+  if (lastId < releaseAt) return;
+  for (const [id, held] of numbered) {
+    const node = held.deref();
+    if (!node) numbered.delete(id);
+    else if (held instanceof Identity && !node.isConnected) numbered.set(id, new WeakRef(node));
+  }
+  releaseAt = lastId + Math.max(1000, numbered.size);
+}
+
+/** @type {WeakMap<Element, string[]>} What each row said when it was last shown. */
+const shownMarks = new WeakMap();
+
 /** The number of an element that is being shown, which is a new one if a list has recycled it. @param {Element} el */
 function refOf(el) {
+  let identity = identityOf(el);
+  const link = linkOf(el);
+  // A link that opens a list's item is that item, which spares an index the reading of all its rows.
+  const leads = link && !el.previousSibling && el.parentElement?.localName === "li";
+  if (leads && link === identity.link) return identity.id;
   if (isRecycled(el)) {
-    numbered.delete(identityOf(el).id);
+    numbered.delete(identity.id);
     identities.delete(el);
+    identity = identityOf(el);
   }
-  const identity = identityOf(el);
-  identity.link = linkOf(el);
-  identity.row = identity.link ? null : rowOf(el);
-  identity.marks = identity.row ? marksOf(identity.row) : undefined;
+  identity.link = link;
+  identity.row = leads ? null : rowOf(el);
+  if (identity.row) {
+    identity.marks = marksOf(identity.row);
+    identity.key = keyOf(identity.row);
+    shownMarks.set(identity.row, identity.marks);
+  }
   return identity.id;
 }
 
@@ -49,13 +88,16 @@ function elementOf(id) {
   return el;
 }
 
-/** @param {Element} el */
+/** An address that leads somewhere; one such as `#remove` only starts a script. @param {Element} el */
 function linkOf(el) {
-  const href = el.localName === "a" && el.getAttribute("href");
-  return href && !/^(#!?$|javascript:)/.test(href) ? href : undefined;
+  const href = tagOf(el) === "a" && el.getAttribute("href");
+  if (!href || href.startsWith("javascript:")) return undefined;
+  return href[0] !== "#" || document.getElementById(href.slice(1)) ? href : undefined;
 }
 
 const LETTER = /\p{L}/u;
+const COUNTER = /\s*\(\d{1,3}\)$|\s+[x×]\s?\d{1,3}$|^\d{1,3}\s?[x×]\s+/; // "Inbox (3)", "Mug × 2"
+const AMOUNT = /^\d{1,2}$|\p{Sc}|%|^\d+[.,]\d\d$/u;
 
 /** @param {Element} el @param {Element | null} other */
 const isAlike = (el, other) =>
@@ -69,7 +111,7 @@ const twinOf = (el) => [el.nextElementSibling, el.previousElementSibling].find((
 /** The item of a list or table that an element belongs to. */
 const rowOf = memo(
   /** @returns {Element | null} */ (/** @type {Element} */ el) => {
-    if (el === document.body || el.localName === "form") return null;
+    if (el === document.body || tagOf(el) === "form") return null;
     const tag = el.localName;
     const role = el.getAttribute("role") ?? "";
     const listed = tag === "tr" || tag === "li" || /^(row|listitem|option)$/.test(role);
@@ -91,12 +133,13 @@ const marksOf = memo((/** @type {Element} */ row) => {
   let left = 60;
   /** @param {Element} el */
   const gather = (el) => {
-    for (let node = (shadowOf(el) ?? el).firstChild; node && marks.length < 6 && left-- > 0; node = node.nextSibling) {
+    for (let node = firstOf(shadowOf(el) ?? el); node && marks.length < 8 && left-- > 0; node = nextOf(node)) {
       if (node instanceof Text) {
         const text = node.substringData(0, 200).trim();
-        if (text) marks.push(text);
-      } else if (node instanceof Element && !/^(button|select|textarea|style|script)$/.test(node.localName)) {
-        if (!node.hasAttribute("contenteditable") && !/^(button|combobox)$/.test(node.getAttribute("role") ?? ""))
+        if (text) marks.push(text.replace(COUNTER, "") || text);
+      } else if (node instanceof Element && !/^(button|select|textarea|style|script)$/.test(tagOf(node))) {
+        if (node instanceof HTMLFormElement) gather(node);
+        else if (!node.hasAttribute("contenteditable") && !/^(button|combobox)$/.test(node.getAttribute("role") ?? ""))
           gather(node);
       }
     }
@@ -105,63 +148,58 @@ const marksOf = memo((/** @type {Element} */ row) => {
   return marks;
 });
 
+/** What the page itself calls a row. @param {Element} row */
+const keyOf = (row) => row.getAttribute("data-id") ?? row.getAttribute("data-key") ?? "";
+
+/** Up to ten rows on either side. @param {Element} row */
+function neighboursOf(row) {
+  return /** @type {const} */ (["previousElementSibling", "nextElementSibling"]).flatMap((step) => {
+    const found = [];
+    for (let other = row[step], left = 10; other instanceof Element && left--; other = other[step])
+      if (isAlike(row, other)) found.push(other);
+    return found;
+  });
+}
+
 /**
- * Whether the element now stands for another row than when it was last shown. A row's later texts may
- * change (a quantity, a status) once an earlier one, which tells it from its neighbour, has stayed.
+ * The indexes of the texts that say which row this is: the first worded one that no neighbours share, and any
+ * number before it that is no mere amount. A status is shared, or comes later.
+ * @param {string[]} marks @param {string[][]} others
+ */
+function tellingMarks(marks, others) {
+  const all = [...marks.keys()];
+  const unique = all.filter((at) => new Set([marks, ...others].map((one, row) => one[at] ?? row)).size > others.length);
+  const own = all.filter((at) => others.every((other) => other[at] !== marks[at]));
+  const worded = unique.find((at) => LETTER.test(marks[at]));
+  if (worded !== undefined) return unique.filter((at) => at === worded || (at < worded && !AMOUNT.test(marks[at])));
+  if (unique.length && !AMOUNT.test(marks[unique[0]])) return unique.slice(0, 1);
+  return all.filter((at) => at === unique[0] || (LETTER.test(marks[at]) && (!unique.length || own.includes(at))));
+}
+
+/**
+ * Whether the element now stands for another row than when it was last shown. In doubt it does: a stale ref
+ * costs a step, and a wrong one presses another row's button.
  * @param {Element} el
  */
 function isRecycled(el) {
-  const { link, row, marks } = identities.get(el) ?? {};
-  if (link) return link !== linkOf(el) && !!rowOf(el);
-  if (!row || !marks) return false;
-  const now = holds(row, el) ? row : rowOf(el);
+  const { link, row, marks = NONE, key } = identities.get(el) ?? {};
+  if (link && link !== linkOf(el)) return !!rowOf(el);
+  if (!row) return false;
+  const now = row === rowOf(el) || holds(row, el) ? row : rowOf(el);
   if (!now) return false;
+  if (key && key !== keyOf(now)) return true;
   const current = marksOf(now);
-  const at = marks.findIndex((mark, index) => mark !== current[index]);
-  if (at < 0) return false;
-  const twin = twinOf(now);
-  const beside = twin ? marksOf(twin) : [];
-  /** @param {string} mark @param {number} index */
-  const tells = (mark, index) => LETTER.test(mark) && mark !== beside[index];
-  if (marks.slice(0, at).some(tells)) return false;
+  /** @param {string[]} other */
+  const isOld = (other) => marks.every((mark, at) => mark === other[at]);
+  if (isOld(current)) return false;
+  const others = neighboursOf(now);
+  /** @param {Element} other */
+  const sharesLink = (other) => [...other.querySelectorAll("a")].some((one) => linkOf(one) === link);
+  if (link && !others.some(sharesLink)) return false;
+  if (others.some((other) => isOld(marksOf(other)) && !isOld(shownMarks.get(other) ?? marks))) return true;
+  const telling = tellingMarks(marks, others.map(marksOf));
   // Text that was put in front, such as a badge or an error, leaves the row what it was.
-  return !(current.length > marks.length && marks.every((mark) => current.includes(mark)));
+  /** @param {number} at */
+  const stayed = (at) => current[at] === marks[at] || (current.length !== marks.length && current.includes(marks[at]));
+  return !telling.length || !telling.every(stayed);
 }
-
-/** @type {(el: Element) => number} Position among the siblings of the same tag, from 1. */
-const positionOf = memo((el) => {
-  let steps = 0;
-  for (let other = el.previousElementSibling; other; other = other.previousElementSibling) {
-    if (other.localName === el.localName && positioned(document).has(other))
-      return positionOf(other) + countFrom(other, el);
-    if (++steps > 100) {
-      return (
-        document.evaluate(`count(preceding-sibling::${stepOf(el)})`, el, null, XPathResult.NUMBER_TYPE).numberValue + 1
-      );
-    }
-  }
-  return countFrom(null, el);
-});
-const positioned = memo((/** @type {Document} */ _) => new Set());
-
-/** @param {Element | null} start @param {Element} el */
-function countFrom(start, el) {
-  let count = 0;
-  for (let other = /** @type {Element | null} */ (el); other && other !== start; other = other.previousElementSibling) {
-    if (other.localName === el.localName) count++;
-  }
-  return count;
-}
-
-/** @param {Element} el */
-const stepOf = (el) =>
-  el instanceof HTMLElement && !el.localName.includes(":") ? el.localName : `*[name()="${el.localName}"]`;
-
-/** @type {(el: Element) => string} A shadow root, which XPath cannot enter, is written as `//`. */
-const xpathOf = memo((el) => {
-  const parent = el.parentNode;
-  const step = `${stepOf(el)}[${positionOf(el)}]`;
-  positioned(document).add(el);
-  if (parent instanceof ShadowRoot) return `${xpathOf(parent.host)}//${step}`;
-  return `${parent instanceof Element ? xpathOf(parent) : ""}/${step}`;
-});

@@ -7,16 +7,17 @@ function factsOf(el, role, name, request) {
   if (role === "link" && el instanceof HTMLAnchorElement) more.url = el.href.length < 4000 ? el.href : "";
   if (el instanceof HTMLSelectElement) {
     more.count = el.length;
-    if (el.length <= 12)
+    if (el.length <= 12 || (request?.boxes && roleOf(el) === "listbox"))
       more.options = [...el.options].filter((option) => !option.hidden).map((option) => option.label);
   }
   if (isField(el) && el.matches(":user-invalid") && !veiled.has(el)) more.error = el.validationMessage;
   const placeholder = el.getAttribute("placeholder");
   if (placeholder && squash(placeholder) !== name && isField(el) && !el.value) more.placeholder = placeholder;
-  if (request?.xpaths) more.xpath = xpathOf(el);
+  if (!request) more.xpath = xpathOf(el);
+  else if (request.xpaths) more.path = pathIndexOf(el);
   if (request?.boxes) more.box = edges(boxOf(faceOf(el) ?? el));
   if (request?.boxes && veiled.has(el) && !isPassword(el)) more.veiled = true;
-  const reach = NAME_LIMIT + (request?.margin ?? 1000);
+  const reach = request?.boxes ? Infinity : NAME_LIMIT + (request?.margin ?? 1000);
   return [refOf(el), role, name.slice(0, reach), valueOf(el, role).slice(0, reach), statesOf(el, role), more];
 }
 
@@ -26,8 +27,9 @@ function describe(el) {
   const control = CONTROLS.has(role);
   const text = control || !(el instanceof HTMLElement) || el.childElementCount > 50 ? "" : squash(el.innerText);
   const name = nameOf(el, role) || text || hintOf(el);
-  const plain = isPressable(el) || getComputedStyle(el).cursor === "pointer" ? "clickable" : el.localName;
-  return factsOf(el, role || plain, name, { budget: null, margin: 1000, xpaths: true });
+  const plain =
+    isPressable(el) || getComputedStyle(el).cursor === "pointer" ? "clickable" : tagOf(el).replace(/[^\w-]/g, "");
+  return factsOf(el, role || plain, name);
 }
 
 /** @param {DOMRect} box */
@@ -40,39 +42,53 @@ const isPressable = (el) =>
   el.hasAttribute("onmousedown") ||
   el.hasAttribute("ondblclick");
 
+/** @param {Element} el */
+const isListening = (el) => listeners.press.has(el) || listeners.hover.has(el) || listeners.drop.has(el);
+
+/** @param {string} cursor */
+const grips = (cursor) =>
+  cursor === "grab" || cursor === "move" || cursor === "all-scroll" || cursor.endsWith("-resize");
+
+/** @param {string} cursor */
+const invites = (cursor) => cursor !== "auto" && (cursor === "pointer" || grips(cursor));
+
+/** These only ever listen on behalf of what they hold. */
+const CONTAINERS = words("html body ul ol table tbody form");
+
 /**
  * Why an element with no role of a control still gets a ref, or "".
  * @param {Element} el @param {string} cursor @param {Scope} scope
  */
 function useOf(el, cursor, scope) {
   if (el.getAttribute("draggable") === "true" && el.localName !== "img") return "draggable";
-  const grips = /^(grab|move|all-scroll|.*-resize)$/.test(cursor);
-  const points = (cursor === "pointer" || grips) && !scope.pointer;
+  if (listeners.root.has(el)) return "";
+  const drops = listeners.drop.has(el) || el.hasAttribute("ondrop");
+  if (drops && el !== document.body && !scope.owned) return "dropzone";
+  const points = invites(cursor) && !scope.pointer;
   const presses = isPressable(el);
-  if (listeners.drop.has(el) || el.hasAttribute("ondrop")) {
-    if (!listeners.root.has(el) && el !== document.body && !scope.owned) return "dropzone";
-  }
   const hovers = listeners.hover.has(el) || el.hasAttribute("onmouseover") || el.hasAttribute("onmouseenter");
-  if (!points && !presses && !hovers) return "";
-  if (listeners.root.has(el) || /^(html|body|ul|ol|table|tbody|form)$/.test(el.localName)) return "";
+  if ((!points && !presses && !hovers) || CONTAINERS.has(el.localName)) return "";
   if (el instanceof HTMLLabelElement && el.control && faceOf(el.control)) return "";
-  if (scope.owned && (!presses || squash(el.textContent ?? "") === scope.said)) return "";
-  // A wrapper adds nothing to the controls that it holds, and a large one only listens on their behalf.
-  const inner = el.firstElementChild && [...el.querySelectorAll(CONTROL_SELECTOR)];
-  if (
-    inner?.length &&
-    squash(inner.map((control) => control.textContent).join("")).replaceAll(" ", "") ===
-      (el.textContent ?? "").replace(/\s/g, "")
-  )
-    return "";
-  if (!points && el.firstElementChild) {
-    if (boxOf(el).height > 300) return "";
-    const speaks = (/** @type {Element} */ child) => isPressable(child) || getComputedStyle(child).cursor === "pointer";
-    if (cursor !== "pointer" && el.childElementCount > 1 && [...el.querySelectorAll(":scope > *")].every(speaks))
-      return "";
-  }
-  if (grips) return "draggable";
+  if (scope.owned && (!presses || squash(el.textContent ?? "").toLowerCase() === scope.said)) return "";
+  if (el.firstElementChild && ((!points && listensForOthers(el, cursor)) || onlyWraps(el))) return "";
+  if (grips(cursor)) return "draggable";
   return points || presses ? "clickable" : "hoverable";
+}
+
+/** @param {Element} el @param {string} cursor */
+function listensForOthers(el, cursor) {
+  if (boxOf(el).height > 300) return true;
+  /** @param {Element} child */
+  const speaks = (child) => isPressable(child) || getComputedStyle(child).cursor === "pointer";
+  return cursor !== "pointer" && el.childElementCount > 1 && [...childElementsOf(el)].every(speaks);
+}
+
+/** Whether it adds no words to the controls that it holds. @param {Element} el */
+function onlyWraps(el) {
+  /** @param {Element} one */
+  const letters = (one) => (one.textContent ?? "").replace(/\s/g, "");
+  const inner = [...el.querySelectorAll(CONTROL_SELECTOR)];
+  return inner.length > 0 && inner.map(letters).join("") === letters(el);
 }
 
 /** @param {Element} el @param {CSSStyleDeclaration} style @returns {string[]} The directions that hold more. */

@@ -1,0 +1,52 @@
+// What the shim cannot have heard of: closed shadow roots that the parser made, and all that a page did before
+// we came. Python asks the protocol about these, once each, and the view is taken again if it learns something.
+
+const HOSTS = words("article aside blockquote div footer h1 h2 h3 h4 h5 h6 header main nav p section span");
+
+let cameLate = !!document.documentElement;
+/** @type {WeakSet<Element>} */
+const doubted = new WeakSet();
+/** @type {Map<string, boolean>} The custom tags that were asked about, and whether one had a closed root. */
+const closedTags = new Map();
+/** @type {number[]} */
+let suspects = [];
+
+/** Note an element that may draw more than its children account for. @param {Element} el @param {CSSStyleDeclaration} style */
+function suspect(el, style) {
+  const tag = tagOf(el);
+  const custom = tag.includes("-");
+  if (!custom && (!HOSTS.has(tag) || el.firstElementChild || /\S/.test(el.textContent ?? ""))) return;
+  if (suspects.length >= 200 || doubted.has(el)) return;
+  if ((custom && closedTags.get(tag) !== false) || (!el.firstElementChild && isFilled(el, style))) {
+    if (custom && !closedTags.has(tag)) closedTags.set(tag, false);
+    doubted.add(el);
+    suspects.push(identityOf(el).id);
+  }
+}
+
+/** Whether an element is as large as only content could make it. @param {Element} el @param {CSSStyleDeclaration} style */
+function isFilled(el, style) {
+  const box = el.getBoundingClientRect();
+  if (!box.width || box.height <= parseFloat(style.paddingTop) + parseFloat(style.paddingBottom) + 4) return false;
+  if (/\S/.test(el.textContent ?? "") || String(el.computedStyleMap().get("height")) !== "auto") return false;
+  return ["::before", "::after"].every((pseudo) => getComputedStyle(el, pseudo).content === "none");
+}
+
+function takeDoubts() {
+  const doubts = cameLate || suspects.length ? { late: cameLate, hosts: suspects } : null;
+  [cameLate, suspects] = [false, []];
+  return doubts;
+}
+
+/** @param {Record<string, number[]>} learnt Nodes, by "shadow" or by what they listen for. */
+function learn(learnt) {
+  for (const [kind, ids] of Object.entries(learnt)) {
+    for (const node of ids.map((id) => numbered.get(id)?.deref())) {
+      if (node instanceof Element) listeners[kind].add(node);
+      if (!(node instanceof ShadowRoot)) continue;
+      shadows.set(node.host, node);
+      closedTags.set(node.host.localName, true);
+      sweepLater(node.host);
+    }
+  }
+}

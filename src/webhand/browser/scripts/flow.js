@@ -1,0 +1,167 @@
+// How an element is laid out, and what follows from that for the lines inside it.
+
+/**
+ * @typedef {object} Scope What an element's ancestors decide for it.
+ * @property {string} kind Of the lines in here: "h1" to "h6", "item", "row", "code" or "".
+ * @property {string} said A name that was just given, in lower case, whose words need not be repeated.
+ * @property {boolean} owned Inside a control.
+ * @property {boolean} pointer
+ * @property {boolean} disabled
+ * @property {boolean} blocked Behind a dialog or an overlay.
+ * @property {"" | "row" | "grid"} across Blocks in here stand side by side.
+ * @property {Element | null} cell
+ * @property {{owed: number} | null} row How many separators come before its next cell.
+ * @property {boolean} afloat In a bar or box that is fixed to the screen.
+ * @property {DOMRect | null} clip What lies outside is cut off for good.
+ * @property {number} top The edges of what is on screen in here.
+ * @property {number} bottom
+ * @property {number | null} zone Known, if the enclosing block lies wholly in one.
+ *
+ * @typedef {"inline" | "beside" | "cell" | "row" | "block"} Flow The last two have lines of their own.
+ */
+
+/** @param {boolean} blocked @param {number[]} band @returns {Scope} */
+const outerScope = (blocked, [top, bottom]) => ({
+  kind: "",
+  said: "",
+  owned: false,
+  pointer: false,
+  disabled: false,
+  blocked,
+  across: "",
+  cell: null,
+  row: null,
+  afloat: false,
+  clip: null,
+  top,
+  bottom,
+  zone: null,
+});
+
+const CELLS = words("cell gridcell columnheader rowheader");
+const HEADINGS = words("h1 h2 h3 h4 h5 h6");
+
+/** So low that all in it belongs on its row's line. */
+const isLow = memo((/** @type {Element} */ el) => boxOf(el).height < 150);
+
+/** @param {Element} el @param {string} role @param {string} display @param {CSSStyleDeclaration} style @param {Scope} outer @returns {Flow} */
+function flowOf(el, role, display, style, outer) {
+  if (display === "table-row" || role === "row") return "row";
+  if (display === "table-cell" || (role && CELLS.has(role))) return "cell";
+  if (display === "inline" || display === "contents") return "inline";
+  if (display.startsWith("inline") || display.startsWith("ruby") || display === "math") return "beside";
+  if ((outer.said && outer.owned) || (outer.cell && isLow(outer.cell))) return "beside";
+  if (outer.across === "grid" && isLow(el)) return "cell";
+  const sideways = outer.across || (display !== "list-item" && style.float !== "none" && style.clear === "none");
+  return sideways && isLow(el) ? "beside" : "block";
+}
+
+/** A grid has no elements for its rows, so they are told by position. @param {Element} cell */
+function opensRow(cell) {
+  let before = previousOf(cell);
+  while (before && !boxOf(before).width) before = previousOf(before);
+  if (!before) return true;
+  const [a, b] = [boxOf(before), boxOf(cell)];
+  const advances = getComputedStyle(cell).direction === "ltr" ? b.left > a.left : b.right < a.right;
+  return !isLow(before) || !advances;
+}
+
+/** @param {Element} el @param {string} role @param {Flow} flow @param {string} display @param {CSSStyleDeclaration} style @param {Scope} scope */
+function arrange(el, role, flow, display, style, scope) {
+  const tag = tagOf(el);
+  if (flow === "row") {
+    scope.kind = "row";
+    scope.cell = null;
+    scope.row = { owed: 0 };
+  } else if ((role === "heading" || HEADINGS.has(tag)) && !scope.cell) {
+    scope.kind = el.ariaLevel && HEADINGS.has("h" + el.ariaLevel) ? "h" + el.ariaLevel : HEADINGS.has(tag) ? tag : "h2";
+  } else if (flow === "cell") {
+    scope.cell = el;
+    if (scope.across === "grid") scope.kind = "row";
+  } else if (flow === "block") {
+    if (display === "list-item" || role === "listitem") scope.kind = tag === "summary" ? "" : "item";
+    else if (style.whiteSpaceCollapse !== "collapse") scope.kind = "code";
+    else if (scope.kind === "row") scope.kind = "";
+  }
+  if (display === "contents") return;
+  if (display.endsWith("grid")) scope.across = style.gridTemplateColumns.includes(" ") ? "grid" : "";
+  else
+    scope.across = role === "row" || (display.endsWith("flex") && style.flexDirection.startsWith("row")) ? "row" : "";
+}
+
+/** The page's own overflow belongs to the viewport. @param {Element} el @param {CSSStyleDeclaration} style */
+function overflowOf(el, style) {
+  const overflow = style.overflow;
+  if (overflow === "visible") return overflow;
+  const page = document.documentElement;
+  const lent = el === page || (el === document.body && getComputedStyle(page).overflow === "visible");
+  return lent ? "visible" : overflow;
+}
+
+/**
+ * Narrow or widen the scope to what can be seen of a block. Gives the directions in which it scrolls, or
+ * null if it is parked off the page or clipped away.
+ * @param {Element} el @param {CSSStyleDeclaration} style @param {Scope} scope @returns {string[] | null}
+ */
+function enclose(el, style, scope) {
+  const position = style.position;
+  const overflow = overflowOf(el, style);
+  if (position === "static" && overflow === "visible" && !scope.clip) return NONE;
+  const box = el.getBoundingClientRect();
+  const loose = position === "absolute" || position === "fixed";
+  if ((loose || box.right < 0) && isTuckedAway(el, style, box)) return null;
+  if (loose && escapes(el, position)) scope.clip = null;
+  if (loose) scope.zone = null;
+  if (position === "fixed") Object.assign(scope, { top: 0, bottom: innerHeight, afloat: !fillsScreen(box) });
+  if (scope.clip && box.width && box.height && !meets(box, scope.clip)) return null;
+  if (overflow === "visible") return NONE;
+  if (box.width <= 1 || box.height <= 1) return null;
+  const room = scrollRoom(el, style);
+  if (room.length && box.top < scope.bottom && box.bottom > scope.top)
+    Object.assign(scope, { top: Math.max(scope.top, box.top), bottom: Math.min(scope.bottom, box.bottom) });
+  scope.clip = overflow === "hidden" || overflow === "clip" ? box : null;
+  return room;
+}
+
+/** @param {DOMRect} a @param {DOMRect} b */
+const meets = (a, b) => a.top < b.bottom && a.bottom > b.top && a.left < b.right && a.right > b.left;
+
+/** Whether a positioned element is free of the box that clips its parent. @param {Element} el @param {string} position */
+function escapes(el, position) {
+  const anchor = /** @type {HTMLElement} */ (el).offsetParent;
+  if (position === "fixed" || !anchor) return true;
+  for (const between of lineage(parentOf(el))) {
+    if (between === anchor) break;
+    if (getComputedStyle(between).overflow !== "visible") return true;
+  }
+  return anchor === document.body;
+}
+
+/** The zone of a block, whose content may hang out below it. @param {Element} el @param {DOMRect} box @param {Scope} scope */
+function zoneOfBlock(el, box, scope) {
+  const zone = zoneOf(box.top, box.bottom, scope);
+  if (zone !== ABOVE || box.top + el.scrollHeight <= scope.top) return zone;
+  return getComputedStyle(el).overflow === "visible" ? zoneOf(box.top, scope.bottom, scope) : zone;
+}
+
+/** The box of the first child from this index on that stands in the flow. @param {HTMLCollection} children @param {number} index */
+function flowingBox(children, index) {
+  for (let at = index; at < Math.min(index + 20, children.length); at++) {
+    const box = boxOf(children[at]);
+    if (box.height && !floaters.has(children[at])) return box;
+  }
+  return null;
+}
+
+/** Whether later children lie lower, as far as a sample tells. @param {HTMLCollection} children @param {CSSStyleDeclaration} style Their parent's. */
+function isStacked(children, style) {
+  if (style.columnCount !== "auto" || style.columnWidth !== "auto") return false;
+  const boxes = [0, 0.2, 0.4, 0.6, 0.8, 1].flatMap(
+    (share) => flowingBox(children, Math.floor(share * (children.length - 1))) ?? [],
+  );
+  return boxes.every((box, at) => !at || box.top >= boxes[at - 1].top);
+}
+
+/** The index of the first child that reaches below this edge. @param {HTMLCollection} children @param {number} edge */
+const firstBelow = (children, edge) =>
+  bisect(0, children.length, (at) => (flowingBox(children, at)?.bottom ?? Infinity) > edge);

@@ -1,0 +1,177 @@
+// What an element says for itself in a view.
+
+const LEAVES = words("input textarea select img canvas video audio progress meter");
+const GROUPS = words("dialog alertdialog alert menu radiogroup progressbar meter image");
+const NOTABLE = /^(aria-|on|role$|inert$|draggable$|contenteditable$)/;
+const WORDED = /[^\s\p{Co}]/u; // an icon font's glyphs say nothing
+
+/** Has no attribute that could give it a role, a name, a state or a use. Most elements are so. @param {Element} el */
+function isPlain(el) {
+  for (const name of el.getAttributeNames())
+    if (name !== "class" && name !== "href" && NOTABLE.test(name)) return false;
+  return true;
+}
+
+/** Whether a plain element with no role has nothing to add to its content. @param {Element} el @param {string} tag @param {CSSStyleDeclaration} style @param {Scope} outer */
+const isMute = (el, tag, style, outer) =>
+  tag !== "label" &&
+  tag !== "svg" &&
+  !HEADINGS.has(tag) &&
+  !isListening(el) &&
+  (outer.owned || (!outer.pointer && !invites(style.cursor)));
+
+/**
+ * "through": the element is hidden, but its children may show themselves.
+ * @param {Element} el @param {string} tag @param {boolean} plain @param {string} display @param {CSSStyleDeclaration} style @param {Scope} outer
+ * @param {boolean} drawn Count all that is drawn, as a picture does.
+ * @returns {"seen" | "through" | "none"}
+ */
+function sightOf(el, tag, plain, display, style, outer, drawn) {
+  if (!plain && !drawn && (el.hasAttribute("inert") || (outer.owned && el.ariaHidden === "true"))) return "none";
+  if (FIELDS.has(tag)) return (faceOf(el)?.localName ?? "label") === "label" ? "none" : "seen";
+  if (display === "none") return "none";
+  if (el.checkVisibility(SEEN)) return "seen";
+  if (style.visibility !== "visible") return "through";
+  // Transparent, or in a closed `details`; or else it only has no box of its own.
+  return display === "contents" && isVisible(el) && !el.matches("details:not([open]) > :not(summary)")
+    ? "seen"
+    : "none";
+}
+
+/** @param {CSSStyleDeclaration} style */
+function isLegible(style) {
+  if (style === legible.style) return legible.is;
+  const color = style.color;
+  const clear = color.endsWith(", 0)") && color.startsWith("rgba") && style.backgroundClip !== "text";
+  legible.style = style;
+  return (legible.is = !clear && style.fontSize !== "0px");
+}
+/** @type {{style: CSSStyleDeclaration | null, is: boolean}} The last answer, since texts come in runs. */
+const legible = { style: null, is: true };
+
+/**
+ * Write down what the element has to say, and tell its children. Returns whether they are to be visited.
+ * @param {Element} el @param {string} role @param {CSSStyleDeclaration} style @param {Scope} scope
+ * @param {string[]} room The directions in which it scrolls. @param {Sheet | null} sheet Null if it was said already.
+ */
+function present(el, role, style, scope, room, sheet) {
+  const tag = tagOf(el);
+  if (role === "frame") return (sheet && presentFrame(el, scope, sheet), false);
+  if (role === "link" && sheet && !room.length && presentPlainLink(el, style, scope, sheet)) return false;
+  const cursor = style.cursor;
+  const native = CONTROLS.has(role);
+  const use = native ? "" : useOf(el, cursor, scope);
+  scope.pointer = invites(cursor) && !CONTAINERS.has(tag);
+  scope.disabled ||= el.ariaDisabled === "true";
+  if (el instanceof HTMLLabelElement) presentLabel(el, scope, sheet);
+  if (el instanceof HTMLImageElement && el.useMap && sheet) presentMap(el, scope, sheet);
+  if (native || use || room.length) return presentUsable(el, role, use, scope, room, sheet);
+  if ((GROUPS.has(role) || (tag === "svg" && !role)) && sheet && !scope.owned) presentGroup(el, role, scope, sheet);
+  return !LEAVES.has(tag);
+}
+
+/** @param {Element} el @param {string} role @param {string} name @param {Scope} scope @param {Sheet} sheet @param {Element} place */
+function write(el, role, name, scope, sheet, place = el) {
+  const facts = factsOf(el, role, name, sheet.wish);
+  if (scope.blocked) facts[4].push("covered");
+  if (el.localName !== "area") sheet.wrap(); // the areas of a map share one place, so they must share a line
+  sheet.add(facts, place, scope);
+  return facts;
+}
+
+/**
+ * Links that hold only text are most of the controls of a large page, so they get a short way and a short form.
+ * @param {Element} el @param {CSSStyleDeclaration} style @param {Scope} scope @param {Sheet} sheet
+ */
+function presentPlainLink(el, style, scope, sheet) {
+  const text = el.firstChild;
+  if (scope.blocked || scope.disabled || sheet.wish.boxes || !(text instanceof Text) || text.nextSibling) return false;
+  if (!(el instanceof HTMLAnchorElement) || !isPlain(el) || style.fontSize === "0px") return false;
+  const name = squash(
+    generated(el, "::before") + transformed(text.data, style.textTransform) + generated(el, "::after"),
+  );
+  const url = el.href;
+  if (name.length > SHOWN || url.length > 2000 || !WORDED.test(name)) return false;
+  const short = url.startsWith(HOME) ? url.slice(HOME.length - 1) : url;
+  if (short === url && url.startsWith("/")) return false;
+  sheet.wrap();
+  sheet.add([refOf(el), name, short, sheet.wish.xpaths ? pathIndexOf(el) : 0], el, scope);
+  return true;
+}
+const HOME = location.origin + "/";
+
+/** A frame has a line to itself, after which Python puts the frame's own. @param {Element} el @param {Scope} scope @param {Sheet} sheet */
+function presentFrame(el, scope, sheet) {
+  const box = boxOf(el);
+  if (box.width <= 1 || box.height <= 1) return;
+  sheet.flush();
+  write(el, "frame", nameOf(el, "frame"), { ...scope, kind: "frame" }, sheet);
+  const scale = el.clientHeight / box.height;
+  const band = [Math.max(0, scope.top - box.top) * scale, Math.min(box.height, scope.bottom - box.top) * scale];
+  if (sheet.line && sheet.spatial) sheet.line.more = { band };
+  sheet.flush();
+}
+
+/** A label's words are its control's name, and it stands in for a hidden one. @param {HTMLLabelElement} el @param {Scope} scope @param {Sheet | null} sheet */
+function presentLabel(el, scope, sheet) {
+  const control = el.control;
+  const face = control && faceOf(control);
+  if (!face) return;
+  const role = roleOf(control);
+  const name = nameOf(control, role);
+  if (face === el && sheet) write(control, role, name || hintOf(control), scope, sheet, el);
+  scope.said = name.slice(0, SHOWN).toLowerCase();
+  scope.pointer = true;
+}
+
+/** @param {HTMLImageElement} el @param {Scope} scope @param {Sheet} sheet */
+function presentMap(el, scope, sheet) {
+  const root = /** @type {Document} */ (el.getRootNode());
+  for (const area of root.querySelectorAll(`map[name="${CSS.escape(el.useMap.slice(1))}"] area[href]`))
+    write(area, "link", nameOf(area, "link") || hintOf(area), scope, sheet, el);
+}
+
+/** @param {Element} el @param {string} role @param {Scope} scope @param {Sheet} sheet */
+function presentGroup(el, role, scope, sheet) {
+  const [name, value] = [nameOf(el, role), valueOf(el, role)];
+  const marks = /dialog|alert/.test(role) ? el.textContent?.trim() || shadowOf(el) : name || value;
+  if (!marks || (name && scope.said.includes(name.toLowerCase()))) return;
+  sheet.wrap();
+  sheet.add([0, role || "image", name.slice(0, 2 * NAME_LIMIT), value.slice(0, 2 * NAME_LIMIT), []], el, scope);
+}
+
+/** Too much to be named by its content, which is then shown after it. @param {Element} el @param {string} use */
+const isHolder = (el, use) =>
+  !use ||
+  use === "dropzone" ||
+  el.localName === "tr" ||
+  !!el.querySelector(CONTROL_SELECTOR) ||
+  (el.textContent ?? "").length > 200;
+
+/** @param {Element} el @param {string} role @param {string} use @param {Scope} scope @param {string[]} room @param {Sheet | null} sheet */
+function presentUsable(el, role, use, scope, room, sheet) {
+  const field = isField(el);
+  const editor = !field && isEditor(el);
+  if (!field && !room.length && el !== document.body) {
+    const box = boxOf(el);
+    const drawn = el instanceof SVGGeometryElement && box.width + box.height > 2; // a straight line has no breadth
+    if ((box.width <= 1 || box.height <= 1 || box.right < 0) && !drawn && !isVisible(el)) return true;
+  }
+  const native = CONTROLS.has(role);
+  const holder = !native && isHolder(el, use);
+  const content = native || holder || el.ariaLabel ? "" : squash(contentText(el, namingOf(el)));
+  const given = content || nameOf(el, holder ? "" : role);
+  const name = WORDED.test(given) ? given : holder ? (el.getAttribute("id") ?? "") : hintOf(el);
+  if (sheet) {
+    const called = native || /^(gridcell|columnheader|rowheader|dialog|image)$/.test(role) ? role : use || "pane";
+    const states = write(el, called, name, scope, sheet)[4];
+    if (native && el.getAttribute("draggable") === "true") states.push("draggable");
+    if (room.length) states.push("scrolls " + room.join("/"));
+  }
+  if (LEAVES.has(el.localName)) return false;
+  if (role === "listbox" || holder) return true;
+  const value = valueOf(el, role);
+  scope.said = squash(`${name.slice(0, SHOWN)} ${value.slice(0, SHOWN)}`).toLowerCase();
+  scope.owned = true;
+  return !editor || value.length > SHOWN || !!el.querySelector(CONTROL_SELECTOR);
+}

@@ -1,0 +1,62 @@
+import random
+from dataclasses import replace
+
+from webhand.view.diff import difference
+from webhand.view.model import Element, Line, View, Zone, word_line
+
+
+def line(*pieces, zone=Zone.INSIDE):
+    return Line("", list(pieces), word_line("", list(pieces)), zone)
+
+
+def view(lines, **more):
+    return View("Title", "http://shop.test/", 1, lines, **more)
+
+
+def row(n, value=""):
+    return (
+        line(f"Row {n} of the list", Element(f"e{n}", "textbox", "Qty", value)) if n % 2 else line(f"Text {n}{value}.")
+    )
+
+
+ROWS = [row(n) for n in range(80)]
+
+
+def test_a_difference_tells_every_change_and_no_other():
+    for seed in range(300):
+        chance = random.Random(seed)
+        lines = list(ROWS)
+        for step in range(chance.randint(0, 4)):
+            at = chance.randrange(len(lines))
+            lines[at : at + 1] = chance.choice([[], [row(100 + step), lines[at]]])
+        if chance.random() < 0.5 and ROWS[7] in lines:
+            lines[lines.index(ROWS[7])] = row(7, "2")
+        told = difference(view(ROWS), view(lines)).splitlines()
+        old, new = {one.text for one in ROWS}, {one.text for one in lines}
+        assert bool(told) == (old != new)
+        assert {text[2:] for text in told if text[0] in "+~"} == new - old
+        edited = {ROWS[7].text} if row(7, "2") in lines else set()
+        assert {text[2:] for text in told if text[0] == "-"} == old - new - edited
+
+
+def test_another_document_or_a_great_change_gives_the_whole_view():
+    for new in (view(ROWS, document=2), view([row(n) for n in range(100, 180)])):
+        assert difference(view(ROWS), new) == new.text
+
+
+def test_lines_that_scrolled_away_are_not_called_gone():
+    told = difference(view(ROWS[:70], whole=False), view(ROWS[5:75], whole=False, scrolled=100))
+    assert "\n-" not in told
+    assert f"+ {ROWS[74].text}" in told
+
+
+def test_lines_pushed_past_the_budget_are_not_called_gone():
+    below = [replace(one, zone=Zone.BELOW) for one in ROWS]
+    told = difference(view(below, whole=False), view([line("Saved"), *below[:-1]], whole=False))
+    assert told == "<page>\n+ Saved\n</page>"
+
+
+def test_a_cover_is_one_note_and_not_a_change_of_every_line():
+    covered = [line(Element(f"e{n}", "button", "Go", states=("covered",))) for n in range(50)]
+    clear = [line(Element(f"e{n}", "button", "Go")) for n in range(50)]
+    assert difference(view(covered), view(clear)) == "The page is no longer covered."
