@@ -2,7 +2,7 @@
 
     model = ScriptedModel(
         lambda seen: ("click", {"target": seen.ref("Add to cart")}),
-        ("done", {"output": "Added.", "success": True}),
+        done("Added."),
     )
 
 A scripted run shows that the tools work. It says nothing of how well a real model would use them.
@@ -55,6 +55,11 @@ class Seen:
             if beside in line and not line.startswith("- ") and (found := control.search(line)):
                 return found[1]
         raise LookupError(f"No {role or 'control'} called {name!r} has been shown. The last text was:\n{self.last}")
+
+
+def done(output: Any = "Done.", success: bool = True) -> "Call":
+    """The turn that ends a script."""
+    return "done", {"output": output, "success": success}
 
 
 Call = tuple[str, dict[str, Any] | str]

@@ -10,6 +10,7 @@ A script has one entry for each request that the provider accepts:
     "text"               prose
     Raw(*items)          output items, content blocks or parts in the provider's own shape
     [...]                several of the above in one reply
+    Cut(*entries)        a reply that ends at the token limit
     Fail, Drop, Hang     trouble; an SDK's retry takes the next entry
     a callable           given the request, returns any of these
 
@@ -17,17 +18,19 @@ A callable in place of the script answers every request. What a callable raises 
 the `with` block ends. The shapes come from the SDKs' types. Only the Anthropic stand-in streams.
 """
 
+import base64
 import hashlib
 import itertools
 import json
 import os
 import re
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
+from unittest.mock import patch
 
 KINDS = ("openai", "openai-chat", "anthropic", "google")
 KEY = "loopback-key"
@@ -48,6 +51,13 @@ class Drop:
 
 class Hang:
     """Give no answer for as long as the provider runs."""
+
+
+class Cut(list):
+    """A reply that reached the token limit."""
+
+    def __init__(self, *entries):
+        super().__init__(entries)
 
 
 class Raw:
@@ -81,6 +91,7 @@ class Request:
     parts: list[Part] = field(default_factory=list, repr=False)
     refusal: str | None = None
     usage: Usage | None = None
+    cut: bool = False
 
     @property
     def texts(self):
@@ -96,6 +107,10 @@ class Request:
     @property
     def images(self):
         return sum(part.kind == "image" for part in self.parts)
+
+    @property
+    def pngs(self):
+        return [base64.urlsafe_b64decode(data) for data in re.findall(rb"iVBORw0KGgo[\w+/=-]+", self.raw)]
 
 
 class Refusal(Exception):
@@ -221,7 +236,8 @@ class Responses(OpenAI):
             "object": "response",
             "created_at": 1_800_000_000,
             "model": request.body["model"],
-            "status": "completed",
+            "status": "incomplete" if request.cut else "completed",
+            "incomplete_details": {"reason": "max_output_tokens"} if request.cut else None,
             "output": items,
             "parallel_tool_calls": True,
             "tool_choice": "auto",
@@ -267,7 +283,7 @@ class Chat(OpenAI):
         message, usage = {"role": "assistant", "content": None}, request.usage
         for item in items:
             message |= {key: message[key] + value if message.get(key) else value for key, value in item.items()}
-        finish = "tool_calls" if "tool_calls" in message else "stop"
+        finish = "length" if request.cut else "tool_calls" if "tool_calls" in message else "stop"
         return {
             "id": f"chatcmpl-{number}",
             "object": "chat.completion",
@@ -322,6 +338,8 @@ class Anthropic(Dialect):
                 for each in [block, *(inner if isinstance(inner, list) else [])]:
                     if each["type"] == "text" and not each["text"].strip():
                         raise Refusal("messages: text content blocks must contain non-whitespace text")
+                    if block.get("is_error") and each is not block and each["type"] != "text":
+                        raise Refusal("tool_result: all content must be type `text` if `is_error` is true")
                 if block["type"] == "tool_use":
                     yield Part("call", call=block["id"])
                 elif block["type"] == "tool_result":
@@ -341,7 +359,7 @@ class Anthropic(Dialect):
         usage = request.usage
         calls = [block for block in items if block["type"] == "tool_use"]
         # Broken arguments reach a client only when the reply is cut short in the middle of them.
-        cut = any(_json_object(call["input"]) is None for call in calls)
+        cut = request.cut or any(_json_object(call["input"]) is None for call in calls)
         written = usage.input - usage.cached if self.caches(request) else 0
         message = {
             "id": f"msg_{number}",
@@ -444,6 +462,8 @@ class Google(Dialect):
     def reply(self, request, items, number):
         usage = request.usage
         candidate = {"index": 0, "content": {"role": "model", "parts": items}, "finishReason": "STOP"}
+        if request.cut:
+            candidate["finishReason"] = "MAX_TOKENS"
         if any(item.get("functionCall", {}).get("args", {}) is None for item in items):
             candidate = {"index": 0, "content": {}, "finishReason": "MALFORMED_FUNCTION_CALL"}
         return {
@@ -579,6 +599,9 @@ class Provider:
             raise Refusal("This stand-in does not stream.")
         _check_tools(tools, dialect.tool_name)
         _check_pairs(request.parts, dialect.results_first)
+        ids = [part.call for part in request.parts if part.kind == "call"]
+        if self.kind == "anthropic" and len(set(ids)) < len(ids):
+            raise Refusal("`tool_use` ids must be unique")
 
     def _play(self, request):
         dialect, entry = self._dialect, next(self._script, None)
@@ -593,7 +616,7 @@ class Provider:
         if isinstance(entry, Fail):
             default = dialect.error(entry.status, f"Scripted failure {entry.status}.")
             return entry.status, entry.headers or {}, default if entry.body is None else entry.body
-        items = []
+        items, request.cut = [], isinstance(entry, Cut)
         for each in entry if isinstance(entry, list) else [entry]:
             if isinstance(each, Raw):
                 items += each.items
@@ -611,6 +634,13 @@ class Provider:
         self._previous = prompt
         cached = len(shared) // 4 if self._dialect.caches(request) else 0
         return Usage(len(prompt) // 4, cached, len(_billable(items)) // 4 + 1)
+
+
+@contextmanager
+def serving(kind, script):
+    """A `Provider`, with the environment pointing its SDK at it."""
+    with Provider(kind, script) as provider, patch.dict(os.environ, provider.env):
+        yield provider
 
 
 class _Server(ThreadingHTTPServer):

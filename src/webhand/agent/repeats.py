@@ -3,8 +3,7 @@
 import re
 from collections import Counter
 
-from pydantic_core import to_json
-
+from webhand.browser.outcome import Outcome
 from webhand.records.steps import CallRecord
 
 WARN, STOP = 3, 6
@@ -21,9 +20,11 @@ class Repeats:
     def count(self, call: CallRecord) -> float:
         assert call.result
         text = re.sub(r"\[e\d+\]", "", call.result.text)  # a reloaded page has new refs, and nothing else new
-        key = hash((call.name, to_json(call.args), text, *(image.data for image in call.result.images)))
+        key = hash((call.name, repr(call.args), text, *(image.data for image in call.result.images)))
         if key not in self._known:
             self._known.add(key)
             self._counts.clear()
         self._counts[key] += 1
-        return self._counts[key] / _PATIENT.get(call.name, 1)
+        data = call.result.data
+        working = isinstance(data, Outcome) and data.changed and not data.navigated  # "add one more" looks alike
+        return self._counts[key] / (4 if working else _PATIENT.get(call.name, 1))

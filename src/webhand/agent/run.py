@@ -11,11 +11,12 @@ from webhand.agent.prompts import NOTES, prompt
 from webhand.agent.repeats import STOP, WARN, Repeats
 from webhand.agent.turn import Caller, Emit
 from webhand.errors import ArgumentError, ModelError, WebhandError
-from webhand.models.client import Meter, SetupError, TooLongError
+from webhand.models.client import Meter, Reply, SetupError, TooLongError, UnconfirmedError
 from webhand.models.usage import Usage
 from webhand.records.events import HistoryCompacted, ModelReplied, StepStarted
 from webhand.records.steps import CallRecord, Reason, Step, masked_values
 from webhand.threads import call_back
+from webhand.toolbox.telling import encodable
 from webhand.toolbox.toolbox import Toolbox
 from webhand.tools.result import Image, ToolResult
 from webhand.tools.tool import Tool
@@ -23,7 +24,10 @@ from webhand.tools.tool import Tool
 if TYPE_CHECKING:
     from pydantic_ai.messages import ModelResponse
 
+    from webhand.agent.computer import Computer
     from webhand.agent.history import History
+
+_MOST_GARBLED = 3  # unusable replies in a row
 
 
 @dataclass(frozen=True)
@@ -56,23 +60,21 @@ class Brief:
 
 
 class Run:
+    """Call `visit`, then `loop`. Each step of that is `_ask` and `_follow`."""
+
     def __init__(
         self, brief: Brief, box: Toolbox, meters: list[Meter], limits: Limits, steps: list[Step], emit: Emit
     ) -> None:
-        self.brief, self.box, self.meters, self.limits, self.steps, self.emit = (
-            brief,
-            box,
-            meters,
-            limits,
-            steps,
-            emit,
-        )
+        self.brief, self.box, self.meters, self.limits = brief, box, meters, limits
+        self.steps, self.emit = steps, emit
         self.history: History | None = None
         self.opening: list[str] = []  # what the first request says beside the task
         self.files: list[Path] = []  # downloaded by the start address
         self.caller = Caller(box, emit)
         self.end: End | None = None
+        self._computer: Computer | None = None
         self._repeats = Repeats()
+        self._garbled = 0
         self._asked_for_done = False
         self._prose = ""
         self._ceiling = limits.context_limit
@@ -83,18 +85,25 @@ class Run:
 
     async def visit(self) -> bool:
         """Open the start address, if there is one. It is the programmer's own, so no tool's rules apply."""
-        if self.brief.url:
-            try:
-                with self.box.teller.masked():
-                    page = await self.box.browser.tab()
-                    result = ToolResult(await page.goto(self.box.vault.expand(self.brief.url)))
-                    await self.box.teller.complete(result, page, look=False, anew=False, whole=False)
-            except WebhandError as error:
-                self.end = End(Reason.ERROR, self.box.vault.mask(str(error)))
-                return False
+        if not self.brief.url:
+            return True
+        box = self.box
+        try:
+            if "goto" in box.handled and "goto" in box.tools:  # the pages are not in our browser
+                result = await box.call("goto", {"url": self.brief.url})
+            else:
+                with box.teller.masked():
+                    page = await box.browser.tab()
+                    result = ToolResult(await page.goto(box.vault.expand(self.brief.url)))
+                    await box.teller.complete(result, page, look=False, anew=False, whole=False)
+        except WebhandError as error:
+            result = ToolResult(error=box.vault.mask(str(error)))
+        if result.ok:
             self.opening.append(result.text)
             self.files += result.attachments
-        return True
+        else:
+            self.end = End(Reason.ERROR, result.error)
+        return result.ok
 
     async def loop(self, earlier: "History | None") -> None:
         """Ask the model and run its calls, until `end` is set."""
@@ -113,7 +122,7 @@ class Run:
                 break
             await self._follow(history, response)
             self.end = self.end or self._past_limit()
-        self._deliver(history, await self.caller.collect(wait=True))
+        await self._deliver(history, wait=True)
 
     def close_history(self) -> None:
         """Give each call that was cut off a result, so that the record is true and the talk can go on."""
@@ -123,69 +132,94 @@ class Run:
             self.history.close()
 
     async def _begin(self, earlier: "History | None") -> "History":
-        await self.meters[0].client.model()  # the imports that the next line needs, off the event loop
+        """The history for the first request: a new one, or that of the run which this one goes on from."""
+        model = await self.meters[0].client.model()  # with the imports that the next lines need, off the event loop
+        from webhand.agent.computer import Computer
         from webhand.agent.history import History
 
         box, brief = self.box, self.brief
-        extras = [NOTES["hybrid"] if brief.mode == "hybrid" else "", brief.instructions or ""]
-        system = "\n".join(filter(None, [prompt("system.md").replace("{guide}", box.instructions), *extras]))
-        self.history = history = earlier.copy() if earlier else History(box.vault.mask(system))
+        self._computer = Computer(model, box.screen, box.tools.values()) if box.screen else None
+        lines = [prompt("system.md").replace("{guide}", box.instructions), NOTES.get(brief.mode), brief.instructions]
+        system = box.vault.mask("\n".join(filter(None, lines)))
+        self.history = history = earlier.copy() if earlier else History(system)
         history.tasks.append(box.vault.mask(f"Task: {box.vault.expand(brief.task)}"))
-        if not any("<page>" in text for text in self.opening):
-            with box.teller.masked():
-                self.opening.append(await box.teller.view())
         offered = [(tool.name, tool.schema) for tool in box.tools.values()]
-        if earlier and (history.system, history.offered) != (box.vault.mask(system), offered):
-            history.system = box.vault.mask(system)
+        if earlier and (history.system, history.offered) != (system, offered):
+            history.system = system
+            for text in self.opening:
+                history.say(text)
             await self._compact(history)  # a provider may refuse old thinking under other tools or instructions
         else:
+            if not any("<page>" in text for text in self.opening):
+                self.opening.append(await self._view())
             history.say("\n\n".join(filter(None, [history.tasks[-1], *self.opening])), await self._pictures())
         history.offered = offered
         return history
 
     async def _ask(self, history: "History") -> "ModelResponse":
+        """Get the model's reply, and record it as a step."""
         await self.emit(StepStarted(len(self.steps) + 1, "\n".join(history.unread)))
-        started, tools = time.perf_counter(), list(self.box.tools.values())
+        started = time.perf_counter()
         try:
-            response, usage = await self.meters[0].request(history.request(), tools)
-        except TooLongError:
-            self._ceiling = history.tokens * 3 // 4
+            response, usage = await self._request(history)
+        except (TooLongError, UnconfirmedError) as error:  # a fresh start cures both
+            if isinstance(error, TooLongError):
+                self._ceiling = history.tokens * 3 // 4
             await self._compact(history)
-            response, usage = await self.meters[0].request(history.request(), tools)
+            response, usage = await self._request(history)
         history.replied(response)
-        mask = self.box.vault.mask
-        calls = [CallRecord(c.tool_call_id, c.tool_name, _readable(c.args, mask)) for c in response.tool_calls]
+        mask, names = self.box.vault.mask, self._computer.names if self._computer else {}
+        calls = [
+            CallRecord(call.tool_call_id, mask(names.get(call.tool_name, call.tool_name)), _readable(call.args, mask))
+            for call in response.tool_calls
+        ]
         step = Step(len(self.steps) + 1, mask(response.text or ""), calls, usage, time.perf_counter() - started)
         self.steps.append(step)
         history.steps.append(step)
         await self.emit(ModelReplied(step))
         return response
 
+    async def _request(self, history: "History") -> Reply:
+        if computer := self._computer:
+            return await self.meters[0].request(history.request(), computer.tools, **computer.parameters)
+        return await self.meters[0].request(history.request(), list(self.box.tools.values()))
+
     async def _follow(self, history: "History", response: "ModelResponse") -> None:
         """Run the reply's calls, and put their results and anything else that is new into the history."""
-        step = self.steps[-1]
-        if not step.calls:
-            self._prose = step.text or self._prose
-            if late := await self.caller.collect(wait=True):
-                return self._deliver(history, late)
-            if self._asked_for_done:
-                self.end = End(Reason.NO_DONE, "The model did not call done.", self._prose or None)
-            else:
-                history.say(NOTES["ask_for_done"])
-            self._asked_for_done = True
-            return None
-        self._asked_for_done = False
-        await self.caller.take_turn(step, [call.args for call in response.tool_calls], self._judge)
+        from webhand.agent.computer import warning_of
+
+        step, calls = self.steps[-1], response.tool_calls
+        if not calls:
+            return await self._follow_prose(history, response)
+        self._asked_for_done, self._garbled = False, 0
+        warnings = {call.tool_call_id: warning_of(call) for call in calls}
+        cut_off = response.finish_reason == "length" and response.parts[-1] is calls[-1]
+        await self.caller.take_turn(step, [call.args for call in calls], self._judge, warnings, cut_off)
         for call in step.calls:
             history.answer(call, NOTES["started"] if self.caller.is_running(call) else None)
-        self._deliver(history, await self.caller.collect(wait=False))
+        await self._deliver(history, wait=False)
         if self.end is None:
             self._notice_repeats(history, step)
-            if not any(call.result and call.result.images for call in step.calls) and (
-                images := await self._pictures()
-            ):
-                history.say("The screen now:", images)
-        return None
+        last = step.calls[-1]
+        shown = last.name in ("screenshot", "computer") and last.result and last.result.images
+        if self.end is None and not shown and (images := await self._pictures()):
+            history.say(NOTES["screen"], images)
+
+    async def _follow_prose(self, history: "History", response: "ModelResponse") -> None:
+        """A reply with no call: ask once for `done`."""
+        self._prose = self.steps[-1].text or self._prose
+        if response.finish_reason in ("length", "error"):
+            self._garbled += 1
+            history.say(NOTES["garbled"])
+            if self._garbled == _MOST_GARBLED:
+                self.end = End(Reason.MODEL_ERROR, f"{_MOST_GARBLED} replies in a row were cut off or malformed.")
+        elif await self._deliver(history, wait=True):
+            pass  # the model was waiting for those
+        elif self._asked_for_done:
+            self.end = End(Reason.NO_DONE, "The model did not call done.", self._prose or None)
+        else:
+            self._asked_for_done = True
+            history.say(NOTES["ask_for_done"])
 
     async def _judge(self, call: CallRecord) -> bool:
         """Decide whether a result that says `done` ends the run. If not, it becomes an error that says why."""
@@ -225,13 +259,16 @@ class Run:
         except (AssertionError, WebhandError) as error:
             return str(error)
 
-    def _deliver(self, history: "History", calls: list[CallRecord]) -> None:
+    async def _deliver(self, history: "History", *, wait: bool) -> bool:
+        """Pass on the results of background calls, any of which may end the run. False if there were none."""
+        calls = await self.caller.collect(wait=wait)
         for call in calls:
             assert call.result
-            history.say(
-                NOTES["background"].format(name=call.name, id=call.id, text=call.result.text),
-                call.result.images,
-            )
+            if call.result.done and self.end is None:
+                await self._judge(call)
+            text = NOTES["background"].format(name=call.name, id=call.id, text=call.result.text)
+            history.say(text, call.result.images)
+        return bool(calls)
 
     def _notice_repeats(self, history: "History", step: Step) -> None:
         counts = [self._repeats.count(call) for call in step.calls if call.result]
@@ -239,7 +276,7 @@ class Run:
         if counts and min(counts) >= STOP:
             self.end = End(Reason.LOOP, f"The model kept repeating {step.calls[0].name}, which changed nothing.")
         elif counts and min(counts) >= WARN:
-            history.say(NOTES["repeating"].format(count=int(min(counts))))
+            history.say(NOTES["repeating"])
 
     def _past_limit(self) -> End | None:
         limits = self.limits
@@ -251,16 +288,15 @@ class Run:
 
     async def _compact(self, history: "History") -> None:
         self.box.teller.forget()
-        with self.box.teller.masked():
-            view = await self.box.teller.view()
-        last = (
-            [image for call in self.steps[-1].calls if call.result for image in call.result.images]
-            if self.steps
-            else []
-        )
-        history.compact(view, last[-1:] or await self._pictures(), self._ceiling // 5)
+        calls = self.steps[-1].calls if self.steps else []
+        unseen = [image for call in calls if call.result for image in call.result.images]
+        history.compact(await self._view(), await self._pictures() or unseen[-1:], self._ceiling // 5)
         self._ceiling = max(self._ceiling, history.tokens * 3 // 2)  # memories alone may be near the limit
         await self.emit(HistoryCompacted(len(self.steps)))
+
+    async def _view(self) -> str:
+        with self.box.teller.masked():
+            return await self.box.teller.view()
 
     async def _pictures(self) -> list[Image]:
         return await self.box.picture() if self.brief.mode != "dom" else []
@@ -268,7 +304,11 @@ class Run:
 
 def _readable(args: Any, mask: Callable[[str], str]) -> Any:
     """A call's arguments for the record: parsed if they can be, and with any secret that the model guessed masked."""
+
+    def shown(text: str) -> str:
+        return mask(encodable(text))
+
     try:
-        return masked_values(json.loads(args) if isinstance(args, str) and args else args or {}, mask)
+        return masked_values(json.loads(args) if isinstance(args, str) and args else args or {}, shown)
     except (ValueError, RecursionError):
-        return mask(str(args))
+        return shown(str(args))

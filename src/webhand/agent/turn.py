@@ -2,10 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
 
 from webhand.agent.prompts import NOTES
 from webhand.browser.page import Page
+from webhand.builtins.computer import only_looks
 from webhand.records.events import CallFinished, CallStarted, Event
 from webhand.records.steps import CallRecord, Step
 from webhand.toolbox.toolbox import Toolbox
@@ -23,28 +25,37 @@ class Caller:
         self.box, self._emit = box, emit
         self._background: dict[asyncio.Task[None], CallRecord] = {}
 
-    async def take_turn(self, step: Step, raw: list[object], judge: Callable[[CallRecord], Awaitable[bool]]) -> None:
-        """Run the calls in order. `judge` gets each that would end the run, and says whether it does."""
+    async def take_turn(
+        self,
+        step: Step,
+        raw: list[object],
+        judge: Callable[[CallRecord], Awaitable[bool]],
+        warnings: Mapping[str, str | None] | None = None,
+        cut_off: bool = False,
+    ) -> None:
+        """Run the calls in order.
+
+        Args:
+            raw: Each call's arguments as the model sent them.
+            judge: Gets each call that would end the run, and says whether it does.
+            warnings: By a call's id, why the provider wants it confirmed.
+            cut_off: The reply ended inside the last call, whose arguments may be valid and yet not all there.
+        """
         place, failed, ended = self.box.browser.place, False, False
         for call, args in zip(step.calls, raw, strict=True):
-            tool = self.box.tools.get(call.name)
-            acts = bool(tool and Page in tool.injected.values() and not tool.read_only)
-            if ended:
-                skip = "after_end"
-            elif failed and (acts or (call.name == "done" and _claims_success(call))):
-                skip = "after_failure"
+            if ended or (cut_off and call is step.calls[-1]):
+                skip = "after_end" if ended else "cut_off"
             else:
-                moved = self.box.browser.place != place and place != (None, None, None)
-                skip = "after_navigation" if acts and moved and call.name not in _PLACELESS else ""
+                skip = self._overtaken(call, place, failed)
             await self._emit(CallStarted(step.number, call))
-            if tool and tool.background and not skip:
-                self._background[asyncio.create_task(self._finish(step, call, args))] = call
-                continue
             if skip:
                 call.result = ToolResult(error=NOTES[skip])
                 call.result.name = call.name
+            elif (tool := self.box.tools.get(call.name)) and tool.background:
+                self._background[asyncio.create_task(self._finish(step, call, args))] = call
+                continue
             else:
-                await self._make(call, args)
+                await self._make(call, args, (warnings or {}).get(call.id))
             assert call.result
             ended = ended or (call.result.done and await judge(call))
             failed = failed or not call.result.ok
@@ -74,10 +85,20 @@ class Caller:
         await asyncio.gather(*self._background, return_exceptions=True)
         self._background.clear()
 
-    async def _make(self, call: CallRecord, args: object) -> None:
+    def _overtaken(self, call: CallRecord, place: tuple[object, ...], failed: bool) -> str:
+        """The note that says why a call no longer means what it did when it was planned, or ""."""
+        tool = self.box.tools.get(call.name)
+        on_page = tool and (Page in tool.injected.values() or call.name in self.box.handled) and not tool.read_only
+        acts = on_page and not (call.name == "computer" and only_looks(call.args))
+        if failed and (acts or (call.name == "done" and _claims_success(call))):
+            return "after_failure"
+        moved = self.box.browser.place != place and place != (None, None, None)
+        return "after_navigation" if acts and moved and call.name not in _PLACELESS else ""
+
+    async def _make(self, call: CallRecord, args: Any, warning: str | None = None) -> None:
         started = time.perf_counter()
         try:
-            call.result = await self.box.call(call.name, args, call_id=call.id)  # type: ignore[arg-type]
+            call.result = await self.box.call(call.name, args, call_id=call.id, warning=warning)
         finally:
             call.seconds = time.perf_counter() - started
 

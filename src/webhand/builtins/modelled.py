@@ -1,9 +1,11 @@
 """Tools that hand a piece of work to the execution model."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
+from webhand.browser.outcome import Outcome, combined
 from webhand.browser.page import Page
 from webhand.errors import ActionError, ArgumentError, UsageError
 from webhand.models.client import Meter
@@ -24,7 +26,7 @@ def _prompt(name: str) -> str:
 
 
 @tool(timeout=300)
-async def act(instruction: str, page: Page, context: Context) -> ToolResult:
+async def act(instruction: str, page: Page, context: Context) -> Outcome | ToolResult:
     """Have a second model carry out a small step, given in words, on this page. Slower than acting on a ref."""
     assert context.model
     tools = [context.tools[name] for name in _ACTIONS if name in context.tools]
@@ -32,17 +34,24 @@ async def act(instruction: str, page: Page, context: Context) -> ToolResult:
     response = await context.model.ask(_prompt("act"), f"{view.text}\n\nInstruction: {instruction}", tools)
     if not response.tool_calls:
         raise ActionError(f"Nothing was done. {clip(response.text or 'The model gave no answer.', 500)}")
-    done: list[str] = []
-    for index, call in enumerate(response.tool_calls):
+    outcomes: list[Outcome] = []
+
+    def failed(error: str | None) -> ToolResult:
+        return ToolResult("\n".join(outcome.summary for outcome in outcomes) or None, error=error)
+
+    for call in response.tool_calls:
         if call.tool_name not in _ACTIONS:
-            return ToolResult("\n".join(done) or None, error=f"act cannot use {clip(call.tool_name, 64)}.")
+            return failed(f"act cannot use {clip(call.tool_name, 64)}.")
+        if outcomes and outcomes[-1].left_page:
+            return failed("The page changed, so the remaining steps were not run.")
+        if response.finish_reason == "length" and call is response.parts[-1]:
+            return failed("The model's reply was cut off, so its last step was not run.")
         result = await context.call(call.tool_name, call.args)
         if not result.ok:
-            return ToolResult("\n".join(done) or None, error=result.error)
-        done.append(getattr(result.data, "summary", result.text))
-        if getattr(result.data, "left_page", False) and index + 1 < len(response.tool_calls):
-            return ToolResult("\n".join(done), error="The page changed, so the remaining steps were not run.")
-    return ToolResult("\n".join(done))
+            return failed(result.error)
+        outcomes.append(result.data if isinstance(result.data, Outcome) else Outcome(result.text, changed=True))
+    message = clip(" ".join(outcome.message for outcome in outcomes), 1500)
+    return replace(combined(outcomes), message=message, element=outcomes[-1].element)
 
 
 @tool(timeout=900, read_only=True)
@@ -95,6 +104,8 @@ async def _answer(model: Meter, prompt: str, answer: Tool) -> dict[str, Any]:
     problem = ""
     for _ in range(2):
         response = await model.ask(_prompt("extract"), prompt + problem, [answer])
+        if response.finish_reason == "length":
+            raise ActionError("The answer was too long for the model. Ask for less at a time.")
         if not response.tool_calls and not answer.schema.get("required"):
             return {}
         try:
@@ -113,11 +124,15 @@ def _parts(lines: list[Line]) -> Iterator[str]:
     for index, line in enumerate(lines):
         if line.kind == "row" and not (index and lines[index - 1].kind == "row"):
             heading = line.text
-        if size + len(line.text) > PART:
+        if part and size + len(line.text) > PART:
             yield "\n".join(part)
             part, size = [heading] if line.kind == "row" and line.text != heading else [], 0
-        part.append(line.text)
-        size += len(line.text) + 1
+        text = line.text
+        while len(text) > PART:
+            yield text[:PART]
+            text = text[PART:]
+        part.append(text)
+        size += len(text) + 1
     yield "\n".join(part)
 
 

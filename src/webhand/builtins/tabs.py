@@ -36,9 +36,10 @@ async def tabs(browser: Browser) -> TabList:
 @tool
 async def new_tab(browser: Browser, context: Context, url: str = "about:blank") -> Outcome:
     """Open a tab, and make it the active one."""
+    url = checked(url, browser, context)
     page = await browser.new_page()
     try:
-        outcome = await page.goto(checked(url, browser, context))
+        outcome = await page.goto(url)
     except BaseException:
         await page.close()
         raise

@@ -1,6 +1,8 @@
 """Requests to a model, with its errors in plain words. No SDK is imported before it is needed."""
 
 import asyncio
+import random
+import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import AsyncExitStack
@@ -16,6 +18,9 @@ if TYPE_CHECKING:
     from pydantic_ai.models import Model
 
 ModelLike: TypeAlias = "Model | str"
+
+RETRIES = 4  # unless the `max_retries` setting says otherwise
+LONGEST_WAIT = 120  # seconds; if a provider asks for more, the run ends with its reason
 
 
 class Offered(Protocol):
@@ -37,6 +42,10 @@ class SetupError(ModelError):
 
 class TooLongError(ModelError):
     """The request does not fit the model's context."""
+
+
+class UnconfirmedError(ModelError):
+    """OpenAI will not go on from a computer call whose safety check was not acknowledged."""
 
 
 class Client:
@@ -74,9 +83,12 @@ class Client:
             await self._stack.enter_async_context(model)
         return model
 
-    async def request(self, messages: Sequence["ModelMessage"], tools: Sequence[Any], **parameters: Any) -> Reply:
-        """`tools` are `Offered`, or pydantic-ai's own definitions. The provider's SDK does the retrying."""
-        model = await self.model()
+    async def request(
+        self, messages: Sequence["ModelMessage"], tools: Sequence[Any], model: "Model | None" = None, **parameters: Any
+    ) -> Reply:
+        """`tools` are `Offered`, or pydantic-ai's own definitions. `model` is a variant of this client's own."""
+        own = await self.model()
+        model = model or own
         from pydantic_ai import exceptions
         from pydantic_ai.direct import model_request
         from pydantic_ai.messages import ModelResponse
@@ -90,18 +102,24 @@ class Client:
             else t
             for t in tools
         ]
-        settings: Any = {"cache": True, "max_retries": 4, **(model.settings or {}), **self._settings}
-        try:
-            response = await model_request(
-                model,
-                list(messages),
-                model_settings=settings,
-                model_request_parameters=ModelRequestParameters(function_tools=definitions, **parameters),
-            )
-        except exceptions.ModelEmptyResponseError:
-            response = ModelResponse(parts=[])
-        except (exceptions.AgentRunError, exceptions.UserError) as error:
-            raise self._explain(error) from None
+        request = ModelRequestParameters(function_tools=definitions, **parameters)
+        settings: Any = {"cache": True, **(model.settings or {}), **self._settings}
+        # The SDKs' own retries differ: Google's ignore the delay that was asked for, and none covers a broken stream.
+        retries, settings["max_retries"] = settings.get("max_retries", RETRIES), 0
+        response = ModelResponse(parts=[])
+        for attempt in range(retries + 1):
+            try:
+                response = await model_request(
+                    model, list(messages), model_settings=settings, model_request_parameters=request
+                )
+            except exceptions.ModelEmptyResponseError:
+                pass
+            except (exceptions.AgentRunError, exceptions.UserError) as error:
+                if attempt == retries or (delay := _delay(error, attempt)) is None:
+                    raise self._explain(error) from None
+                await asyncio.sleep(delay)
+                continue
+            break
         used = response.usage
         return Reply(response, Usage(1, used.input_tokens, used.cache_read_tokens, used.output_tokens, _cost(response)))
 
@@ -134,6 +152,8 @@ class Client:
             )
         if isinstance(error, exceptions.ModelNotFoundError) or status == 404:
             return SetupError(f"The provider knows no model {self.name} (HTTP 404). Check its name.")
+        if status == 400 and re.search("safety.check", str(error)):
+            return UnconfirmedError(f"{self.name} failed: {_one_line(error)}")
         kind = TooLongError if isinstance(error, exceptions.ModelContextWindowExceededError) else ModelError
         return kind(f"{self.name} failed: {_one_line(error)}")
 
@@ -158,6 +178,21 @@ class Meter:
         return (
             await self.request([ModelRequest([SystemPromptPart(instructions), UserPromptPart(prompt)])], tools)
         ).response
+
+
+def _delay(error: Exception, attempt: int) -> float | None:
+    """Seconds to wait before another attempt, or None if that would fail the same way."""
+    from pydantic_ai import exceptions
+
+    if not isinstance(error, exceptions.ModelAPIError) or isinstance(error, exceptions.ModelQuotaExceededError):
+        return None
+    status = getattr(error, "status_code", 0)
+    passing = (exceptions.ModelConnectionError, exceptions.ModelUnavailableError, exceptions.ModelServerError)
+    if not (status in (408, 409, 429) or status >= 500 or isinstance(error, passing)):
+        return None
+    if error.retry_after is not None:
+        return error.retry_after if error.retry_after <= LONGEST_WAIT else None
+    return min(0.5 * 2.0**attempt, 30) * random.uniform(0.75, 1.25)  # so that many runs do not return at once
 
 
 def _cost(response: "ModelResponse") -> float | None:

@@ -20,6 +20,7 @@ class Call:
         url: The address of the tab that it concerns, if one is open.
         element: What it would act on, if anything.
         parent: The id of the call that this one is a step of.
+        warning: Why the model's provider wants a person to confirm it, if it does.
     """
 
     name: str
@@ -28,15 +29,20 @@ class Call:
     element: Element | None = None
     id: str = ""
     parent: str | None = field(default=None, repr=False)
+    warning: str | None = None
 
     @property
     def summary(self) -> str:
         """One line for a person to decide on. Nothing in it is cut."""
-        given = [
-            f"{name}={to_json(value, fallback=str).decode()}" for name, value in self.args.items() if value is not None
-        ]
+        given = [f"{name}={_json(value)}" for name, value in self.args.items() if value is not None]
         on = f" on {self.element}" if self.element else ""
-        return f"{self.name}({disarm(', '.join(given))}){on}{f' at {disarm(self.url)}' if self.url else ''}"
+        at = f" at {disarm(self.url)}" if self.url else ""
+        warning = f" (the provider warns: {disarm(_json(self.warning))})" if self.warning else ""
+        return f"{self.name}({disarm(', '.join(given))}){on}{at}{warning}"
+
+
+def _json(value: object) -> str:
+    return to_json(value, fallback=str, bytes_mode="base64").decode()
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from webhand.builtins import BUILTINS
+from webhand.builtins.computer import STANDS_FOR, Screen
 from webhand.builtins.forms import describe_files
 from webhand.errors import UsageError
 from webhand.toolbox.options import ToolboxOptions
@@ -24,6 +25,7 @@ class Offer:
     shown: dict[str, Tool]
     reachable: dict[str, Tool]
     files: list[Path]
+    screen: Screen | None = None
 
 
 def nearest(name: str, names: Collection[str]) -> str:
@@ -37,7 +39,8 @@ def choose_tools(options: ToolboxOptions, extra: Iterable[Tool] = ()) -> Offer:
     for path in files:
         if not path.exists():
             raise UsageError(f"files: there is no {path}.")
-    builtins = BUILTINS | {tool.name: tool for tool in extra}
+    screen = _screen(options)
+    builtins = BUILTINS | {tool.name: tool for tool in (*(screen.tools if screen else ()), *extra)}
     handlers = options.get("handlers", {})
     own = _own_tools(options, {*builtins, "done"})
     approval = options.get("approval")
@@ -63,10 +66,23 @@ def choose_tools(options: ToolboxOptions, extra: Iterable[Tool] = ()) -> Offer:
     builtins |= {name: builtins[name].with_handler(handlers[name]) for name in handlers if name in builtins}
     working = {name: tool for name, tool in (builtins | own).items() if name not in lacks}
     kept = {name: tool for name, tool in working.items() if name not in named["exclude"]}
+    hidden: set[str] = set()
+    if screen:
+        if "computer" not in kept:
+            raise UsageError("exclude: mode='computer' cannot do without computer. Use another mode.")
+        kept = {name: tool for name, tool in kept.items() if all(one in kept for one in STANDS_FOR.get(name, ()))}
+        hidden = {*_BY_COMPUTER.split(), *STANDS_FOR}
     only = options.get("only")
-    hidden = set(_BY_COMPUTER.split()) - set(own) if options.get("mode") == "computer" else set()
-    shown = {n: t for n, t in kept.items() if n not in hidden and (only is None or n in only or n == "done")}
-    return Offer(shown, kept | {"fill": working["fill"]}, files)
+    wanted = kept if only is None else {*only, "done", *(["computer"] if screen else [])}
+    shown = {name: tool for name, tool in kept.items() if name in wanted and name not in hidden}
+    return Offer(shown, kept | {"fill": working["fill"]}, files, screen)
+
+
+def _screen(options: ToolboxOptions) -> Screen | None:
+    if options.get("mode") != "computer":
+        return None
+    browser = options.get("browser")
+    return Screen((browser and browser.settings.given.get("viewport")) or (1280, 800))
 
 
 def _own_tools(options: ToolboxOptions, builtins: set[str]) -> dict[str, Tool]:

@@ -18,6 +18,8 @@ from webhand.view.model import View
 from webhand.view.text import mask, masking
 
 LONGEST = 20_000  # characters of a tool's own text
+LONGEST_BUILTIN = 11_500
+_BESIDE_VIEW = 1_900  # what a built-in can say and still add a whole view
 LONGEST_ERROR = 1_500
 _GLANCE = 5  # seconds for a view that only rides along with another result
 
@@ -51,7 +53,7 @@ class Teller:
             masking.reset(token)
 
     def cut(self, text: str, limit: int) -> str:
-        kept = mask(text[:limit], after=text[limit : limit + 4000])
+        kept = encodable(mask(text[:limit], after=text[limit : limit + 4000]))
         return kept if len(text) <= limit else f"{kept}\n[Cut: {limit:,} of {len(text):,} characters are shown.]"
 
     def forget(self) -> None:
@@ -63,12 +65,15 @@ class Teller:
         view = await self._glance(self.browser.page) if self.browser.pages else None
         return self._change(view, None) if view else ""
 
-    async def complete(self, result: ToolResult, page: Page | None, *, look: bool, anew: bool, whole: bool) -> None:
+    async def complete(
+        self, result: ToolResult, page: Page | None, *, look: bool, anew: bool, whole: bool, brief: bool = False
+    ) -> None:
         """Args:
         page: The tab that the call concerned.
         look: Add what has changed on it.
         anew: Show it in full.
         whole: A view in the result is the tab's default one, which later differences build on.
+        brief: Keep to a built-in's length. A change that has no room is told with the next result.
         """
         data, change = result.data, ""
         if result.error is not None:
@@ -87,19 +92,15 @@ class Teller:
             if whole:
                 self._change(data, None)
         else:
-            result.text = self.cut(result.text, LONGEST)
-            if (
-                look
-                and page
-                and not page.closed
-                and (anew or page.id in self._seen)
-                and (view := await self._glance(page))
-            ):
+            result.text = self.cut(result.text, LONGEST_BUILTIN if brief else LONGEST)
+            look = look and not (brief and len(result.text) > _BESIDE_VIEW)
+            known = page and not page.closed and (anew or page.id in self._seen)
+            if look and page and known and (view := await self._glance(page)):
                 change = self._change(view, None if anew else self._seen[page.id])
         notices, self._read = self.browser.news.since(self._read), self.browser.news.count
         result.attachments += [n.file for n in notices if n.file and n.file not in result.attachments]
         result.text = "\n".join(filter(None, [result.text, *word_notices(notices), change]))
-        result.text = self._vault.mask(result.text)
+        result.text = self._vault.mask(encodable(result.text))
         result.memory = result.memory and self.cut(result.memory, LONGEST)
 
     def _change(self, view: View, since: View | None) -> str:
@@ -114,3 +115,8 @@ class Teller:
             if page.responsive:
                 return await asyncio.wait_for(page.snapshot(), _GLANCE)
         return None
+
+
+def encodable(text: str) -> str:
+    """Without lone surrogates, on which an SDK's encoder would fail for the rest of the conversation."""
+    return text.encode(errors="replace").decode()

@@ -22,11 +22,11 @@ class Toolset(AbstractToolset[Any]):
         return "webhand"
 
     async def __aenter__(self) -> Self:
-        await self.box.browser.__aenter__()
+        await self.box.__aenter__()
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        await self.box.browser.__aexit__()
+        await self.box.__aexit__()
 
     async def get_instructions(self, ctx: RunContext[Any]) -> str:
         return self.box.instructions

@@ -21,9 +21,9 @@ def definition(tool: Tool, format: Format) -> _Dict:
 def message(result: ToolResult, call_id: str, format: Format) -> _Dict:
     """One result.
 
-    That is a `tool_result` block for Anthropic, a `tool` message for Chat Completions (which cannot hold
-    images: see `messages`), a `function_call_output` item for Responses, a part for Gemini, and a
-    `CallToolResult` for MCP.
+    That is a `tool_result` block for Anthropic, a `tool` message for Chat Completions, a `function_call_output`
+    item for Responses, a part for Gemini, and a `CallToolResult` for MCP. A `tool` message cannot hold images,
+    nor can an Anthropic error: `messages` adds those after the results.
     """
     return _provider(format).message(result, call_id)
 
@@ -59,13 +59,20 @@ def _data_url(image: Image) -> str:
     return f"data:{image.media_type};base64,{image.base64}"
 
 
+def _anthropic_images(result: ToolResult) -> list[_Dict]:
+    sources = [{"type": "base64", "media_type": image.media_type, "data": image.base64} for image in result.images]
+    return [{"type": "image", "source": source} for source in sources]
+
+
 def _anthropic_message(result: ToolResult, call_id: str) -> _Dict:
-    images = [
-        {"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image.base64}}
-        for image in result.images
-    ]
-    content = [{"type": "text", "text": _text(result)}, *images]
+    content = [{"type": "text", "text": _text(result)}, *(_anthropic_images(result) if result.ok else ())]
     return {"type": "tool_result", "tool_use_id": call_id, "content": content, "is_error": not result.ok}
+
+
+def _anthropic_turn(blocks: list[_Dict], results: _Results) -> list[_Dict]:
+    """An error's block may hold only text, so its images come after all the results."""
+    images = [image for result, _ in results if not result.ok for image in _anthropic_images(result)]
+    return [{"role": "user", "content": blocks + images}]
 
 
 def _chat_message(result: ToolResult, call_id: str) -> _Dict:
@@ -109,7 +116,7 @@ _PROVIDERS: dict[Format, _Provider] = {
     "anthropic": _Provider(
         lambda tool: _describe(tool, "input_schema"),
         _anthropic_message,
-        lambda blocks, _: [{"role": "user", "content": blocks}],
+        _anthropic_turn,
     ),
     "openai": _Provider(
         lambda tool: {"type": "function", "function": _describe(tool, "parameters")},

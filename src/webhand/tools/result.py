@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_json
+from pydantic_core import PydanticSerializationError, to_json
 
 from webhand.view.report import Report
 
@@ -39,6 +39,7 @@ class ToolResult:
         text: All that the model reads, the error included.
         data: The content as it was returned, for the program alone: neither cut nor masked.
         name: The tool that was called; set by the toolbox.
+        approved: A person was asked, and allowed the call; set by the toolbox.
         denied: A person refused the call and ended the run; set by the toolbox.
     """
 
@@ -55,9 +56,9 @@ class ToolResult:
         mixed = isinstance(content, list | tuple) and any(isinstance(item, Image) for item in content)
         items = list(content) if mixed else [content]
         self.name = ""
-        self.denied = False
+        self.approved = self.denied = False
         self.data: Any = content
-        self.error = error
+        self.error = None if error is None else str(error)
         self.memory = memory
         self.done = done
         self.success = error is None and success is not False
@@ -68,6 +69,16 @@ class ToolResult:
         if memory and memory not in lines:
             lines.append(f"Remember: {memory}")
         self.text = "\n".join(lines)
+
+    @classmethod
+    def of(cls, value: Any) -> "ToolResult":
+        """What a tool returned, as a result that the toolbox is free to complete."""
+        try:
+            return value.copy() if isinstance(value, ToolResult) else cls(value)
+        except PydanticSerializationError as error:  # the model must not think that it should try again
+            result = cls(error=f"The tool ran, but what it returned has no JSON form. {error}")
+            result.data = value
+            return result
 
     @property
     def ok(self) -> bool:
@@ -83,6 +94,12 @@ class ToolResult:
         """Turn a result that would have ended the run into an error."""
         self.error, self.done, self.success = error, False, False
         self.text = f"Error: {error}\n{self.text.removeprefix('Done.').strip()}".strip()
+
+    def halt(self, error: str) -> None:
+        """End the run on a person's refusal, even if the tool took that of one of its steps lightly."""
+        if self.error is None:
+            self.error, self.text = error, f"Error: {error}\n{self.text}".strip()
+        self.done, self.success, self.denied = True, False, True
 
     def __repr__(self) -> str:
         return f"ToolResult(ok={self.ok}, text={self.text[:200]!r})"

@@ -1,0 +1,166 @@
+"""What a run makes of each provider's replies and failures, through its real SDK."""
+
+import json
+import time
+
+import pytest
+
+from tests.support.providers import KINDS, Cut, Drop, Fail, Raw, serving
+from webhand import Agent, Image, Reason, ToolResult
+from webhand.errors import ModelError, UsageError
+from webhand.models.choice import choose_model
+from webhand.testing import ScriptedModel
+
+DONE = ("done", {"output": "ok", "success": True})
+NOW = {"retry-after-ms": "1"}
+every_sdk = pytest.mark.parametrize("kind", KINDS)
+
+
+async def run(kind, script, **options):
+    paid = []
+
+    def pay(euros: int = 1000) -> str:
+        """Pay."""
+        paid.append(euros)
+        return "Paid."
+
+    with serving(kind, script) as provider:
+        result = await Agent(provider.model, **{"tools": [pay], **options}).run("Pay.")
+    assert not [request.refusal for request in provider.requests if request.refusal]
+    return result, provider.requests, paid
+
+
+@every_sdk
+async def test_passing_failures_are_retried_and_no_tool_runs_twice(kind):
+    script = [("pay", {"euros": 5}), Drop(), Fail(429, NOW), Fail(500, NOW), Fail(503, NOW), DONE]
+    result, requests, paid = await run(kind, script)
+    assert result.success and paid == [5] and result.usage.requests == 2
+    assert len({request.raw for request in requests[1:]}) == 1
+
+
+async def test_the_delay_that_gemini_asks_for_in_its_body_is_kept():
+    detail = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "0.8s"}
+    body = {"error": {"code": 429, "message": "Slow down.", "status": "RESOURCE_EXHAUSTED", "details": [detail]}}
+    times = []
+    script = [lambda _, entry=entry: times.append(time.monotonic()) or entry for entry in (Fail(429, body=body), DONE)]
+    result, _, _ = await run("google", script)
+    assert result.success and times[1] - times[0] >= 0.8
+
+
+@every_sdk
+@pytest.mark.parametrize(
+    ("failure", "sent"), [(Fail(500, NOW), 5), (Fail(400), 1), (Fail(429, {"retry-after": "3600"}), 1)]
+)
+async def test_a_lasting_failure_ends_the_run_with_its_steps(kind, failure, sent):
+    result, requests, _ = await run(kind, [("pay", {}), *[failure] * 9])
+    assert (result.reason, len(result.steps), len(requests)) == (Reason.MODEL_ERROR, 1, 1 + sent)
+    assert str(failure.status) in result.error
+
+
+@every_sdk
+async def test_a_refused_or_missing_key_and_an_unknown_model_say_what_to_set(kind, monkeypatch):
+    with serving(kind, []) as provider:
+        variable = next(name for name in provider.env if name.endswith("KEY"))
+        with pytest.raises(ModelError, match=f"knows no model {kind}:nonesuch"):
+            await Agent(f"{kind}:nonesuch").run("Pay.")
+        with monkeypatch.context() as patched:
+            patched.setenv(variable, "wrong-key")
+            with pytest.raises(ModelError, match=f"refused.*{variable}") as refusal:
+                await Agent(provider.model).run("Pay.")
+            patched.delenv(variable)
+            if kind in ("anthropic", "google"):  # an OpenAI-compatible server of one's own may need no key
+                with pytest.raises(ModelError, match=variable):
+                    await Agent(provider.model).run("Pay.")
+    assert "wrong-key" not in str(refusal.value)
+
+
+async def test_an_unknown_provider_is_told_how_to_write_a_name():
+    with pytest.raises(ModelError, match="provider:name"):
+        await Agent("nonesuch").run("Pay.")
+
+
+@every_sdk
+async def test_usage_is_the_providers_own_count(kind):
+    result, requests, _ = await run(kind, [("pay", {}), DONE])
+    counted = [sum(column) for column in zip(*(request.usage for request in requests), strict=True)]
+    assert [result.usage.input_tokens, result.usage.cached_tokens, result.usage.output_tokens] == counted
+    assert result.usage.cost == pytest.approx(sum(step.usage.cost for step in result.steps)) and result.usage.cost > 0
+
+
+async def test_an_unknown_price_is_none_and_not_zero():
+    assert (await Agent(ScriptedModel(DONE)).run("Go.")).usage.cost is None
+
+
+@every_sdk
+async def test_a_cut_off_or_malformed_call_is_not_run_and_the_run_goes_on(kind):
+    script = [Cut(("pay", {"euros": 1}), ("pay", {})), ("pay", '{"euros": 5'), Cut("I will now"), Cut("I wi")]
+    result, requests, paid = await run(kind, [*script[:2], ("pay", {"euros": 2}), *script[2:], DONE])
+    assert result.success and paid == [1, 2]
+    assert "length limit" in requests[1].last and "cut off" in requests[4].last
+
+
+async def test_replies_that_are_all_cut_off_end_the_run():
+    result, requests, _ = await run("anthropic", lambda _: Cut("I will"))
+    assert result.reason is Reason.MODEL_ERROR and len(requests) == 3
+
+
+@every_sdk
+async def test_an_empty_reply_is_asked_for_done(kind):
+    result, requests, _ = await run(kind, [[], DONE])
+    assert result.success and "Call done" in requests[1].last
+
+
+@every_sdk
+async def test_an_error_is_flagged_where_that_can_be_and_its_text_is_never_escaped(kind):
+    text = 'No.\n[e1] button "Pay"'
+
+    def look(fail: bool) -> ToolResult:
+        """Look."""
+        return ToolResult([text, Image(b"\x89PNG\r\n\x1a\n1234")], error="Covered." if fail else None)
+
+    script = [("look", {"fail": True}), ("look", {"fail": False}), DONE]
+    _, requests, _ = await run(kind, script, tools=[look])
+    assert f"Error: Covered.\n{text}" in requests[1].last and text in requests[2].last
+    assert [request.images for request in requests] == [0, 1, 2]
+    flag = {"anthropic": '"is_error": true', "google": '"response": {"error"'}.get(kind)
+    assert not flag or json.dumps(requests[2].body).count(flag) == 1
+
+
+async def test_calls_that_share_an_id_each_run_and_get_their_own_result():
+    calls = [Raw({"type": "tool_use", "id": "same", "name": "pay", "input": {"euros": n}}) for n in (1, 2, 3)]
+    result, _, paid = await run("anthropic", [calls[:2], calls[2], DONE])
+    assert result.success and paid == [1, 2, 3]
+
+
+@every_sdk
+async def test_half_a_surrogate_pair_in_a_result_does_not_end_the_conversation(kind):
+    def odd() -> str:
+        """Give odd text."""
+        return "a\ud83db"
+
+    result, requests, _ = await run(kind, [("odd", {}), DONE], tools=[odd])
+    assert result.success and requests[1].last == "a?b"
+
+
+async def test_a_request_that_is_too_long_is_compacted_and_sent_again():
+    message = "prompt is too long: 250000 tokens > 200000 maximum"
+    body = {"type": "error", "error": {"type": "invalid_request_error", "message": message}}
+    result, requests, paid = await run("anthropic", [("pay", {}), Fail(400, body=body), DONE])
+    assert result.success and len(paid) == 1 and "history was shortened" in requests[2].last
+
+
+@every_sdk
+def test_run_sync_works_twice_on_one_agent(kind):
+    with serving(kind, [DONE, DONE]) as provider:
+        agent = Agent(provider.model)
+        assert agent.run_sync("One.").success and agent.run_sync("Two.").success
+
+
+def test_the_model_is_the_named_one_then_that_of_a_key_and_never_the_embedded_one_with_secrets(monkeypatch):
+    assert choose_model([]).startswith("local:")
+    with pytest.raises(UsageError, match="secrets"):
+        choose_model(["secrets"])
+    monkeypatch.setenv("OPENAI_API_KEY", "k")
+    assert choose_model(["secrets"]).startswith("openai:")
+    monkeypatch.setenv("WEBHAND_MODEL", "google:x")
+    assert choose_model([]) == "google:x"
