@@ -8,7 +8,7 @@ from urllib.parse import SplitResult, unquote
 from webhand.browser.options import Bound, Settings
 from webhand.cdp.connection import Json, Session
 from webhand.errors import UsageError
-from webhand.policy.domains import Domains, family_pattern, host_pattern
+from webhand.policy.domains import Domains, family_pattern, host_pattern, site_of
 
 if TYPE_CHECKING:
     from webhand.browser.workspace import Workspace
@@ -41,7 +41,7 @@ class Interception:
         if space and event["resourceType"] == "Document" and any(tab.main.id == frame for tab in space.tabs):
             if space.settings.visits and not space.settings.visits.allows(url):
                 self._root.send("Fetch.failRequest", {**reply, "errorReason": "Aborted"})  # the tab stays as it is
-                return
+                return space.block(site_of(url))
             space.home = space.home or url
         if space and (sets := _meant_for(url, space.settings.headers, space.home, family_pattern)):
             # Chromium applies these to this request alone, not to where it is redirected.

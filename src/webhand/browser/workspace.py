@@ -1,10 +1,9 @@
 """One browser context while it is open: its tabs, and what they have in common."""
 
 import asyncio
-import secrets
 from collections import deque
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from webhand.browser.downloads import Downloads
 from webhand.browser.engine import Engine
@@ -16,10 +15,10 @@ from webhand.browser.traffic import watch_requests
 from webhand.cdp.connection import Connection, Handler, Json, Session
 from webhand.cdp.tasks import uninterrupted
 from webhand.errors import BrowserError, RefusedError
+from webhand.policy.domains import site_of
 
 MOST_TABS = 100
 
-_ASIDE = f"about:blank#{secrets.token_hex(8)}"
 _PROMINENCE = "(document.visibilityState === 'visible') + document.hasFocus()"
 
 
@@ -51,7 +50,8 @@ class Workspace:
         self.origins: set[str] = set()
         self.blocked: set[str] = set()
         self.expected: dict[str, int] = {}
-        self._asides: dict[str, Session] = {}
+        self._held: list[Json] | None = None
+        self._aside = asyncio.Lock()
         self.downloads = Downloads(self)
         self.staging = engine.scratch / "downloads"
         self._handlers: dict[str, Handler] = {
@@ -107,15 +107,8 @@ class Workspace:
     @asynccontextmanager
     async def aside(self) -> AsyncIterator[Session]:
         """A tab for our own use, which is never listed or reported."""
-        request = {"url": _ASIDE, "background": True, **self.scope}
-        id = (await self.root.send("Target.createTarget", request))["targetId"]
-        try:
-            if not await self.news.until(lambda: id in self._asides, 10):
-                raise self.root.ended or BrowserError("The browser did not open a tab.")
-            yield self._asides.pop(id)
-        finally:
-            with suppress(BrowserError):
-                await self.root.send("Target.closeTarget", {"targetId": id})
+        async with self._aside, AsyncExitStack() as stack:
+            yield await uninterrupted(self._open_aside(stack))
 
     def activate(self, tab: Tab) -> None:
         self.active = tab
@@ -148,12 +141,11 @@ class Workspace:
 
     def adopt(self, event: Json) -> None:
         """Take on a tab or worker that has appeared in this context."""
+        if self._held is not None:
+            self._held.append(event)
+            return self.news.wake()
         info, session = event["targetInfo"], self.root.connection.sessions[event["sessionId"]]
         id = info["targetId"]
-        if info["url"] == _ASIDE:
-            self._asides[id] = session
-            session.send("Runtime.runIfWaitingForDebugger")
-            return self.news.wake()
         if info["type"] != "page" or info.get("subtype") or info["url"].startswith("devtools:"):
             self.workers.add(id)
             session.on("ended", lambda _: self.workers.discard(id))
@@ -168,6 +160,7 @@ class Workspace:
         tab = Tab(self, self._number(), info, session, opener)
         self.tabs.append(tab)
         session.on("ended", lambda _: self._ended(tab))
+        session.on("Page.frameNavigated", lambda event: self._leave_if_forbidden(tab, event["frame"]))
         tab.ours = tab.ours or bool(opener)
         if tab.ours:
             tab.prepare()
@@ -185,6 +178,30 @@ class Workspace:
         if opener:
             self.arrived("tab")
         self.news.wake()
+
+    async def _open_aside(self, stack: AsyncExitStack) -> Session:
+        # A tab is reported before we learn its id, so until then all newcomers wait.
+        held: list[Json] = []
+        self._held, sessions, id = held, self.root.connection.sessions, None
+        try:
+            async with asyncio.timeout(30):
+                request = {"url": "about:blank", "background": True, **self.scope}
+                id = (await self.root.send("Target.createTarget", request))["targetId"]
+            stack.callback(self.root.send, "Target.closeTarget", {"targetId": id})
+            await self.news.until(lambda: any(one["targetInfo"]["targetId"] == id for one in held), 10)
+        except TimeoutError:
+            pass
+        finally:
+            self._held, ours = None, None
+            for event in [one for one in held if one["sessionId"] in sessions]:
+                if event["targetInfo"]["targetId"] == id:
+                    ours = sessions[event["sessionId"]]
+                else:
+                    self.adopt(event)
+        if ours is None:
+            raise self.root.ended or BrowserError("The browser did not open a tab.")
+        ours.send("Runtime.runIfWaitingForDebugger")
+        return ours
 
     async def _make_context(self) -> None:
         made = self.root.send("Target.createBrowserContext", {"disposeOnDetach": True, **self.engine.proxying})
@@ -204,6 +221,13 @@ class Workspace:
         answered = (await asyncio.wait(asked, timeout=2))[0] if len(asked) > 1 else set()  # a frozen tab never answers
         scores = {asked[one]: one.result()["result"].get("value", 0) for one in answered if not one.exception()}
         self.active = max((tab for tab in pages if tab in self.tabs), key=lambda tab: scores.get(tab, 0), default=None)
+
+    def _leave_if_forbidden(self, tab: Tab, frame: Json) -> None:
+        """A page that was prefetched from one of `allowed_resources` opens with no request that could be stopped."""
+        visits, url = self.settings.visits, frame["url"]
+        if visits and frame["id"] == tab.main.id and url.startswith("http") and not visits.allows(url):
+            tab.session.send("Page.navigate", {"url": "about:blank"})
+            self.block(site_of(url))
 
     def _ended(self, tab: Tab) -> None:
         if tab in self.tabs:

@@ -1,6 +1,7 @@
 """Start Chromium, and leave nothing of it behind."""
 
 import asyncio
+import json
 import os
 import re
 import signal
@@ -21,6 +22,9 @@ _FLAGS = (
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    # Two calls to Google that no flag turns off are given an address that leads nowhere.
+    "--component-updater=url-source=data:",
+    '--gaia-config-contents={"urls": {"list_accounts_url": {"url": "data:,"}}}',
     "--disable-quic",
     "--disable-breakpad",
     "--disable-default-apps",
@@ -55,6 +59,16 @@ _FEATURES_OFF = (
     "PaintHolding",
     "Prerender2",
 )
+# For a new profile. Each of these would call Google, or a site, unasked.
+_PREFERENCES = {
+    "alternate_error_pages": {"enabled": False},
+    "browser": {"enable_spellchecking": False},
+    "credentials_enable_service": False,
+    "net": {"network_prediction_options": 2},
+    "profile": {"password_manager_leak_detection": False},
+    "search": {"suggest_enabled": False},
+    "spellcheck": {"dictionaries": [], "dictionary": ""},
+}
 
 # Chromium wants its pipe on descriptors 3 and 4, and exits when that closes. The shell then removes the
 # scratch folders, which it does even if Python was killed.
@@ -124,7 +138,11 @@ async def launch(
     executable: Path, args: Sequence[str], scratch: Path, *, profile: Path | None, debug_port: bool
 ) -> AsyncIterator[tuple[Connection, str | None]]:
     """Run Chromium for the length of the block. Gives the connection, and the port's address if one is open."""
-    command = [str(executable), f"--user-data-dir={profile or scratch / 'profile'}", *_flags(args)]
+    data = profile or scratch / "profile"
+    (data / "Default").mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError), (data / "Default" / "Preferences").open("x") as file:
+        json.dump(_PREFERENCES, file)
+    command = [str(executable), f"--user-data-dir={data}", *_flags(args)]
     if debug_port or not _PIPED:
         command.append("--remote-debugging-port=0")
     async with AsyncExitStack() as stack:
