@@ -1,0 +1,183 @@
+"""The engine, in a child process, since only a process can be stopped in the middle of a computation."""
+
+import asyncio
+import atexit
+import json
+import subprocess
+import sys
+import threading
+from concurrent.futures import wait
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from webhand.errors import ModelError
+from webhand.models.client import SetupError, TooLongError
+from webhand.models.local.weights import Weights, gigabytes
+from webhand.threads import in_thread, start_thread
+
+Json = dict[str, Any]
+
+_STALL = 20  # seconds
+_ATTEMPTS = 3
+
+
+class Engine:
+    """Answers one request at a time, from any thread or event loop. It starts at first need."""
+
+    def __init__(self, weights: Weights) -> None:
+        self.weights = weights
+        self._turn = threading.Lock()  # held for the length of a request
+        self._state = threading.RLock()  # held for a moment, over the fields below
+        self._child: subprocess.Popen[bytes] | None = None
+        self._serving: threading.Event | None = None  # the cancellation of the request whose turn it is
+        self._holders = 0
+        atexit.register(self._kill)
+
+    @property
+    def running(self) -> bool:
+        return self._child is not None
+
+    def hold(self) -> None:
+        with self._state:
+            self._holders += 1
+
+    def release(self) -> None:
+        """The process ends with its last holder."""
+        with self._state:
+            self._holders -= 1
+            if not self._holders:
+                self._kill()
+
+    async def generate(self, request: Json) -> Json:
+        """Cancelling a request that is being served ends the process; the next one starts another."""
+        cancelled = threading.Event()
+        try:
+            return await in_thread(lambda: self._generate(request, cancelled))
+        except asyncio.CancelledError:
+            with self._state:
+                cancelled.set()
+                if self._serving is cancelled:
+                    self._kill()
+            raise
+
+    def _generate(self, request: Json, cancelled: threading.Event) -> Json:
+        with self._turn:
+            try:
+                with self._state:
+                    self._serving = cancelled
+                    self._check_wanted()
+                    child = self._child
+                if child is None or child.poll() is not None:
+                    child = self._start()
+                answer = self._exchange(child, request)
+            finally:
+                with self._state:
+                    self._serving = None
+        if "window" in answer:
+            raise TooLongError(
+                f"The request is longer than the {answer['window']:,} tokens that {self._name} can read."
+            )
+        if "error" in answer:
+            raise ModelError(f"{self._name} failed: {_one_line(answer['error'])}")
+        return answer
+
+    @property
+    def _name(self) -> str:
+        return f"local:{self.weights.source}"
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        self._kill()
+        source, kept = self.weights.source, self.weights.kept
+        if download := self.weights.check():
+            if download.left:
+                _say(f"Downloading {source} ({gigabytes(download.left)}) from Hugging Face. This happens once.")
+            arguments = {"name": source, "revision": download.revision, "files": download.files}
+            source = self._run("download", arguments, shown=download.left > 0)[1]["folder"]
+        if not kept.is_dir():
+            _say(f"Quantising {self.weights.source} into {kept}. This happens once, and can take some minutes.")
+            self._quantise(source)
+        return self._run("serve", {"kept": str(kept)})[0]
+
+    def _quantise(self, folder: str) -> None:
+        """The engine's quantiser has been seen to deadlock, so one that stops using the CPU is started again."""
+        for _ in range(_ATTEMPTS):
+            child, _begun = self._run("quantise", {"source": folder, "kept": str(self.weights.kept)})
+            answer = start_thread(partial(self._exchange, child))
+            used = None
+            while not wait([answer], _STALL).done and used != (used := _cpu_time(child)):
+                pass
+            if answer.done():
+                return self._check("quantise", answer.result())
+            self._kill()
+            wait([answer])
+        raise SetupError(
+            f"Quantising {self.weights.source} stalled {_ATTEMPTS} times. Try again, or set a provider's key."
+        )
+
+    def _run(self, job: str, arguments: Json, *, shown: bool = False) -> tuple[subprocess.Popen[bytes], Json]:
+        """Start a job in place of the last one, and wait for its first answer."""
+        with self._state:
+            self._check_wanted()
+            self._kill()
+            self._child = child = subprocess.Popen(
+                [sys.executable, "-P", Path(__file__).with_name("worker.py"), job, json.dumps(arguments)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=None if shown else subprocess.DEVNULL,
+                start_new_session=True,  # what Ctrl-C means is for the parent to decide
+            )
+        answer = self._exchange(child)
+        self._check(job, answer)
+        return child, answer
+
+    def _check(self, job: str, answer: Json) -> None:
+        if "error" in answer:
+            self._kill()
+            verb, advice = ("load", f" Delete {self.weights.kept} to start anew.") if job == "serve" else (job, "")
+            raise SetupError(f"Could not {verb} {self.weights.source}: {_one_line(answer['error'])}.{advice}")
+
+    def _exchange(self, child: subprocess.Popen[bytes], request: Json | None = None) -> Json:
+        assert child.stdin and child.stdout
+        with suppress(OSError, ValueError):  # a pipe that broke or was closed, or half a line
+            if request:
+                child.stdin.write(json.dumps(request).encode() + b"\n")
+                child.stdin.flush()
+            answer: Json = json.loads(child.stdout.readline())
+            return answer
+        self._kill()
+        return {"error": f"its process ended with status {child.returncode}, perhaps for lack of memory"}
+
+    def _check_wanted(self) -> None:
+        if self._serving and self._serving.is_set():
+            raise ModelError("The request was cancelled.")
+
+    def _kill(self) -> None:
+        with self._state:
+            if child := self._child:
+                self._child = None
+                with suppress(BrokenPipeError), child:  # which closes the pipes, and waits
+                    child.kill()
+
+
+@cache
+def engine_for(weights: Weights) -> Engine:
+    """Agents that name the same model share its memory."""
+    return Engine(weights)
+
+
+def _cpu_time(child: subprocess.Popen[bytes]) -> float | None:
+    with suppress(psutil.NoSuchProcess):
+        return sum(psutil.Process(child.pid).cpu_times()[:2])
+    return None
+
+
+def _say(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())[:300].rstrip(".")
