@@ -51,7 +51,8 @@ class Browser:
         """
         for name in changes.keys() - _WHAT_A_SITE_SEES - {"state", "downloads"}:
             raise UsageError(f"A fork cannot have its own {name}. Make another Browser.")
-        fork = Browser(**{**self.settings.options, "state": None, **changes})
+        options: BrowserOptions = {**self.settings.options, "state": None, **changes}
+        fork = Browser(**options)
         fork._state = fork._state if "state" in changes else self._state
         fork._engine, fork._isolated = self._engine, True
         fork._parent = self if self.settings.lasting and "state" not in changes else None

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from webhand.browser.gate import gate
@@ -56,7 +56,8 @@ class Engine:
             self._started = asyncio.get_running_loop().create_future()
             keeper = self._keeper = asyncio.create_task(self._keep(self._started))
         started = self._started
-        await asyncio.wait([started, keeper], return_when=asyncio.FIRST_COMPLETED)
+        either: list[asyncio.Future[Any]] = [started, keeper]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         if started.done():
             return started.result()
         raise (not keeper.cancelled() and keeper.exception()) or BrowserError("The browser was closed.")

@@ -36,7 +36,7 @@ async def _sign_in(browser: Browser, url: str, state: Path) -> None:
 
     async with browser:
         page = await browser.new_page()
-        await page.cdp.send("Page.navigate", {"url": url})  # the person sees how it goes, and can try again
+        page.cdp.send("Page.navigate", {"url": url})  # not awaited: the person sees how it goes, and can try again
         print("Sign in, then press Enter here or close the window.", file=sys.stderr, flush=True)
         threading.Thread(target=wait_for_enter, daemon=True).start()
         await browser.news.until(lambda: entered.is_set() or not browser.pages, float("inf"))
