@@ -23,7 +23,7 @@ from webhand.models.choice import choose_model
 from webhand.models.client import Client, Meter, ModelLike
 from webhand.policy.addresses import fill_address
 from webhand.records.events import Event, RunFinished, RunStarted
-from webhand.records.observers import observers
+from webhand.records.observers import Observers
 from webhand.records.steps import Reason, RunResult, Step
 from webhand.replay.flow import Flow, read_flow
 from webhand.threads import awaited
@@ -171,33 +171,36 @@ class Agent:
         sequel: _Sequel | None = after._sequel if after else None
         flow = read_flow(path) if path and Path(path).exists() else None
         started = time.perf_counter()
-        async with AsyncExitStack() as stack:
-            stopped = stack.enter_context(self._stopper.signal())
-            wanted = sequel.browser if sequel else None
-            browser = await stack.enter_async_context(self._leases.take(wanted, options.get("isolated", False)))
-            run = self._prepare(task, output, options, browser, sequel, flow)
-            following = Following(run, flow, options.get("url")) if path else None
-            await stack.enter_async_context(run.box)
-            await stack.enter_async_context(self._clients[0])
-            await supervise(run, self._work(run, following, sequel), stopped)
-            if path and following and (flow is None or options.get("update_flow", True)):
-                await following.save(path)
-        assert run.end
-        results = [call.result for step in run.steps for call in step.calls if call.result]
-        result = RunResult(
-            output=run.end.output,
-            success=run.end.reason is Reason.DONE,
-            verified=run.end.verified,
-            reason=run.end.reason,
-            error=run.end.error,
-            steps=run.steps,
-            usage=run.usage,
-            attachments=list(dict.fromkeys([*run.files, *(path for one in results for path in one.attachments)])),
-            seconds=time.perf_counter() - started,
-            _sequel=_Sequel(browser, run.history, run.box.vault, run.brief.url or (sequel.url if sequel else None)),
-            _mask=run.box.vault.mask,
-        )
-        await run.emit(RunFinished(result))
+        with Observers() as observers:
+            async with AsyncExitStack() as stack:
+                stopped = stack.enter_context(self._stopper.signal())
+                wanted = sequel.browser if sequel else None
+                browser = await stack.enter_async_context(self._leases.take(wanted, options.get("isolated", False)))
+                run = self._prepare(task, output, options, browser, sequel, flow, observers)
+                following = Following(run, flow, options.get("url")) if path else None
+                observers.follow(run.box, options.get("trace"))
+                await stack.enter_async_context(run.box)
+                await stack.enter_async_context(self._clients[0])
+                await supervise(run, self._work(run, following, sequel), stopped)
+                await observers.last_look()
+                if path and following and (flow is None or options.get("update_flow", True)):
+                    await following.save(path)
+            assert run.end
+            results = [call.result for step in run.steps for call in step.calls if call.result]
+            result = RunResult(
+                output=run.end.output,
+                success=run.end.reason is Reason.DONE,
+                verified=run.end.verified,
+                reason=run.end.reason,
+                error=run.end.error,
+                steps=run.steps,
+                usage=run.usage,
+                attachments=list(dict.fromkeys([*run.files, *(path for one in results for path in one.attachments)])),
+                seconds=time.perf_counter() - started,
+                _sequel=_Sequel(browser, run.history, run.box.vault, run.brief.url or (sequel.url if sequel else None)),
+                _mask=run.box.vault.mask,
+            )
+            await run.emit(RunFinished(result))
         return result
 
     @overload
@@ -275,7 +278,14 @@ class Agent:
         return [what for what, value in held.items() if value]
 
     def _prepare(
-        self, task: str, output: Any, options: RunOptions, browser: Browser, sequel: _Sequel | None, flow: Flow | None
+        self,
+        task: str,
+        output: Any,
+        options: RunOptions,
+        browser: Browser,
+        sequel: _Sequel | None,
+        flow: Flow | None,
+        observers: Observers,
     ) -> Run:
         done, reader = done_tool(str if output is None else output)
         steps: list[Step] = []
@@ -292,7 +302,7 @@ class Agent:
         url = url and fill_address(url, variables)
         home = (sequel.url if sequel else None) or url  # a secret stays with the site of the conversation's start
         box = Toolbox(Scope(self, steps, home, choose_tools(own, [done]), meters[-1], earlier), **own)
-        listeners = [*observers(box, options.get("trace")), *filter(None, [options.get("on_event")])]
+        listeners: list[Callable[[Event], object]] = [observers, *filter(None, [options.get("on_event")])]
 
         async def emit(event: Event) -> None:
             for listener in listeners:

@@ -1,12 +1,40 @@
-"""Those that follow a run besides its user."""
+"""Those that follow a run besides its user: the trace, and OpenTelemetry."""
 
-from collections.abc import Callable
+import sys
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
 
 from webhand.browser.options import StrPath
 from webhand.records.events import Event
+from webhand.records.trace import Trace
 from webhand.toolbox.toolbox import Toolbox
 
+if TYPE_CHECKING:
+    from webhand.records.spans import Spans
 
-def observers(box: Toolbox, trace: StrPath | None) -> list[Callable[[Event], object]]:
-    """Listeners for one run's events, sync or async."""
-    return []
+
+class Observers(ExitStack[Any]):
+    """A listener for one run's events. Leaving its block closes their records, however the run has ended."""
+
+    _trace: Trace | None = None
+    _spans: "Spans | None" = None
+
+    def follow(self, box: Toolbox, trace: StrPath | None) -> None:
+        """Raises `UsageError` if the trace cannot be written there."""
+        if trace:
+            self._trace = self.enter_context(Trace(trace, box))
+        if "opentelemetry.trace" in sys.modules:  # or else nobody can have set up a provider
+            from webhand.records.spans import Spans
+
+            self._spans = self.enter_context(Spans(box))
+
+    async def __call__(self, event: Event) -> None:
+        if self._spans:
+            self._spans.hear(event)
+        if self._trace:
+            await self._trace.hear(event)
+
+    async def last_look(self) -> None:
+        """The work is over, and the browser is about to close."""
+        if self._trace:
+            await self._trace.last_look()
