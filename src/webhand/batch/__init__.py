@@ -1,0 +1,1 @@
+"""One task for each row of a file, in a way that survives crashes. It needs the extra `batch`."""
