@@ -135,7 +135,7 @@ async def test_the_result_names_what_was_blocked(site):
         4: "new Image().src = 'URL'",
         5: "new Worker('/worker.js')",
         6: "navigator.sendBeacon('URL')",
-        7: "open('URL')",
+        7: "window.open('URL')",
     }
     async with AsyncExitStack() as stack:
         ports = {n: (await stack.enter_async_context(Outsider())).port for n in starts}
@@ -166,7 +166,7 @@ async def test_an_allowed_resource_serves_files_and_frames_but_is_not_visited(si
         rules = f'{{"prefetch": [{{"urls": ["{cdn.url}/early"]}}], "prerender": [{{"urls": ["{cdn.url}/early"]}}]}}'
         html = f"""<img src={cdn.url}/image><iframe src={cdn.url}/frame></iframe><a id=a href={cdn.url}/page>a</a>
             <script type=speculationrules>{rules}</script><a id=b href={cdn.url}/early>b</a>
-            <a id=c href={cdn.url}/page target=_blank>c</a><button onclick="open('{cdn.url}/page')">d</button>"""
+            <a id=c href={cdn.url}/page target=_blank>c</a><button onclick="window.open('{cdn.url}/page')">d</button>"""
         options = {"allowed_resources": ["*" if anywhere else cdn.url], "profile": tmp_path, "executable": executable}
         async with Browser(allowed_domains=[site.url], **options) as browser:
             page = await browser.new_page()

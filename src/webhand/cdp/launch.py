@@ -47,6 +47,7 @@ _FLAGS = (
     "--use-mock-keychain",
     "--no-startup-window",
 )
+_FEATURES_ON = ("CDPScreenshotNewSurface",)  # or a picture of a tab behind another never comes
 _FEATURES_OFF = (
     # These call Google unasked.
     "AutofillServerCommunication",
@@ -179,10 +180,12 @@ async def launch(
 
 
 def _flags(args: Sequence[str]) -> list[str]:
-    """Chromium heeds only the last `--disable-features`, so the user's are joined to ours."""
-    switch = "--disable-features="
-    off = [*_FEATURES_OFF, *(arg.removeprefix(switch) for arg in args if arg.startswith(switch))]
-    return [*_FLAGS, *args, switch + ",".join(off)]
+    """Chromium heeds only the last list of features of each kind, so the user's are joined to ours."""
+    lists = [
+        switch + ",".join([*ours, *(arg.removeprefix(switch) for arg in args if arg.startswith(switch))])
+        for switch, ours in (("--enable-features=", _FEATURES_ON), ("--disable-features=", _FEATURES_OFF))
+    ]
+    return [*_FLAGS, *args, *lists]
 
 
 def _why_not_started(executable: Path, log: str) -> str:
