@@ -1,9 +1,81 @@
-"""The `webhand` command: argument parsing and printing only."""
+"""The `webhand` command: argument parsing and printing only.
+
+A command on an open browser goes no further than this module and the shell's client.
+"""
 
 import sys
 
+from webhand.errors import UsageError, WebhandError
+from webhand.policy.terminal import printable
+
+FAILED, WRONG_USE, INTERRUPTED = 1, 2, 130
+
+COMMANDS = {
+    "run": "run:run",
+    "demo": "demo:demo",
+    "replay": "run:replay",
+    "tools": "tools:tools",
+    "batch": "batch:batch",
+    "worker": "batch:worker",
+    "mcp": "mcp:mcp",
+    "report": "report:report",
+    "login": "login:login",
+    "install": "setup:install",
+    "doctor": "setup:doctor",
+    "browsers": "shell:browsers",
+    "skill": "shell:skill",
+}
+"""Those that run in this process, each as `module:function`. Any other word is for a background browser."""
+
+_SERVER = [sys.executable, "-P", "-u", "-m", "webhand.cli.background"]
+
 
 def main() -> None:
-    from webhand.cli.app import dispatch
+    try:
+        status = _run(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    except WebhandError as error:
+        status = complain(error, isinstance(error, UsageError))
+    sys.exit(status)
 
-    sys.exit(dispatch(sys.argv[1:]))
+
+def complain(error: Exception, wrong_use: bool) -> int:
+    print(f"webhand: {' '.join(printable(str(error)).split())}", file=sys.stderr)
+    return WRONG_USE if wrong_use else FAILED
+
+
+def options_of(words: list[str]) -> list[str]:
+    """The words before `--`, after which none is an option."""
+    return words[: words.index("--")] if "--" in words else words
+
+
+def wants_help(words: list[str]) -> bool:
+    return bool({"--help", "-h"} & set(options_of(words)))
+
+
+def _run(arguments: list[str]) -> int:
+    name, words = _without_name(arguments)
+    if not words or words[0] in COMMANDS or words[0].startswith("-"):
+        from webhand.cli.app import dispatch
+
+        return dispatch(arguments)
+    if sys.platform == "win32":
+        raise UsageError(f"There is no command {words[0]!r} on Windows, which has no background browser. See --help.")
+    from webhand.shell.client import forward
+
+    status = forward(name, words, None if words[0] == "close" or wants_help(words) else _SERVER)
+    if status is None:
+        from webhand.cli.shell import without_browser
+
+        return without_browser(name, words)
+    return status
+
+
+def _without_name(words: list[str]) -> tuple[str, list[str]]:
+    for index, word in enumerate(options_of(words)):
+        if word.startswith("--name="):
+            return word.partition("=")[2], words[:index] + words[index + 1 :]
+        if word == "--name":
+            return "".join(words[index + 1 : index + 2]), words[:index] + words[index + 2 :]
+    return "default", words

@@ -1,0 +1,146 @@
+"""From a shell command's words to its options, and to a tool's arguments."""
+
+import json
+from argparse import SUPPRESS, ArgumentParser
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from typing import Any, NoReturn
+
+from pydantic import TypeAdapter, ValidationError
+
+from webhand.cli import COMMANDS, options_of
+from webhand.cli.options import Shared
+from webhand.errors import UsageError
+from webhand.toolbox.offer import nearest
+from webhand.tools.tool import Tool
+
+_SHARED = TypeAdapter(Shared)
+_PROVIDED_BY = {"upload": "--files", "evaluate": "--allow-javascript", "act": "--model", "extract": "--model"}
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+class _Parser(ArgumentParser):
+    def __init__(self) -> None:
+        super().__init__(add_help=False, allow_abbrev=False, argument_default=SUPPRESS)
+        self.add_argument("--json", action="store_true")
+        self.add_argument("--idle", type=float)
+        defaults = Shared()
+        for field in fields(Shared):
+            default = getattr(defaults, field.name)
+            action = "store_true" if default is False else "append" if default == [] else "store"
+            self.add_argument(flag(field.name), action=action)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}.")
+
+
+_PARSER = _Parser()
+
+
+@dataclass
+class Command:
+    """`options` are the shared ones that were given, and `words` all that is left for the tool."""
+
+    name: str
+    words: list[str]
+    options: dict[str, Any]
+    json: bool
+    idle: float | None
+
+
+def read_command(arguments: list[str]) -> Command:
+    name, *words = arguments
+    head = options_of(words)
+    found, rest = _PARSER.parse_known_args(head)
+    options = vars(found)
+    as_json, idle = options.pop("json", False), options.pop("idle", None)
+    if idle is not None and not 0 <= idle < float("inf"):
+        raise UsageError("--idle takes a number of seconds, or 0 for no limit.")
+    return Command(name, rest + words[len(head) :], options, as_json, idle)
+
+
+def shared(options: Mapping[str, Any]) -> Shared:
+    try:
+        return _SHARED.validate_python(options)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise UsageError(f"{flag(str(problem['loc'][0]))}: {problem['msg']}.") from None
+
+
+def find_tool(word: str, tools: Mapping[str, Tool]) -> Tool:
+    if tool := tools.get(word) or tools.get(word.replace("-", "_")):
+        return tool
+    if word in _PROVIDED_BY:
+        raise UsageError(f"{word} is offered only by a browser that was started with {_PROVIDED_BY[word]}.")
+    raise UsageError(f"There is no command or tool {word!r}. {nearest(word, [*tools, *COMMANDS, 'call', 'close'])}")
+
+
+def read_arguments(tool: Tool, words: list[str]) -> dict[str, Any]:
+    """Each argument is given as `--name VALUE`, or by its place. The toolbox validates them."""
+    properties = tool.schema["properties"]
+    given: dict[str, list[str]] = {}
+    placed: list[str] = []
+    rest = iter(words)
+    for word in rest:
+        if word == "--":
+            placed += rest
+        elif word.startswith("--"):
+            option, equals, value = word.partition("=")
+            name = next((name for name in properties if flag(name) == flag(option[2:])), None)
+            if name is None:
+                known = [*map(flag, properties), *(flag(field.name) for field in fields(Shared)), "--json", "--idle"]
+                raise UsageError(f"{tool.name} has no option {option}. {nearest(option, known)}")
+            found = value if equals else "true" if is_switch(tool, name) else next(rest, None)
+            if found is None:
+                raise UsageError(f"{option} needs a value.")
+            given.setdefault(name, []).append(found)
+        else:
+            placed.append(word)
+    for name in places(tool):
+        if placed and name not in given:
+            count = len(placed) if takes_rest(tool, name) else 1
+            given[name], placed = placed[:count], placed[count:]
+    if placed:
+        raise UsageError(f"{tool.name} got {len(placed)} more than it takes. Put quotes around text that has spaces.")
+    return {name: _value(properties[name], texts) for name, texts in given.items()}
+
+
+def places(tool: Tool) -> list[str]:
+    """The arguments that need no flag: the required ones, or else the first."""
+    names = list(tool.schema["properties"])
+    required = [name for name in names if name in tool.schema.get("required", ())]
+    return required or [name for name in names[:1] if not is_switch(tool, name)]
+
+
+def is_switch(tool: Tool, name: str) -> bool:
+    return kinds(tool.schema["properties"][name]) == {"boolean"} and name not in tool.schema.get("required", ())
+
+
+def takes_rest(tool: Tool, name: str) -> bool:
+    return places(tool)[-1:] == [name] and "array" in kinds(tool.schema["properties"][name])
+
+
+def kinds(schema: Any) -> set[str]:
+    """The JSON types that a schema names, null aside."""
+    if not isinstance(schema, dict):
+        return set()
+    own = schema.get("type") or []
+    nested = (kinds(option) for option in schema.get("anyOf") or schema.get("oneOf") or ())
+    return set([own] if isinstance(own, str) else own).union(*nested) - {"null"}
+
+
+def _value(schema: Any, texts: list[str]) -> Any:
+    """Text stays text wherever the tool takes that, so 007 keeps its zeros. All else is read as JSON."""
+    allowed = kinds(schema)
+    value: Any = texts[-1]
+    if "string" not in allowed:
+        with suppress(ValueError):
+            value = json.loads(value)
+    if "array" in allowed and (len(texts) > 1 or (allowed == {"array"} and not isinstance(value, list))):
+        items: Any = next((one["items"] for one in [schema, *schema.get("anyOf", ())] if "items" in one), {})
+        return [_value(items, [text]) for text in texts]
+    return value

@@ -1,0 +1,44 @@
+"""A result's data for another program. `ToolResult.data` is neither masked nor cut, so it never leaves as it is."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from pydantic_core import PydanticSerializationError, to_json
+
+from webhand.browser.outcome import Outcome
+from webhand.toolbox.telling import LONGEST
+from webhand.tools.result import Image, ToolResult
+from webhand.view.model import View
+
+_OF_OUTCOME = ("changed", "navigated", "url", "title", "tab", "status", "value", "pending")
+
+
+def shown_data(result: ToolResult, mask: Callable[[str], str]) -> Any:
+    """Masked JSON values; None if there are none, or more than the result's text would hold."""
+    try:
+        text = to_json(_public(result.data), bytes_mode="base64", inf_nan_mode="strings").decode()
+    except PydanticSerializationError:
+        return None
+    return _masked(json.loads(text), mask) if len(text) <= LONGEST else None
+
+
+def _public(data: Any) -> Any:
+    if isinstance(data, Outcome):
+        return {name: getattr(data, name) for name in _OF_OUTCOME}
+    if isinstance(data, View):
+        return {"elements": [{"ref": one.ref, "role": one.role, "name": one.name} for one in data.elements]}
+    if isinstance(data, list | tuple) and any(isinstance(item, Image) for item in data):
+        return [item for item in data if not isinstance(item, Image)] or None
+    return None if isinstance(data, Image) else data
+
+
+def _masked(value: Any, mask: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {mask(key): _masked(item, mask) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item, mask) for item in value]
+    if value is None or isinstance(value, bool):
+        return value
+    masked = mask(str(value))  # a number can be a secret too
+    return value if masked == str(value) else masked
