@@ -401,7 +401,7 @@ class Anthropic(Dialect):
 
 class Google(Dialect):
     model = "gemini-3.8-flash"
-    path = r"/v1beta/models/([^:]+):generateContent"
+    path = r"/v1(?:beta)?/models/([^:]+):generateContent"
     prompt = ("tools", "systemInstruction", "contents")
     tool_name = r"[a-zA-Z_][a-zA-Z0-9_.:-]{0,127}"
     results_first = False
@@ -630,7 +630,7 @@ class Provider:
 
     def _usage(self, request, items):
         prompt = _billable([request.body.get(key) for key in self._dialect.prompt])
-        shared = os.path.commonprefix([self._previous, prompt])  # noqa: RUF071 (these are not paths)
+        shared = os.path.commonprefix([self._previous, prompt])
         self._previous = prompt
         cached = len(shared) // 4 if self._dialect.caches(request) else 0
         return Usage(len(prompt) // 4, cached, len(_billable(items)) // 4 + 1)

@@ -4,13 +4,14 @@ import asyncio
 import io
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, model_serializer
 
 from webhand.browser.outcome import Outcome
 from webhand.browser.page import Page
-from webhand.errors import ActionError
+from webhand.errors import ActionError, DialogOpenError
 from webhand.tools.context import Context
 from webhand.tools.result import Image, ToolResult
 from webhand.tools.tool import Tool, tool
@@ -241,25 +242,28 @@ async def mouse_down(target: str, page: Page, button: Button = "left", modifiers
 @tool
 async def mouse_up(target: str, page: Page, button: Button = "left", modifiers: Sequence[Modifier] = ()) -> str:
     """Release a button at a point."""
+    element = await page.element(target)
     await _mouse(page, "mouseReleased", target, button, modifiers, clickCount=1, buttons=0)
     if page.responsive:
         await page.wait(0)
-    return f"Released the {button} button."
+    return f"Released the {button} button on {element}."
 
 
 @tool
 async def mouse_move(target: str, page: Page, button: Button = "none", modifiers: Sequence[Modifier] = ()) -> str:
     """Move the pointer to a point, with a button or keys held."""
+    element = await page.element(target)
     for _ in range(2):  # the first may start a drag, and only the next is then a move over the target
         await _mouse(page, "mouseMoved", target, button, modifiers)
-    return "Moved the pointer."
+    return f"The pointer is on {element}."
 
 
 @tool
 async def mouse_wheel(target: str, page: Page, dx: float = 0, dy: float = 0, modifiers: Sequence[Modifier] = ()) -> str:
     """Turn the wheel at a point, with keys held."""
+    element = await page.element(target)
     await _mouse(page, "mouseWheel", target, "none", modifiers, deltaX=dx, deltaY=dy)
-    return "Turned the wheel."
+    return f"Turned the wheel over {element}."
 
 
 @tool(timeout=90)
@@ -271,17 +275,5 @@ async def hold_keys(keys: str, seconds: Annotated[float, Field(gt=0, le=60)], pa
 async def _mouse(page: Page, kind: str, target: str, button: Button, held: Sequence[Modifier], **more: float) -> None:
     x, y = map(float, target.split(","))
     event = {"type": kind, "x": x, "y": y, "button": button, "buttons": _BUTTONS[button], **more}
-    # Chromium holds its reply back for as long as a dialog that the event opened stays open.
-    dialog: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
-
-    def opened(event: object) -> None:
-        if not dialog.done():
-            dialog.set_result(event)
-
-    page.cdp.on("Page.javascriptDialogOpening", opened)
-    try:
-        sent = page.cdp.send("Input.dispatchMouseEvent", event | {"modifiers": sum({_MODIFIERS[key] for key in held})})
-        done, _ = await asyncio.wait([sent, dialog], return_when=asyncio.FIRST_COMPLETED)
-        done.pop().result()
-    finally:
-        page.cdp.off("Page.javascriptDialogOpening", opened)
+    with suppress(DialogOpenError):  # the event's own effect, which the result reports
+        await page.cdp.send("Input.dispatchMouseEvent", event | {"modifiers": sum({_MODIFIERS[key] for key in held})})

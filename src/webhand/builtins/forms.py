@@ -89,7 +89,8 @@ async def dialog(accept: bool, page: Page, context: Context, text: str | None = 
 
 def _offered(name: str, context: Context) -> Path:
     """The offered file that a name means. Links are followed first, so that none can lead outside."""
-    places = [Path(name), *(folder / name for root in context.files for folder in (root, root.parent))]
+    folders = [folder for root in context.files for folder in (root, root.parent) if folder.is_dir()]
+    places = [Path(name), *(folder / name for folder in folders)]
     named = [root for root in context.files if root.name == name]
     roots = [root.resolve() for root in context.files]
     found = {path.resolve() for path in places + named} if "\0" not in name else set()

@@ -82,12 +82,10 @@ class Teller:
         if isinstance(data, Outcome) and result.text == data.text:
             result.text = data.summary
             if data.view:
-                change = self._change(data.view, self._seen.get(data.view.tab, data.before))
-                if data.before is None and data.view.tab != self._shown:
-                    change = data.view.text
+                arrived = data.before is None and (anew or data.view.tab != self._shown)
+                change = self._change(data.view, None if arrived else self._seen.get(data.view.tab, data.before))
                 if change and not data.changed:
                     change = f"From before this call:\n{change}"
-                self._shown = data.view.tab
         elif isinstance(data, View) and result.text == data.text:
             if whole:
                 self._change(data, None)
@@ -108,6 +106,7 @@ class Teller:
         self._seen = {id: seen for id, seen in self._seen.items() if id in open_tabs} | {view.tab: view}
         if since and view.tab != self._shown and view.tabs > 1:
             since = replace(since, title="\0")  # so that the difference names its tab
+        self._shown = view.tab
         return difference(since, view)
 
     async def _glance(self, page: Page) -> View | None:

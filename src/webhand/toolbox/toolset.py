@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic_ai import BinaryContent, RunContext
+from pydantic_ai import BinaryContent, RunContext, ToolReturn
 from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 from pydantic_core import SchemaValidator, core_schema
+
+from webhand.tools.formats import text_of
 
 if TYPE_CHECKING:
     from webhand.toolbox.toolbox import Toolbox
@@ -53,4 +55,4 @@ class Toolset(AbstractToolset[Any]):
     ) -> Any:
         result = await self.box.call(name, tool_args, call_id=ctx.tool_call_id)
         images = [BinaryContent(image.data, media_type=image.media_type) for image in result.images]
-        return [result.text, *images] if images else result.text
+        return ToolReturn(text_of(result), content=images or None)

@@ -50,7 +50,7 @@ def _describe(tool: Tool, schema_key: str) -> _Dict:
     return {"name": tool.name, "description": tool.description, schema_key: tool.schema}
 
 
-def _text(result: ToolResult) -> str:
+def text_of(result: ToolResult) -> str:
     """Never blank, which Anthropic refuses and which tells a model nothing."""
     return result.text if result.text.strip() else "See the image." if result.images else "(no output)"
 
@@ -65,7 +65,7 @@ def _anthropic_images(result: ToolResult) -> list[_Dict]:
 
 
 def _anthropic_message(result: ToolResult, call_id: str) -> _Dict:
-    content = [{"type": "text", "text": _text(result)}, *(_anthropic_images(result) if result.ok else ())]
+    content = [{"type": "text", "text": text_of(result)}, *(_anthropic_images(result) if result.ok else ())]
     return {"type": "tool_result", "tool_use_id": call_id, "content": content, "is_error": not result.ok}
 
 
@@ -77,7 +77,7 @@ def _anthropic_turn(blocks: list[_Dict], results: _Results) -> list[_Dict]:
 
 def _chat_message(result: ToolResult, call_id: str) -> _Dict:
     text = f"{result.text}\nThe image follows in the next user message.".lstrip() if result.images else None
-    return {"role": "tool", "tool_call_id": call_id, "content": text or _text(result)}
+    return {"role": "tool", "tool_call_id": call_id, "content": text or text_of(result)}
 
 
 def _chat_turn(items: list[_Dict], results: _Results) -> list[_Dict]:
@@ -92,12 +92,12 @@ def _chat_turn(items: list[_Dict], results: _Results) -> list[_Dict]:
 
 def _responses_message(result: ToolResult, call_id: str) -> _Dict:
     images = [{"type": "input_image", "image_url": _data_url(image)} for image in result.images]
-    output = [{"type": "input_text", "text": _text(result)}, *images] if images else _text(result)
+    output = [{"type": "input_text", "text": text_of(result)}, *images] if images else text_of(result)
     return {"type": "function_call_output", "call_id": call_id, "output": output}
 
 
 def _gemini_message(result: ToolResult, call_id: str) -> _Dict:
-    response: _Dict = {"name": result.name, "response": {"output" if result.ok else "error": _text(result)}}
+    response: _Dict = {"name": result.name, "response": {"output" if result.ok else "error": text_of(result)}}
     if call_id:  # older models give their calls none
         response["id"] = call_id
     if result.images:
@@ -109,7 +109,7 @@ def _gemini_message(result: ToolResult, call_id: str) -> _Dict:
 
 def _mcp_message(result: ToolResult, call_id: str) -> _Dict:
     images = [{"type": "image", "data": image.base64, "mimeType": image.media_type} for image in result.images]
-    return {"content": [{"type": "text", "text": _text(result)}, *images], "isError": not result.ok}
+    return {"content": [{"type": "text", "text": text_of(result)}, *images], "isError": not result.ok}
 
 
 _PROVIDERS: dict[Format, _Provider] = {
