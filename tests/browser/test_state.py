@@ -133,6 +133,15 @@ async def test_the_login_is_back_after_chromium_died_and_its_file_is_not_emptied
         assert await is_signed_in(await browser.tab(), app)
 
 
+async def test_saving_after_closing_does_not_empty_the_file(browser, saved):
+    before = saved.read_bytes()
+    async with browser.fork() as fork:
+        await fork.start()
+    with pytest.raises(UsageError, match="Save inside"):
+        await fork.save_state(saved)
+    assert saved.read_bytes() == before
+
+
 async def test_the_encoding_of_earlier_playwrights_is_read(chromium, site):
     items = {"a": [{"d": "1970-01-01T00:00:00.007Z"}], "id": 2}
     value = {"o": [{"k": "items", "v": items}, {"k": "same", "v": {"ref": 2}}], "id": 1}

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from webhand.errors import RefusedError, UsageError
-from webhand.policy.domains import Domains, check_address, host_pattern
+from webhand.policy.domains import Domains, check_address, family_pattern, host_pattern
 
 # pattern, addresses inside it, addresses outside it
 CASES = [
@@ -34,7 +34,7 @@ CASES = [
     ("localhost", "http://localhost:8000 https://localhost", "http://127.0.0.1 http://localhost.bad.example"),
     ("https://localhost", "https://localhost", "http://localhost"),
     ("127.0.0.1:81", "http://127.1:81 http://0x7f000001:81 http://2130706433:81", "http://127.0.0.1"),
-    ("[::1]", "http://[0:0:0:0:0:0:0:1]:5", "http://[::2]"),
+    ("[::1]", "http://[0:0:0:0:0:0:0:1]:5 http://\xad[::１]%C2%AD", "http://[::2] http://[::1]@b http://[::1]%2Fb"),
     ("192.0.2.1", "https://0300.0.2.1", "http://192.0.2.1"),
     ("https://*", "https://any.example", "http://any.example file:///a"),
     ("*", "http://any.example https://any.example", ""),
@@ -148,6 +148,20 @@ def test_a_refusal_names_the_site_and_the_allowed_ones_but_not_the_rest_of_the_a
 )
 def test_a_start_address_gives_a_pattern_for_its_host_alone(start, inside, outside):
     domains = Domains(host_pattern(start))
+    assert [url for url in f"{inside} {outside}".split() if domains.allows(url)] == inside.split()
+
+
+@pytest.mark.parametrize(
+    ("start", "inside", "outside"),
+    [
+        ("www.a.example", "https://a.example https://api.a.example", "http://a.example https://b.example"),
+        ("http://b.a.example", "http://c.b.a.example", "http://a.example"),
+        ("www.example", "https://www.example", "https://a.example"),
+        ("localhost:8000", "http://localhost:8000", "http://localhost:8001"),
+    ],
+)
+def test_a_family_adds_the_hosts_below_and_never_those_beside(start, inside, outside):
+    domains = Domains(family_pattern(start))
     assert [url for url in f"{inside} {outside}".split() if domains.allows(url)] == inside.split()
 
 

@@ -161,6 +161,8 @@ class Browser:
         """Write cookies, `localStorage` and IndexedDB to a file that only its owner can read."""
         if self._space and (lost := self._space.root.ended):  # a new browser's empty state must not replace the file
             raise BrowserError(f"Nothing was saved. {lost}")
+        if self._loop and not (self._space or self._holds or self.settings.lasting):
+            raise UsageError("Nothing was saved: the login ended when the browser closed. Save inside `async with`.")
         text = json.dumps(await capture_state(await self._open()), indent=2)
         try:
             await asyncio.to_thread(write_private, path, text)
