@@ -156,3 +156,12 @@ def test_without_the_extra_one_line_says_what_to_install():
     done = subprocess.run([sys.executable, "-c", code, "worker", "--database", "x"], capture_output=True, text=True)
     assert done.returncode == 2
     assert done.stderr == "webhand: Batches need dbos. Install it with: pip install 'webhand[batch]'\n"
+
+
+def test_the_rate_holds_rows_back(desk, replay):
+    desk.rows("Ada", "Bob", "Cy")
+    process = desk.start(*replay, "--rate", "0.01")
+    desk.wait_for("Ada")
+    process.terminate()
+    process.wait(60)
+    assert desk.statuses()[1:] == ["pending", "pending"]

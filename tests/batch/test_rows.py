@@ -62,6 +62,8 @@ def test_every_spelling_gives_the_same_rows(read, content):
         ("First Name,FIRST NAME,code\nA,B,1", "more than one column for %first_name%"),
         ("first_name,code\nAda,1\nLovelace, Ada,2", "line 3 has 3 values"),
         ("first_name,code\nAda,1\nTotal", "line 3 has no value for %code%"),
+        ("first_name,code\nAda,1\nBob,2\nTotal,3", "line 4 looks like totals"),
+        ("first_name,code\n,(kg)\nAda,1", "line 2 looks like units"),
         ('first_name,code\n"Ada,1\nBob,2', "line 2: a quotation mark"),
         ('{"first_name": "Ada", "code": 1}\n{"first_name": "Bob"}', "line 2 has no value for %code%"),
         ('{"first_name": "Ada", "code": 1}\n{"first_name"', "line 2 is not valid JSON"),

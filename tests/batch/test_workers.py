@@ -6,6 +6,7 @@ import pickle
 import subprocess
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from benchmarks.batch_faults import PASSWORD, measure
@@ -89,3 +90,23 @@ def test_a_pickle_in_the_database_is_not_loaded():
     stored = base64.b64encode(pickle.dumps(1)).decode()
     with pytest.raises(WebhandError, match="never loads"):
         _serialization.deserialize_value(stored, "py_pickle", DBOSPortableJSONSerializer())
+
+
+@pytest.mark.timeout(300)
+def test_a_lost_database_stops_the_command_and_the_next_goes_on(desk, replay, database, server):
+    desk.rows("Ada", "Bob", "Cy")
+    desk.stalled = {"Bob"}
+    command = [*replay, "--database", database, "--concurrency", "1"]
+    first = desk.start(*command)
+    desk.wait_for("Bob")
+    with psycopg.connect(server, autocommit=True) as connection:
+        name = database.rpartition("/")[2]
+        connection.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+        connection.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", [name])
+        first.terminate()
+        _, said = first.communicate(timeout=100)
+        connection.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+    assert first.returncode == 1 and "cannot be used" in said and "Traceback" not in said
+    desk.run(*command)
+    assert desk.statuses() == ["success", "interrupted", "success"]
+    assert desk.log == ["Ada", "Bob", "Cy"]

@@ -10,6 +10,9 @@ from webhand.errors import UsageError
 
 _NAME = r"[^\W\d][\w.-]*"
 _ESCAPED = re.compile(r"%[c-f][0-9a-f](?:%[89ab][0-9a-f])+", re.IGNORECASE)  # the é of an address is %C3%A9
+_UNIT = re.compile(r"\W+|[(\[].*[)\]]|[kmc]?[gml]|pcs|USD|EUR|GBP")
+_AMOUNT = re.compile(r"[\W\d]+")
+_TOTAL = re.compile(r"(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt|somme|suma)\W*", re.IGNORECASE)
 
 
 @dataclass
@@ -63,6 +66,7 @@ def read_rows(
     for number, cells in table.rows:
         for name in (name for name, place in places.items() if cells[place] is None):
             raise UsageError(f"{path}, line {number} has no value for %{name}%. Give it one, or take the line out.")
+    _check_ends(path, table, list(places.values()))
     hidden = {key(name) for name in secrets}
     for place, column in enumerate(table.columns):
         name = variable_name(column)
@@ -73,6 +77,19 @@ def read_rows(
         elif re.fullmatch(_NAME, name):
             places.setdefault(name, place)
     return Rows(table, places)
+
+
+def _check_ends(path: Path, table: Table, needed: list[int]) -> None:
+    """A line of units or of totals must not be sent to a site as if it were a row."""
+    for (number, cells), kind in ((table.rows[0], "units"), (table.rows[-1], "totals")):
+        filled = [cell.strip() for cell in cells if cell and cell.strip()]
+        if kind == "units":
+            alike = all(map(_UNIT.fullmatch, filled)) and not all(cells[place] for place in needed)
+        else:
+            summed = all(map(_AMOUNT.fullmatch, filled[1:])) and len(filled) > 1
+            alike = summed and bool(_TOTAL.fullmatch(filled[0]))
+        if filled and alike and len(table.rows) > 1:
+            raise UsageError(f"{path}, line {number} looks like {kind} ({filled[0]!r}), not a row. Take it out.")
 
 
 def variable_name(column: str) -> str:

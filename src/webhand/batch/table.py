@@ -99,7 +99,7 @@ def _from_workbook(path: Path, data: bytes, keys: set[str], wish: str | None) ->
     best = [title for title in fits if fits[title] == max(fits.values())]
     if len(best) > 1 and fits[best[0]] == len(keys):
         raise UsageError(f"{path} has rows on the sheets {' and '.join(map(repr, best))}. Choose one with --sheet.")
-    table = tables[best[0]] if best else Table([], [])
+    table = tables[best[0]] if best else max(tables.values(), key=lambda one: len(one.columns), default=Table([], []))
     for number, cells in table.rows:
         if any(isinstance(cell, Uncalculated) for cell in cells):
             raise UsageError(f"{path}, row {number}: a formula has no value yet. Open the file in Excel and save it.")
