@@ -10,7 +10,8 @@ NAMES = ["Ann", "Anna", "Bob Stone", "Carol"]
 ROW = "<tr><td>{name}</td><td>{total}</td><td><button data-for='{name}'>Refund</button></td></tr>"
 SCRIPT = """<script>document.addEventListener('click', async ({ target }) => {
   const name = target.dataset.for; if (!name) return;
-  const reply = await fetch('/refund', { method: 'POST', body: new URLSearchParams({ name, note: document.querySelector('input').value }) });
+  const body = new URLSearchParams({ name, note: document.querySelector('input').value });
+  const reply = await fetch('/refund', { method: 'POST', body });
   document.querySelector('p').textContent = await reply.text();
 })</script>"""
 NOTE = "<label>Note <input></label>"
@@ -23,7 +24,7 @@ def page(names=NAMES, row=ROW, around="<table>{}</table>", top=NOTE, bottom=""):
 
 CARD = "<div class=card><h3>{name}</h3><div><button data-for='{name}'>Refund</button></div></div>"
 COVER = "<div style='position:fixed;inset:0;background:#fff'><button>Accept cookies</button></div>"
-LATE = "<script>const t = document.querySelector('table'); t.hidden = true; setTimeout(() => t.hidden = false, 300)</script>"
+LATE = "<script>t = document.querySelector('table'); t.hidden = 1; setTimeout(() => t.hidden = 0, 300)</script>"
 
 REPLAYS = {
     "nothing": page(),

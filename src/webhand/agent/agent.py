@@ -268,7 +268,7 @@ class Agent:
                 return await run_many(one, inputs, concurrency, lambda: bool(flow and not Path(flow).exists()), stopped)
 
     def _entrusted(self) -> list[str]:
-        given = self.browser.settings.given
+        given = self.browser.settings.options
         held = {
             "secrets": self._options.get("secrets"),
             "login state": given.get("state") or given.get("http_credentials") or given.get("headers"),

@@ -1,0 +1,1 @@
+"""webhand's speed and tokens, measured beside its peers in one run: `python -m benchmarks.speed`."""
