@@ -55,7 +55,7 @@ pip_install() (
     if have uv; then
         [ -z "${PIP_INDEX_URL-}" ] || export UV_DEFAULT_INDEX="${UV_DEFAULT_INDEX:-${UV_INDEX_URL:-$PIP_INDEX_URL}}"
         [ -z "${PIP_EXTRA_INDEX_URL-}" ] || export UV_INDEX="${UV_INDEX:-$PIP_EXTRA_INDEX_URL}"
-        exec uv pip install --quiet --python "$venv/bin/python" --no-deps "$@"
+        exec uv pip install --quiet --compile-bytecode --python "$venv/bin/python" --no-deps "$@"
     fi
     index=${PIP_INDEX_URL:-${UV_DEFAULT_INDEX:-${UV_INDEX_URL-}}}
     [ -z "$index" ] || export PIP_INDEX_URL="$index"
@@ -79,6 +79,7 @@ python_packages() {
     echo "Installing requirements/$1.txt into $venv"
     pip_install --require-hashes --requirement "$lock"
     pip_install --editable "$root"
+    "$venv/bin/python" -m compileall -q "$root/src"  # where Python may not write bytecode, each start would compile
     echo "$wanted" >"$stamp"
 }
 

@@ -1,5 +1,6 @@
 """Installing each peer in an environment of its own, and running a system's driver."""
 
+import compileall
 import json
 import os
 import platform
@@ -41,6 +42,7 @@ def install():
     subprocess.run(
         ["npm", "install", "--silent", "--ignore-scripts", "--prefix", PEERS / "n", *NPM.values()], check=True
     )
+    compileall.compile_dir(HERE.parents[1] / "src", quiet=1)  # as an install does, and as the peers are
     _agent_browser().chmod(0o755)
 
 

@@ -116,3 +116,11 @@ def test_tools_prints_definitions_as_a_model_gets_them(tmp_path):
 def test_doctor_starts_the_browser_and_says_what_is_wrong():
     out, _, status = webhand("doctor", env={"WEBHAND_MODEL": "anthropic:claude-sonnet-5-6"})
     assert status == 1 and "ok    browser" in out and "FAIL  model" in out and "ANTHROPIC_API_KEY" in out
+
+
+def test_hosts_that_were_blocked_are_named_for_the_user(site):
+    url = site.page(f"<script src={site.other}/widget.js></script>")
+    with Provider("openai-chat", [("done", {"output": "Seen.", "success": True})]) as provider:
+        options = ["--url", url, "--allow", "127.0.0.1", "--model", provider.model, "--json"]
+        out, err, _ = webhand("run", "Look.", *options, env=provider.env)
+    assert json.loads(out)["blocked"] == [site.other] and "--allow-resources" in err and not site.seen("/widget.js")

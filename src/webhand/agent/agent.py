@@ -25,7 +25,7 @@ from webhand.policy.addresses import fill_address
 from webhand.records.events import Event, RunFinished, RunStarted
 from webhand.records.observers import Observers
 from webhand.records.steps import Reason, RunResult, Step
-from webhand.replay.flow import Flow, read_flow
+from webhand.replay.flow import Flow, open_flow
 from webhand.threads import awaited
 from webhand.toolbox.offer import choose_tools
 from webhand.toolbox.options import ToolboxOptions, checked
@@ -169,7 +169,7 @@ class Agent:
         options["check"] = options.get("check") or self._defaults.get("check")
         after, path = options.get("after"), options.get("flow")
         sequel: _Sequel | None = after._sequel if after else None
-        flow = read_flow(path) if path and Path(path).exists() else None
+        flow = open_flow(path) if path else None
         started = time.perf_counter()
         with Observers() as observers:
             async with AsyncExitStack() as stack:
@@ -185,21 +185,8 @@ class Agent:
                 await observers.last_look()
                 if path and following and (flow is None or options.get("update_flow", True)):
                     await following.save(path)
-            assert run.end
-            results = [call.result for step in run.steps for call in step.calls if call.result]
-            result = RunResult(
-                output=run.end.output,
-                success=run.end.reason is Reason.DONE,
-                verified=run.end.verified,
-                reason=run.end.reason,
-                error=run.end.error,
-                steps=run.steps,
-                usage=run.usage,
-                attachments=list(dict.fromkeys([*run.files, *(path for one in results for path in one.attachments)])),
-                seconds=time.perf_counter() - started,
-                _sequel=_Sequel(browser, run.history, run.box.vault, run.brief.url or (sequel.url if sequel else None)),
-                _mask=run.box.vault.mask,
-            )
+                blocked = browser.blocked
+            result = _conclude(run, sequel, blocked, time.perf_counter() - started)
             await run.emit(RunFinished(result))
         return result
 
@@ -324,3 +311,22 @@ class Agent:
             await following.replay(has_model=self.model != NO_MODEL)
         if run.end is None:
             await run.loop(sequel.history if sequel else None)
+
+
+def _conclude(run: Run, sequel: _Sequel | None, blocked: list[str], seconds: float) -> RunResult[Any]:
+    assert run.end
+    box, results = run.box, [call.result for step in run.steps for call in step.calls if call.result]
+    return RunResult(
+        output=run.end.output,
+        success=run.end.reason is Reason.DONE,
+        verified=run.end.verified,
+        reason=run.end.reason,
+        error=run.end.error,
+        steps=run.steps,
+        usage=run.usage,
+        attachments=list(dict.fromkeys([*run.files, *(path for one in results for path in one.attachments)])),
+        seconds=seconds,
+        blocked=list(map(box.vault.mask, blocked)),
+        _sequel=_Sequel(box.browser, run.history, box.vault, (sequel.url if sequel else None) or run.brief.url),
+        _mask=box.vault.mask,
+    )

@@ -56,6 +56,8 @@ class Progress:
             tokens = f"{usage.input_tokens:,} tokens in ({usage.cached_tokens:,} cached), {usage.output_tokens:,} out"
             verdict = "Done and verified. " if result.verified else "Done. " if result.success else ""
             self.say(f"{verdict}{len(result.steps)} steps, {result.seconds:.1f} s, {tokens}, {cost}", "bold")
+        if result.blocked:
+            self.say(f"Blocked: {', '.join(result.blocked)}. If pages need files from there, use --allow-resources.")
         for path in result.to_dict()["attachments"]:
             self.say(f"File: {path}")
         if as_json:

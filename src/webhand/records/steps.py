@@ -73,6 +73,7 @@ class RunResult(Generic[Output]):
     verified: The programmer's `check` passed.
     error: Why the run did not succeed, in a sentence.
     attachments: Downloads, and the files that tools attached.
+    blocked: The sites that `allowed_domains` kept a request from: candidates for `allowed_resources`.
     """
 
     output: Output
@@ -84,6 +85,7 @@ class RunResult(Generic[Output]):
     usage: Usage
     attachments: list[Path]
     seconds: float
+    blocked: list[str] = field(default_factory=list)
     _sequel: Any = field(default=None, compare=False)  # what `after=` goes on from
     _mask: Any = field(default=str, compare=False)
 
@@ -104,6 +106,7 @@ class RunResult(Generic[Output]):
             "usage": vars(self.usage),
             "attachments": [self._mask(str(path)) for path in self.attachments],
             "seconds": round(self.seconds, 3),
+            "blocked": self.blocked,
         }
 
     def __repr__(self) -> str:

@@ -5,6 +5,7 @@ for a value that is read again at each replay. `patterns.py` has the wildcards.
 """
 
 import json
+import os
 from pathlib import Path
 from typing import Any, Literal
 
@@ -106,6 +107,16 @@ def read_flow(path: StrPath) -> Flow:
         raise UsageError(
             f"The flow {path} is not valid JSON ({error}). Mend it, or delete it to record anew."
         ) from None
+
+
+def open_flow(path: StrPath) -> Flow | None:
+    """The flow, or None if it is yet to be recorded. A run must not find out at its end that it cannot be."""
+    if Path(path).exists():
+        return read_flow(path)
+    folder = next(parent for parent in Path(path).absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise UsageError(f"The flow {path} cannot be recorded: {folder} is not a folder that can be written to.")
+    return None
 
 
 def write_flow(flow: Flow, path: StrPath) -> None:
