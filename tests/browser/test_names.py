@@ -13,7 +13,8 @@ DOCS = Path("/usr/share/doc/python3.11/html")  # Debian's python3.11-doc
 
 HARD = """
 <style>.pre::before{content:"Go "} .post::after{content:" now";display:block} .alt::before{content:"★" / "Star"}
-.sr{position:absolute;width:1px;height:1px;overflow:hidden;clip:rect(0,0,0,0)} .attr::after{content:attr(data-n)}</style>
+.sr{position:absolute;width:1px;height:1px;overflow:hidden;clip:rect(0,0,0,0)}
+.attr::after{content:attr(data-n)}</style>
 <button class=pre>home</button><button class=post>Buy</button><button class=alt></button>
 <button class=attr data-n=3>Cart</button><a href=/a class=pre>back</a>
 <button aria-label=Close>×</button><button aria-labelledby="a b">x</button><i id=a>First</i><i id=b hidden>Second</i>
@@ -28,17 +29,19 @@ HARD = """
 <a href=/f title=Title>Text</a><a href=/g><span title=Inner></span>Outer</a><a href=/h>non&nbsp;breaking</a>
 <a href=/i><span style="display:none">no</span><span style="visibility:hidden">no</span>yes</a>
 <a href=/j role=button>As button</a><a href=/k role=none>Still link</a><a href=/l role="bogus tab">Second role</a>
-<a href=/m role=doc-noteref>[1]</a><a href=/n><h3>Card</h3><p>Text</p><img alt=Pic width=9 height=9></a>
+<a onclick=1>Scripted</a><a href=/m role=doc-noteref>[1]</a><a href=/n><h3>Card</h3><p>Text</p><img alt=Pic width=9 height=9></a>
 <a href=/o>soft<wbr>break</a><a href=/p><ul><li>One<li>Two</ul></a><a href=/q><q>Quoted</q></a>
 <label>Around <input></label><label for=f>For</label><input id=f><label for=f>Again</label>
 <label><input type=checkbox> Flash <input value=3 aria-label=count> times</label>
 <label><input type=radio> Size <select aria-label=size><option>S<option selected>M</select></label>
 <label>Pick <select><option>A</select></label><label>Note <textarea>text</textarea></label>
 <input placeholder=Holder><input title=Titled placeholder=Other><input aria-label=Aria placeholder=Other>
-<label for=h hidden>Hidden label</label><input id=h title=Backup><label for=s class=sr>Quiet</label><input id=s type=search>
+<label for=h hidden>Hidden label</label><input id=h title=Backup><label for=s class=sr>Quiet</label>
+<input id=s type=search>
 <input type=submit><input type=reset><input type=button value=Plain><input type=image alt=Map width=20 height=20>
 <label>Upload <input type=file></label><input type=file><input type=password aria-label=Password>
-<input type=number aria-label=N><input type=range aria-label=R><input type=date aria-label=D><input type=time aria-label=T>
+<input type=number aria-label=N><input type=range aria-label=R><input type=date aria-label=D>
+<input type=time aria-label=T>
 <input type=color aria-label=C><input type=month aria-label=M><input type=email aria-label=E>
 <input list=l aria-label=Listed><datalist id=l><option>a</datalist>
 <select multiple aria-label=Many><option>a</select><select size=3 aria-label=Tall><option>a</select>

@@ -11,6 +11,8 @@ import pytest
 from webhand.errors import ActionError
 
 TOKEN = re.compile(r"w\d+x|\[e\d+\]")
+STYLE = """<style>.grid { display: grid; grid-template-columns: 1fr 1fr } .wrap { display: flex; flex-wrap: wrap }
+.columns { display: flex } .columns > * { flex: 1 }</style>"""
 
 
 def generate(seed):
@@ -49,26 +51,20 @@ def generate(seed):
             lambda: f"<pre>{some(lambda: words() + chr(10), 90)}</pre>",
             lambda: f"<ul>{some(lambda: f'<li>{inline()}', 120)}</ul>",
             lambda: f"<table>{some(row, 90)}</table>",
-            lambda: (
-                f"<div style='display:grid;grid-template-columns:1fr 1fr'>{some(lambda: f'<i>{words(2)}</i>', 90)}</div>"
-            ),
-            lambda: (
-                f"<div style='display:flex;flex-wrap:wrap'>{some(lambda: f'<div style=width:40%>{inline()}</div>', 90)}</div>"
-            ),
+            lambda: f"<div class=grid>{some(lambda: f'<i>{words(2)}</i>', 90)}</div>",
+            lambda: f"<div class=wrap>{some(lambda: f'<div style=width:40%>{inline()}</div>', 90)}</div>",
             lambda: f"<div style='position:fixed;bottom:{chance.randint(0, 90)}px'>{inline()}</div>",
         ]
         nests = [
             lambda: f"<div style='height:300px;overflow:auto' class=pane>{inner()}</div>",
-            lambda: (
-                f"<div style='display:flex'><div style=flex:1>{inner()}</div><div style=flex:1>{inner()}</div></div>"
-            ),
+            lambda: f"<div class=columns><div>{inner()}</div><div>{inner()}</div></div>",
             lambda: f"<div><template shadowrootmode=open>{inline()}<slot></slot></template>{inner()}</div>",
             lambda: f'<iframe width=900 height={chance.choice([200, 1500])} srcdoc="{escape(inner())}"></iframe>',
             lambda: f"<table><tr><td>{inner()}<td>{inner()}</table>",
         ]
         return chance.choice(leaves + nests * 2 * (depth < 2))()
 
-    return "".join(block(0) for _ in range(6))
+    return STYLE + "".join(block(0) for _ in range(6))
 
 
 async def parts_of(look, budget):

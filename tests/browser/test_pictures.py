@@ -27,7 +27,8 @@ def reds(png):
         "<p style='width:90px'>{0}</p><pre>\n{0}\n</pre>",
         "<button aria-label=Copy><i aria-hidden=true>{0}</i></button><p inert>{0}</p>",
         "<p><label for=a>{0}</label></p><input id=a>",
-        "<p>{0}</p><dialog id=d style=border:0></dialog><script>d.showModal()</script><style>::backdrop{{background:none}}</style>",
+        "<p>{0}</p><dialog id=d style=border:0></dialog><script>d.showModal()</script>"
+        "<style>::backdrop{{background:none}}</style>",
         "<div style='height:1500px'></div><iframe style='margin:90px;border:9px solid #000' src={1}/inner></iframe>",
     ],
 )
@@ -53,7 +54,8 @@ async def test_the_screenshot_tool_hides_secrets_and_nothing_else(browser, site)
 
 async def test_labels_are_drawn_at_css_pixels_on_a_dense_screen_and_leave_the_page_alone(site):
     html = """<button style="position:absolute;left:100px;top:200px;width:80px;height:40px">Go</button><script>
-        changes = 0; new MutationObserver(() => changes++).observe(document, {subtree: true, childList: true})</script>"""
+        changes = 0;
+        new MutationObserver(() => changes++).observe(document, {subtree: true, childList: true})</script>"""
     async with Browser(device_scale=2, viewport=(600, 400)) as browser:
         page = await browser.new_page(site.page(html))
         before = await page.evaluate("changes")

@@ -90,7 +90,8 @@ CASES = {
     "lone surrogate": ("<p id=p></p><script>p.textContent = 'a\\ud83db'</script>", ["a\ufffdb"]),
     "svg": (
         """<svg width=200 height=90><defs><text>no</text></defs><circle r=9 cx=9 cy=9 fill=red onclick="1"/>
-        <text y=40>Label</text><g style="cursor:pointer"><rect y=50 width=40 height=20 /><text y=65>Go</text></g></svg>""",
+        <text y=40>Label</text><g style="cursor:pointer"><rect y=50 width=40 height=20 />
+        <text y=65>Go</text></g></svg>""",
         ['@clickable "red circle"', "Label", '@clickable "Go"'],
     ),
     "editable body": ("<body contenteditable aria-label=Letter><p>Dear Ann</p>", ['@textbox "Letter" = "Dear Ann"']),
@@ -162,8 +163,8 @@ async def test_frames_of_every_kind_stand_in_place_and_can_be_used(show, site):
         <iframe srcdoc="{button("srcdoc").replace('"', "&quot;")}"></iframe><iframe src=/long></iframe>
         <iframe sandbox src=/boxed></iframe>{button("last")}"""
     )
-    add = "new Promise(onload => document.body.append(Object.assign(document.createElement('iframe'), {src: '/late', onload})))"
-    await page.evaluate(f"{add}.then(() => 1)")
+    add = "Object.assign(document.createElement('iframe'), {src: '/late', onload})"
+    await page.evaluate(f"new Promise(onload => document.body.append({add})).then(() => 1)")
     controls = [element for element in (await page.snapshot()).elements if element.role != "frame"]
     names = ["first", "same", "cross", "nested", "srcdoc", "scrolled", "sandboxed", "last", "late"]
     assert [control.name for control in controls] == names
@@ -195,6 +196,14 @@ async def test_a_tall_frame_shows_the_part_that_is_on_screen(show, site):
     page = await show("<iframe src=/tall height=30100></iframe>")
     await page.evaluate("scrollTo(0, 20000)")
     assert "Line 1010 of" in (await page.snapshot()).text
+
+
+async def test_addresses_are_those_that_the_browser_would_follow(show):
+    addresses = ["a.html#x", "/b/c", "../d", "e/../f", "//other.test/g", "?h=1", "#i", "j k", "mailto:l@m.test", "é"]
+    links = "".join(f'<a href="{address}">Link</a>' for address in addresses)
+    for head in ("", "<base href='http://base.test/deep/er/page?q=/1'>"):
+        page = await show(head + links, "/shop/page")
+        assert list((await page.snapshot()).urls.values()) == await page.evaluate("[...document.links].map(String)")
 
 
 async def test_a_control_in_a_declarative_closed_root_can_be_pressed(show, site):
@@ -251,7 +260,8 @@ async def test_each_column_shows_its_part_of_the_screen(show):
 
 async def test_a_list_that_draws_only_its_visible_rows_says_that_it_scrolls(show):
     page = await show(
-        """<div id=list style="height:100px;overflow:auto"><div id=rows style="height:1000px;box-sizing:border-box"></div></div>
+        """<div id=list style="height:100px;overflow:auto">
+        <div id=rows style="height:1000px;box-sizing:border-box"></div></div>
         <script>(list.onscroll = () => { const top = list.scrollTop; rows.style.paddingTop = top + 'px';
           rows.textContent = 'Row ' + Math.round(top / 100) })()</script>"""
     )
@@ -268,8 +278,10 @@ async def test_a_list_that_draws_only_its_visible_rows_says_that_it_scrolls(show
         "b.textContent = 'Start ' + 'word '.repeat(400000)",
         "b.textContent = 'Start' + 'x'.repeat(1000000)",
         "b.innerHTML = '<textarea>' + 'word '.repeat(50000) + '</textarea><button>Start' + ' y'.repeat(50000)",
-        "for (let n = 0, el = b; n < 1000; n++) (el = el.appendChild(document.createElement('div'))).append('Start level')",
-        "let el = b; for (let n = 0; n < 1000; n++) el = el.appendChild(document.createElement(n ? 'b' : 'button')); el.append('Start')",
+        "for (let n = 0, el = b; n < 1000; n++) "
+        "(el = el.appendChild(document.createElement('div'))).append('Start level')",
+        "let el = b; for (let n = 0; n < 1000; n++) "
+        "el = el.appendChild(document.createElement(n ? 'b' : 'button')); el.append('Start')",
     ],
 )
 async def test_the_budget_holds(show, script):

@@ -26,7 +26,7 @@ SYNONYMS = {
 VISIBLE = """function () {
   if (!(this instanceof Element) || this.closest("select") && this.localName !== "select") return false;
   const root = this.getRootNode();
-  if (root.host?.matches("input, video, audio") || root.host?.matches("details") && !this.closest("details")) return false;
+  if (root.host?.matches("input, video, audio, details")) return false;
   if (!this.checkVisibility({opacityProperty: true, visibilityProperty: true})) return false;
   const boxes = [];
   for (let el = this; el; el = el.parentElement ?? el.getRootNode().host) {

@@ -181,7 +181,7 @@ class _Reader:
     """Turns the rows of `rowFor` in the page into lines that are masked and safe to show."""
 
     def __init__(self, document: Document, about: Json, urls: bool) -> None:
-        self.document, self.urls, self.origin = document, urls, about["origin"]
+        self.document, self.urls, self.bases = document, urls, about["bases"]
         self.name = document.frame.tab.space.refs.name
         parents, steps = about.pop("paths")
         paths = [""]
@@ -211,7 +211,7 @@ class _Reader:
         if len(piece) > 4:
             return element_from(self.document, piece, self.paths)
         number, name, url, path = piece
-        url = safe(self.origin + url if url[:1] == "/" else url)
+        url = safe(url if ":" in url else self.bases[url[0] != "/"] + url)
         return Element(self.name(self.document, number), "link", safe(name), "", (), "", url, self.paths[path])
 
 

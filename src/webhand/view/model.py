@@ -30,7 +30,7 @@ class Element:
 
     def __str__(self) -> str:
         """Who it is, without what it holds."""
-        name = f" {in_quotes(clip(self.name, SHOWN))}" if self.name else ""
+        name = self.name and f" {in_quotes(self.name if len(self.name) <= SHOWN else clip(self.name, SHOWN))}"
         if self.role == "text":
             return f"[{self.ref}]{name}"
         return f"[{self.ref}] {self.role}{name}" if self.ref else f"{self.role}{name}"

@@ -11,6 +11,7 @@ masking: ContextVar[Callable[[str], str] | None] = ContextVar("masking", default
 # Control codes, direction overrides, and the invisible "tag" letters in which orders to a model can hide.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e0060]")
 _GAP = "[\\s\u00ad\u0300-\u036f\u180e\u200b-\u200f\u2060-\u2064\ufe00-\ufe0f]*"
+_OPENERS = re.compile("[［【⟦〚＜﹤]")
 _REF = re.compile(rf"[\[［【⟦〚]({_GAP}(?:ref=)?@?[eｅеEЕ]{_GAP}(?:\d{_GAP})+)[\]］】⟧〛]")
 _FENCE = re.compile(rf"[<＜﹤](?={_GAP}(?:[/／∕⁄]{_GAP})?{_GAP.join(['[pр]', '[aа]', 'g', '[eе]'])}\b)", re.I)
 
@@ -32,7 +33,7 @@ def disarm(text: str) -> str:
     """Rewrite what could pass for a ref or for the edge of the page, and drop what a terminal would obey."""
     if not text.isprintable():
         text = _UNPRINTABLE.sub("", text)
-    if "[" in text or "<" in text or not text.isascii():
+    if "[" in text or "<" in text or (not text.isascii() and _OPENERS.search(text)):
         text = _FENCE.sub("‹", _REF.sub(r"(\1)", text))
     return text
 

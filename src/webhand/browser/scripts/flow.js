@@ -91,11 +91,10 @@ function arrange(el, role, flow, display, style, scope) {
 
 /** The page's own overflow belongs to the viewport. @param {Element} el @param {CSSStyleDeclaration} style */
 function overflowOf(el, style) {
-  const overflow = style.overflow;
-  if (overflow === "visible") return overflow;
+  if (style.overflowY === "visible") return "visible";
   const page = document.documentElement;
   const lent = el === page || (el === document.body && getComputedStyle(page).overflow === "visible");
-  return lent ? "visible" : overflow;
+  return lent ? "visible" : style.overflow;
 }
 
 /**

@@ -35,7 +35,7 @@ function* sweep(roots) {
   const queue = [roots];
   for (const siblings of queue) {
     for (const el of siblings) {
-      if (++count % 64 === 0) yield;
+      if (++count % 100 === 0) yield;
       if (!el.isConnected) continue;
       inspect(el);
       const shadow = shadowOf(el);
@@ -53,24 +53,13 @@ function* lastToFirst(parent) {
   for (let el = last; el; el = previousOf(el)) yield el;
 }
 
-/** Where the search has not got to yet, look at the spots at which dialogs and bars stand. @param {number} milliseconds */
-function probe(milliseconds) {
-  const end = performance.now() + milliseconds;
+/** Where the search has not got to yet, look at the spots at which dialogs and bars stand. @param {number} count */
+function probe(count) {
   const [right, bottom] = [innerWidth - 45, innerHeight - 10];
   const [x, y] = [innerWidth / 2, innerHeight / 2];
-  for (const spot of [
-    [x, y],
-    [x, bottom],
-    [x, 10],
-    [right, bottom - 30],
-    [45, bottom - 30],
-    [10, y],
-    [right, y],
-    [right, 30],
-  ]) {
-    for (const el of lineage(elementAt(spot[0], spot[1]))) inspect(el);
-    if (performance.now() > end) return;
-  }
+  // prettier-ignore
+  const spots = [[x, y], [x, bottom], [x, 10], [right, bottom - 30], [45, bottom - 30], [10, y], [right, y], [right, 30]];
+  for (const [left, top] of spots.slice(0, count)) for (const el of lineage(elementAt(left, top))) inspect(el);
 }
 
 /** @param {DOMRect} box */
@@ -84,15 +73,17 @@ function strays(el) {
   return !home || !box.height || fillsScreen(box) || box.top < home.top - 50 || box.bottom > home.bottom + 50;
 }
 
-/** @param {number} milliseconds */
-function sweepFor(milliseconds) {
-  const end = performance.now() + milliseconds;
+/** @param {number} hundreds Of elements. */
+function sweepFor(hundreds) {
   if (unswept.size) sweeps = [...sweeps.slice(0, 1), ...sweeps.slice(1).slice(-5), sweep([...unswept].reverse())];
   unswept.clear();
-  while (sweeps.length && performance.now() < end) if (sweeps.at(-1)?.next().done) sweeps.pop();
+  while (sweeps.length && hundreds > 0) {
+    if (sweeps.at(-1)?.next().done) sweeps.pop();
+    else hundreds--;
+  }
   if (sweeps.length && !idling) {
     idling = true;
-    requestIdleCallback(() => ((idling = false), sweepFor(3)));
+    requestIdleCallback(() => ((idling = false), sweepFor(15)));
   }
 }
 
@@ -103,8 +94,9 @@ function findAfloat() {
     sweeps = [sweep([document.documentElement])];
   }
   noticeChanges();
-  sweepFor(sweptOnce ? 0.5 : 5);
-  if (sweeps.length) probe(sweptOnce ? 0.5 : Infinity);
+  sweepFor(sweptOnce ? 3 : 30);
+  // A hit test costs what the page weighs, so a vast one gets them only at first.
+  if (sweeps.length) probe(!sweptOnce ? 8 : document.documentElement.scrollHeight < 200 * innerHeight ? 2 : 0);
   sweptOnce = true;
   return [...floaters].filter((el) => {
     if (!el.isConnected) return !floaters.delete(el);

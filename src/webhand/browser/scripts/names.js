@@ -62,7 +62,8 @@ const hasOwnRole = (tag) => tag === "a" || tag === "body" || FIELDS.has(tag) || 
 /** @param {Element} el @returns {string} */
 function nativeRoleOf(el) {
   const tag = tagOf(el);
-  if (tag === "a" || tag === "area") return el.hasAttribute("href") || el.hasAttribute("xlink:href") ? "link" : "";
+  if (tag === "a" || tag === "area")
+    return el.hasAttribute("href") || el.hasAttribute("xlink:href") || isPressable(el) ? "link" : "";
   if (el instanceof HTMLInputElement) {
     const role = INPUT_ROLES[el.type] ?? "textbox";
     return /^(textbox|searchbox|spinbutton)$/.test(role) && el.list ? "combobox" : role;
@@ -108,7 +109,8 @@ function decoratedBy(rules) {
       selectors.push(rule.selectorText.replace(/::(before|after)/g, ":is(*)"));
     }
     const inner =
-      rule instanceof CSSImportRule ? rule.styleSheet?.cssRules : /** @type {CSSGroupingRule} */ (rule).cssRules;
+      rule instanceof CSSImportRule ? rulesOf(rule.styleSheet) : /** @type {CSSGroupingRule} */ (rule).cssRules;
+    if (inner === null) return null;
     const more = inner?.length ? decoratedBy(inner) : NONE;
     if (!more) return null;
     selectors.push(...more);
@@ -116,27 +118,41 @@ function decoratedBy(rules) {
   return selectors;
 }
 
-/** Reading the style sheets pays only once many elements have been asked for their generated text. */
-const decoration = memo((/** @type {null} */ _) => ({ asked: 0, selector: "*" }));
+/** A selector for all in the document that may have generated text. */
+function decorationSelector() {
+  const lists = [...document.styleSheets, ...document.adoptedStyleSheets].map((sheet) => {
+    const rules = rulesOf(sheet);
+    return rules && decoratedBy(rules);
+  });
+  return lists.includes(null) || lists.flat().length > 100 ? "*" : ["q", ...lists.flat()].join();
+}
 
-const mayBeDecorated = memo((/** @type {Element} */ el) => {
-  const known = decoration(null);
-  if (++known.asked === 400) {
-    try {
-      const lists = [...document.styleSheets, ...document.adoptedStyleSheets].map((sheet) =>
-        decoratedBy(sheet.cssRules),
-      );
-      if (!lists.includes(null) && lists.flat().length < 100) known.selector = ["q", ...lists.flat()].join();
-    } catch (error) {
-      if (!(error instanceof DOMException)) throw error; // another site's sheet cannot be read
-    }
+/** Null for another site's sheet, which cannot be read. @param {CSSStyleSheet | null} sheet */
+function rulesOf(sheet) {
+  try {
+    return sheet?.cssRules ?? null;
+  } catch (error) {
+    if (error instanceof DOMException) return null;
+    throw error;
   }
-  return known.selector === "*" || el.matches(known.selector) || el.getRootNode() !== document || !!shadowOf(el);
-});
+}
+
+/** Asking an element for its generated text is dear, and so is reading the rules: that waits until it pays. */
+const decoration = memo((/** @type {Document} */ { styleSheets }) => ({
+  selector: "*",
+  left: Math.ceil([...styleSheets].reduce((sum, sheet) => sum + (rulesOf(sheet)?.length ?? 0) / 3, 30)),
+}));
+
+/** An element's text, with what its style puts before and after it. @param {Element} el @param {string} text */
+function decorated(el, text) {
+  const known = decoration(document);
+  if (!--known.left) known.selector = decorationSelector();
+  const may = known.selector === "*" || el.matches(known.selector) || el.getRootNode() !== document || shadowOf(el);
+  return may ? generated(el, "::before") + text + generated(el, "::after") : text;
+}
 
 /** @param {Element} el @param {string} pseudo */
 function generated(el, pseudo) {
-  if (!mayBeDecorated(el)) return "";
   const style = getComputedStyle(el, pseudo);
   const content = style.content;
   if (content === "open-quote" || content === "close-quote") return content === "open-quote" ? "“" : "”";
@@ -177,7 +193,7 @@ function contentText(el, naming, style = getComputedStyle(el)) {
     if (child instanceof Text) text += transformed(child.substringData(0, 2 * NAME_LIMIT), transform);
     else if (child instanceof Element) text += partText(child, naming);
   }
-  return generated(el, "::before") + text + generated(el, "::after");
+  return decorated(el, text);
 }
 
 /** What a descendant adds to a name. @param {Element} el @param {Naming} naming @returns {string} */

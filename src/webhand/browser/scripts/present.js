@@ -87,18 +87,26 @@ function presentPlainLink(el, style, scope, sheet) {
   const text = el.firstChild;
   if (scope.blocked || scope.disabled || sheet.wish.boxes || !(text instanceof Text) || text.nextSibling) return false;
   if (!(el instanceof HTMLAnchorElement) || !isPlain(el) || style.fontSize === "0px") return false;
-  const name = squash(
-    generated(el, "::before") + transformed(text.data, style.textTransform) + generated(el, "::after"),
-  );
-  const url = el.href;
-  if (name.length > SHOWN || url.length > 2000 || !WORDED.test(name)) return false;
-  const short = url.startsWith(HOME) ? url.slice(HOME.length - 1) : url;
-  if (short === url && url.startsWith("/")) return false;
+  const name = squash(decorated(el, transformed(text.data, style.textTransform)));
+  const url = addressOf(el);
+  if (name.length > SHOWN || !url || url.length > 2000 || !WORDED.test(name)) return false;
   sheet.wrap();
-  sheet.add([refOf(el), name, short, sheet.wish.xpaths ? pathIndexOf(el) : 0], el, scope);
+  sheet.add([refOf(el), name, url, sheet.wish.xpaths ? pathIndexOf(el) : 0], el, scope);
   return true;
 }
-const HOME = location.origin + "/";
+
+/** What comes before an address that starts with a slash, and before one that does not. */
+const basesOf = memo((/** @type {Document} */ { baseURI }) =>
+  baseURI.startsWith("http") ? [new URL("/", baseURI).href.slice(0, -1), new URL(".", baseURI).href] : null,
+);
+
+/** Absolute, or so simple that Python need only put a base before it. @param {HTMLAnchorElement} el */
+function addressOf(el) {
+  const written = el.getAttribute("href") ?? "";
+  if (basesOf(document) && /^\/?\w[\w/#.-]*$/.test(written) && !written.includes("/.")) return written;
+  const url = el.href;
+  return url.includes(":") ? url : "";
+}
 
 /** A frame has a line to itself, after which Python puts the frame's own. @param {Element} el @param {Scope} scope @param {Sheet} sheet */
 function presentFrame(el, scope, sheet) {

@@ -136,8 +136,8 @@ class Walk {
   /** Find a block's zone, and skip it if that has had its share. @param {Element} el @param {Scope} scope @param {boolean} breaks @param {boolean} scrolls */
   skips(el, scope, breaks, scrolls) {
     const pinned = this.pinned.has(el);
-    let zone = BELOW;
-    if (scope.zone !== BELOW || pinned) {
+    let zone = scope.zone;
+    if (zone === null || zone === ABOVE || pinned || scrolls) {
       const box = el.getBoundingClientRect();
       zone = zoneOfBlock(el, box, scope);
       const within = box.top >= scope.top && box.bottom <= scope.bottom && box.height < 200 && !scrolls;
@@ -251,6 +251,9 @@ function walkPage(wish, root, layered) {
   const walk = new Walk(new Sheet(wish, false), root, layered);
   const gaps = walk.sheet.lines.filter((line) => line.kind === "gap");
   if (wish.boxes || !gaps.length || gaps.some((gap) => gap.zone !== ABOVE)) return walk;
+  // Far down a page of many elements, it is not worth the try.
+  if (walk.scrolled > 10 * innerHeight && document.getElementsByTagName("*")[Math.floor(walk.sheet.budget / 3)])
+    return walk;
   const whole = new Walk(new Sheet(wish, true), root, layered);
   return whole.sheet.done ? walk : whole;
 }
@@ -265,7 +268,7 @@ function rowFor(line, wish) {
 /** @param {Wish} wish */
 function collect(wish) {
   const page = document.documentElement;
-  const about = { title: document.title, type: document.contentType, origin: location.origin };
+  const about = { title: document.title, type: document.contentType, bases: basesOf(document) };
   if (!page) return { ...about, lines: [], scrolled: 0, cover: "", height: [0, 0, 0], paths: pathTable() };
   learn(wish.learnt ?? {});
   const layered = layers();
