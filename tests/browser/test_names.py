@@ -29,7 +29,8 @@ HARD = """
 <a href=/f title=Title>Text</a><a href=/g><span title=Inner></span>Outer</a><a href=/h>non&nbsp;breaking</a>
 <a href=/i><span style="display:none">no</span><span style="visibility:hidden">no</span>yes</a>
 <a href=/j role=button>As button</a><a href=/k role=none>Still link</a><a href=/l role="bogus tab">Second role</a>
-<a onclick=1>Scripted</a><a href=/m role=doc-noteref>[1]</a><a href=/n><h3>Card</h3><p>Text</p><img alt=Pic width=9 height=9></a>
+<a onclick=1>Scripted</a>
+<a href=/m role=doc-noteref>[1]</a><a href=/n><h3>Card</h3><p>Text</p><img alt=Pic width=9 height=9></a>
 <a href=/o>soft<wbr>break</a><a href=/p><ul><li>One<li>Two</ul></a><a href=/q><q>Quoted</q></a>
 <label>Around <input></label><label for=f>For</label><input id=f><label for=f>Again</label>
 <label><input type=checkbox> Flash <input value=3 aria-label=count> times</label>
