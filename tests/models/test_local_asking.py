@@ -73,7 +73,7 @@ async def test_a_form_is_filled_by_its_labels_and_shown_as_it_is_now(scripted, b
     assert result.success
     assert site.seen("/sent")[0].form == {"name": "Ann", "age": "30", "size": "L", "gift": "on"}
     assert 'textbox "Name" = "Ann"' in asked[1].text and asked[1].text.count("<page>") == 1
-    assert WORDS["unsent"] in asked[1].text and WORDS["unsent"] not in asked[2].text
+    assert [WORDS["unsent"].format(button="Send") in one.text for one in asked] == [False, True, False]
     assert (result.usage.input_tokens, result.usage.output_tokens, result.usage.cost) == (30, 6, 0)
     assert asked[1].system == asked[2].system
 
@@ -121,11 +121,11 @@ async def test_a_made_up_value_is_doubted_while_a_tool_is_unused(scripted, brows
         ("whoami",),
         ("form", BLANK | {"Name": "Zed"}),
         DONE,
-        DONE,
+        ("leave_unsent", {"output": "ok"}),
     )
     result = await Agent(model, browser=browser, tools=[whoami]).run("Enter my name.", url=site.page(FORM))
     assert [call.name for step in result.steps for call in step.calls] == ["whoami", "fill", "done"]
-    assert "whoami() returned: Zed" in asked[3].text and WORDS["unconfirmed"] in asked[5].text
+    assert "whoami() returned: Zed" in asked[3].text and WORDS["unconfirmed"].format(button="Send") in asked[5].text
 
 
 async def test_giving_up_is_doubted_once_and_then_stands(scripted, browser, site):

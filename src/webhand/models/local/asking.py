@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import dropwhile
 from typing import Any
 
 from pydantic_ai.messages import ModelResponsePart, TextPart, ToolCallPart
@@ -86,23 +88,31 @@ class Interview:
     def _remarks(self) -> list[str]:
         """What a small model overlooks about a form."""
         controls = self._shown.controls
-        acted = [deed.name for deed in self._situation.deeds if deed.name in ("fill", "click", "press", "goto", "back")]
         empty = [
             c for c in controls if "required" in c.states and not (c.value or {"password", "checked"} & {*c.states})
         ]
         remarks = [WORDS["empty"].format(field=control.label) for control in empty[:3]]
         if empty and self._unused:
             remarks.append(WORDS["unused"].format(tools=", ".join(self._unused)))
-        if acted[-1:] == ["fill"] and any(control.role == "button" for control in controls):
-            remarks.append(WORDS["unsent"])
+        if button := self._unpressed():
+            remarks.append(WORDS["unsent"].format(button=button))
         return remarks
+
+    def _unpressed(self) -> str | None:
+        """The first button after the field that was filled last, unless something has been clicked since."""
+        acted = [deed for deed in self._situation.deeds if deed.name in ("fill", "click", "press", "goto", "back")]
+        filled = acted[-1].args.get("target") if acted and acted[-1].name == "fill" else None
+        following = dropwhile(lambda control: control.ref != filled, self._shown.controls)
+        return next((control.label for control in following if control.role == "button"), None)
 
     def _doubt(self, choice: Choice, calls: list[Json]) -> str:
         failed = any(deed.failed for deed in self._situation.deeds)
         if choice.name == "give_up" and choice.tool and self._shown.controls and not failed:
             return str(WORDS["too_soon"])
-        if choice.name == "done" and WORDS["unsent"] in self._remarks():
-            return str(WORDS["unconfirmed"])
+        if choice.name == "done" and (button := self._unpressed()):
+            # Under its old name, the model would only pick it again.
+            self._choices[self._choices.index(choice)] = replace(choice, name="leave_unsent")
+            return str(WORDS["unconfirmed"].format(button=button))
         for call in calls if self._unused else ():
             if field := self._made_up(choice, call, seen=self._shown.text):
                 return str(WORDS["made_up"].format(field=field, tools=" or ".join(self._unused)))

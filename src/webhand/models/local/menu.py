@@ -77,7 +77,7 @@ class Menu:
         if self._has("dialog") and "dialog()" in last.result:
             return [Choice("dialog", "dialog", {"accept": {"type": "boolean"}})]
         # What was tried since the page last changed would only do the same again.
-        tried = list(takewhile(lambda deed: not deed.changed, reversed(calls)))
+        tried = list(takewhile(lambda deed: not deed.changed, reversed(situation.deeds)))
         choices = [choice for choice in self._on_page(situation, shown, last, tried) if self._has(choice.name)]
         for name in self.own:
             schema = self._schemas[name]
@@ -129,7 +129,8 @@ class Menu:
         """The run's output type, without the text that `done` takes for giving up."""
         output: Json = self._schemas["done"].get("properties", {}).get("output", _TEXT)
         kinds = [kind for kind in output.get("anyOf", ()) if "success=false" not in kind.get("description", "")]
-        return kinds[0] if len(kinds) == 1 else output
+        output = kinds[0] if len(kinds) == 1 else output
+        return _TEXT | output if output.get("type") == "string" else output
 
     def _hoisted(self, tool: ToolDefinition) -> Json:
         """A tool's schema, whose references lead to its place among the definitions of all."""

@@ -16,9 +16,9 @@ from platformdirs import user_cache_path
 from webhand.models.client import SetupError
 
 # As multiples of the size of 16-bit weights.
-_KEPT_SHARE = 0.5
+_KEPT_SHARE = 0.35
 _QUANTISING_SHARE = 1.2
-_RUNNING_SHARE = 2.0  # of the quantised weights
+_RUNNING_SHARE = 2.8  # of the quantised weights
 
 
 @dataclass(frozen=True)
