@@ -73,8 +73,9 @@ def test_values_are_filled_in_once_and_never_read_as_placeholders():
 
 def test_a_variable_that_holds_a_placeholder_is_typed_as_it_stands():
     secrets = vault({"note": "say %password%"})
-    assert secrets.reveal(secrets.expand("%note%, %password%"), HERE) == "say %password%, hunter2!"
-    assert secrets.secrets_in(secrets.describe().splitlines()[-1]) == []
+    text = "%note%, %password%"
+    assert secrets.for_call([text]).reveal(secrets.expand(text), HERE) == "say %password%, hunter2!"
+    assert secrets.for_call([text]).reveal("made of it: %password%", HERE) == "made of it: %password%"
 
 
 fragments = st.lists(st.sampled_from(["%", "pass", "word", "password", "%password%"]), max_size=4).map("".join)
@@ -85,7 +86,8 @@ fragments = st.lists(st.sampled_from(["%", "pass", "word", "password", "%passwor
 def test_no_variables_can_spell_a_secret(a, b, text):
     secrets = vault({"a": a, "b": b})
     expanded = secrets.expand(text)
-    assert secrets.secrets_in(expanded) == secrets.secrets_in(secrets.expand(expanded)) == []
+    secrets = secrets.for_call([text])
+    assert secrets.secrets_in(expanded) == []
     assert secrets.reveal(expanded, HERE) == text.replace("%a%", "{a}").replace("%b%", "{b}").format(a=a, b=b)
 
 

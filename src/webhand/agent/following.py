@@ -36,7 +36,7 @@ class Following:
         """Follow the flow as far as it fits. If that does not end the run, the model is told where it stands."""
         run = self.run
         # A flow holds the steps inside `act` and computer use, whose tools the model may not be shown.
-        shown, run.box.tools = run.box.tools, run.box._offer.reachable
+        shown, run.box.tools = run.box.tools, run.box.offer.reachable
         try:
             why = await self._follow(self.flow) if self.flow else None
         finally:
@@ -71,7 +71,7 @@ class Following:
         for kind, missing in {
             "variable": [name for name in flow.variables if name not in box.vault.variables],
             "secret": [name for name in flow.secrets if name not in box.vault.names],
-            "tool": sorted(tools - set(box._offer.reachable)),
+            "tool": sorted(tools - set(box.offer.reachable)),
         }.items():
             if missing:
                 raise UsageError(f"The flow needs the {kind}{'s' * (len(missing) > 1)} {', '.join(missing)}.")
@@ -88,7 +88,7 @@ class Following:
             except MisfitError as error:
                 return f"step {number} ({step.tool}): {error}"
             if result.done:
-                ended = await run._judge(run.steps[-1].calls[-1])
+                ended = await run.judge(run.steps[-1].calls[-1])
                 return None if ended else f"step {number} ({step.tool}): {result.error}"
         if run.brief.reader and not typed:
             return "its end: it was recorded without a typed output"
@@ -109,7 +109,7 @@ class Following:
     async def _finish(self, output: Any) -> str | None:
         result = ToolResult("Done.", done=True)
         result.data = output
-        ended = await self.run._judge(CallRecord("flow_done", "done", {}, result))
+        ended = await self.run.judge(CallRecord("flow_done", "done", {}, result))
         return None if ended else f"its end: {result.error}"
 
     async def _call(self, name: str, args: dict[str, Any]) -> ToolResult:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from webhand.agent.history import History
 
 _MOST_GARBLED = 3  # unusable replies in a row
+_LONGEST_REASON = 2000  # characters
 
 
 @dataclass(frozen=True)
@@ -94,10 +95,10 @@ class Run:
             else:
                 with box.teller.masked():
                     page = await box.browser.tab()
-                    result = ToolResult(await page.goto(box.vault.expand(self.brief.url)))
+                    result = ToolResult(await page.goto(self.brief.url))
                     await box.teller.complete(result, page, look=False, anew=False, whole=False)
         except WebhandError as error:
-            result = ToolResult(error=box.vault.mask(str(error)))
+            result = ToolResult(error=self._shown(str(error)))
         if result.ok:
             self.opening.append(result.text)
             self.files += result.attachments
@@ -138,7 +139,8 @@ class Run:
         from webhand.agent.history import History
 
         box, brief = self.box, self.brief
-        self._computer = Computer(model, box.screen, box.tools.values()) if box.screen else None
+        if box.screen and brief.mode == "computer":
+            self._computer = Computer(model, box.screen, box.tools.values())
         lines = [prompt("system.md").replace("{guide}", box.instructions), NOTES.get(brief.mode), brief.instructions]
         system = box.vault.mask("\n".join(filter(None, lines)))
         self.history = history = earlier.copy() if earlier else History(system)
@@ -194,7 +196,7 @@ class Run:
         self._asked_for_done, self._garbled = False, 0
         warnings = {call.tool_call_id: warning_of(call) for call in calls}
         cut_off = response.finish_reason == "length" and response.parts[-1] is calls[-1]
-        await self.caller.take_turn(step, [call.args for call in calls], self._judge, warnings, cut_off)
+        await self.caller.take_turn(step, [call.args for call in calls], self.judge, warnings, cut_off)
         for call in step.calls:
             history.answer(call, NOTES["started"] if self.caller.is_running(call) else None)
         await self._deliver(history, wait=False)
@@ -221,14 +223,14 @@ class Run:
             self._asked_for_done = True
             history.say(NOTES["ask_for_done"])
 
-    async def _judge(self, call: CallRecord) -> bool:
+    async def judge(self, call: CallRecord) -> bool:
         """Decide whether a result that says `done` ends the run. If not, it becomes an error that says why."""
         result = call.result
         assert result
         if not result.success:
             said = result.data if result.data is not None else result.error
             reason = Reason.DENIED if result.denied else Reason.GAVE_UP
-            self.end = End(reason, result.error or self.box.vault.mask(ToolResult(said).text) or "It gave up.", said)
+            self.end = End(reason, result.error or self._shown(ToolResult(said).text) or "It gave up.", said)
             return True
         if call.name == "done" and await self.caller.settle():
             result.reject(NOTES["background_first"])
@@ -241,12 +243,12 @@ class Run:
         except ArgumentError as error:
             verdict = str(error)
         except Exception as error:  # noqa: BLE001 - a fault in the user's check must not cost them the run's record
-            self.end = End(Reason.ERROR, self.box.vault.mask(f"check raised {type(error).__name__}: {error}"), output)
+            self.end = End(Reason.ERROR, self._shown(f"check raised {type(error).__name__}: {error}"), output)
             return True
         if verdict is True:
             self.end = End(Reason.DONE, None, output, verified=self.brief.check is not None)
         else:
-            why = self.box.teller.mask(verdict)[:2000] if isinstance(verdict, str) else ""
+            why = self._shown(verdict) if isinstance(verdict, str) else ""
             result.reject(NOTES["check_failed"].format(reason=why).strip())
         return verdict is True
 
@@ -265,7 +267,7 @@ class Run:
         for call in calls:
             assert call.result
             if call.result.done and self.end is None:
-                await self._judge(call)
+                await self.judge(call)
             text = NOTES["background"].format(name=call.name, id=call.id, text=call.result.text)
             history.say(text, call.result.images)
         return bool(calls)
@@ -293,6 +295,13 @@ class Run:
         history.compact(await self._view(), await self._pictures() or unseen[-1:], self._ceiling // 5)
         self._ceiling = max(self._ceiling, history.tokens * 3 // 2)  # memories alone may be near the limit
         await self.emit(HistoryCompacted(len(self.steps)))
+
+    def _shown(self, text: str) -> str:
+        """A reason as the model or the result gets it: masked, and cut."""
+        try:
+            return self.box.teller.cut(text, _LONGEST_REASON)
+        except WebhandError as error:  # the user's mask has failed
+            return str(error)
 
     async def _view(self) -> str:
         with self.box.teller.masked():

@@ -9,13 +9,14 @@ from webhand.browser import world
 from webhand.browser.action import Action
 from webhand.browser.choosing import choose
 from webhand.browser.devices import chord, clicks, paste, press_on, send
-from webhand.browser.frame import LeavingError
+from webhand.browser.frame import Document, HungError, LeavingError
 from webhand.browser.keyboarding import Receiver, reveal
 from webhand.browser.options import StrPath
 from webhand.browser.outcome import Outcome, combined
 from webhand.browser.refs import Handle, handle_from
+from webhand.browser.settling import CAP
 from webhand.browser.surface import Surface
-from webhand.browser.targets import Target, aim, explained, focus_of
+from webhand.browser.targets import Point, Target, aim, explained, focus_of
 from webhand.cdp.connection import Json
 from webhand.errors import ActionError, RefusedError
 from webhand.policy.secrets import Vault
@@ -58,7 +59,7 @@ class Filling(Surface):
             elif field["readonly"]:
                 raise ActionError(f"{handle.element} is read-only. Clicking it may open a picker.")
             else:
-                await _enter(action, handle, field, value, secrets)
+                await _Entry(action, handle, field, value, secrets).run()
         return action.outcome
 
     async def fill_form(self, fields: Mapping[str, str] | Sequence[Mapping[str, str]]) -> Outcome:
@@ -81,24 +82,17 @@ class Filling(Surface):
                 raise ActionError(f"There is no file {path}.")
         handle, field = await self._field(target)
         async with Action.on(handle) as action:
-            tab, document, number = action.tab, handle.document, handle.number
             if "disabled" in handle.element.states:
                 raise ActionError(f"{handle.element} is disabled.")
             point = None if field["kind"] == "file" else await aim(handle, enabled=True)
             await action.begin(f"Gave {', '.join(path.name for path in paths)} to {handle.element}.")
-            if point:
-                await press_on(handle, point, clicks)
-                await action.settle()
-                if not await tab.space.news.until(lambda: tab.chooser, 0.5) or not tab.chooser:
-                    raise ActionError(f"Clicked {handle.element}, but it opened no file chooser. Nothing was uploaded.")
-                (frame, node), tab.chooser = tab.chooser, None
-                document, number = frame.document, await frame.document.number(node)
-            input = await document.evaluate(f"{world.NAME}.node({number})")
-            if len(paths) > 1 and not (await document.evaluate(f"{world.NAME}.node({number}).multiple"))["value"]:
+            document, number = await _open_chooser(action, handle, point) if point else (handle.document, handle.number)
+            node = f"{world.NAME}.node({number})"
+            if len(paths) > 1 and not (await document.evaluate(f"{node}.multiple"))["value"]:
                 raise ActionError(f"{handle.element} takes one file at a time.")
-            await document.send(
-                "DOM.setFileInputFiles", {"objectId": input["objectId"], "files": list(map(str, paths))}
-            )
+            given = {"objectId": (await document.evaluate(node))["objectId"], "files": list(map(str, paths))}
+            with suppress(LeavingError):  # a form may be sent as soon as it has its file
+                await document.send("DOM.setFileInputFiles", given)
             action.outcome.changed = True
             await action.settle()
         return action.outcome
@@ -110,61 +104,111 @@ class Filling(Surface):
         return handle_from(found.document, field["facts"]), field
 
 
-async def _enter(action: Action, handle: Handle, field: Json, value: str, secrets: Vault | None) -> None:
-    """Put text in at once, which is quick; and if the field keeps something else, key by key, which masks need."""
-    document, tab, kind, outcome = handle.document, action.tab, field["kind"], action.outcome
-    wanted = reveal(value, secrets, field)  # so that a refusal comes before any input
-    hidden = field["password"] or bool(secrets and secrets.secrets_in(value))
-    point = await aim(handle, enabled=True)
-    await action.begin(f"Filled {handle.element}.")
-    was = await document.call("heldBy", handle.number)
+async def _open_chooser(action: Action, handle: Handle, point: Point) -> tuple[Document, int]:
+    """Click, and give the file input that the page opened the chooser for."""
+    tab = action.tab
+    await press_on(handle, point, clicks)
+    await action.settle()
+    await tab.space.news.until(lambda: tab.chooser, 0.5)
+    if tab.chooser is None:
+        raise ActionError(f"Clicked {handle.element}, but it opened no file chooser. Nothing was uploaded.")
+    (frame, node), tab.chooser = tab.chooser, None
+    return frame.document, await frame.document.number(node)
 
-    async def clear() -> Receiver:
-        if kind == "editor" or not await document.call("focusField", handle.number, "all"):
+
+class _Entry:
+    """Text on its way into a field: at once, which is quick, and if part is lost key by key, which masks need."""
+
+    def __init__(self, action: Action, handle: Handle, field: Json, value: str, secrets: Vault | None) -> None:
+        self.action, self.handle, self.field, self.value, self.secrets = action, handle, field, value, secrets
+        self.document, self.kind = handle.document, field["kind"]
+        self.wanted = reveal(value, secrets, field)  # now, so that a refusal comes before any input
+
+    async def run(self) -> None:
+        point = await aim(self.handle, enabled=True)
+        await self.action.begin(f"Filled {self.handle.element}.")
+        await (self._set() if self.kind == "preset" else self._paste(point))
+        # The last digit of a code often sends its form, which leaves no field to read.
+        with suppress(LeavingError, HungError):
+            held = await self._read()
+            if self.kind == "text" and held is not None and _needs_keys(self.wanted, held, self.field):
+                await self._retype(point)
+                held = await self._read()
+            self.action.outcome.changed = held != self.field["held"]
+            if self.field["commits"]:
+                await self.document.call("commitField", self.handle.number)
+                entered, held = held, await self._read()
+                if entered and held == "":
+                    return self.action.outcome.remarks.append("The page took the text, and emptied the field.")
+            self._report(held)
+
+    async def _set(self) -> None:
+        if not await self.document.call("setValue", self.handle.number, self.wanted):
+            raise ActionError(f"{self.handle.element} takes a value such as {_FORMATS[self.field['type']]}.")
+
+    async def _paste(self, point: Point) -> None:
+        receiver = await self._select_all(point)
+        self.wanted = receiver.text
+        events = paste(self.wanted) if self.wanted else chord("Backspace")
+        if receiver.secret:  # the key's own handler may move the focus
+            await send(self.action.tab, [events.pop(0)])
+            await receiver.check()
+        await send(self.action.tab, events)
+
+    async def _retype(self, point: Point) -> None:
+        receiver = await self._select_all(point)
+        await send(self.action.tab, chord("Backspace"))
+        await self.document.call("nextFrame")
+        await receiver.type(framewise=True)
+
+    async def _select_all(self, point: Point) -> Receiver:
+        handle, tab = self.handle, self.action.tab
+        if focus := self.kind != "editor" and await self.document.call("focusField", handle.number, "all"):
+            focused = handle_from(self.document, focus["facts"])
+        else:
             await press_on(handle, point, clicks)
-        receiver = Receiver(*await focus_of(tab), value, secrets)
-        if not receiver.focus["typed"] or receiver.handle.document is not document:
+            focused, focus = await focus_of(tab)
+        receiver = Receiver(focused, focus, self.value, self.secrets)
+        if not focus["typed"] or focused.document is not self.document:
             raise ActionError(f"{handle.element} did not take the focus. Nothing was typed.")
-        if kind == "editor" or receiver.handle.number != handle.number:
+        if self.kind != "text" or focused.number != handle.number:  # an editor keeps a selection of its own
             await send(tab, chord("Control+a"))
         await receiver.check()
         return receiver
 
-    if kind == "preset":
-        if not await document.call("setValue", handle.number, wanted):
-            raise ActionError(f"{handle.element} takes a value such as {_FORMATS[field['type']]}.")
-    else:
-        receiver = await clear()
-        wanted = receiver.text
-        await send(tab, paste(wanted) if wanted else chord("Backspace"))
-    # The last digit of a code often sends its form, which leaves no field to read.
-    with suppress(LeavingError):
-        await action.settle()
-        held = await document.call("heldBy", handle.number)
-        if kind == "text" and held is not None and _needs_keys(wanted, held, was, field["limit"]):
-            receiver = await clear()
-            await send(tab, chord("Backspace"))
-            await receiver.type()
-            await action.settle()
-            held = await document.call("heldBy", handle.number)
-        outcome.changed = held != was
+    async def _read(self) -> str | None:
+        await self.action.settle()
+        held: str | None = await self.document.call("heldBy", self.handle.number, limit=CAP)
+        if held and self.secrets and self.secrets.secrets_in(self.value):
+            self.secrets.hide_kept(held)
+        return held
+
+    def _report(self, held: str | None) -> None:
+        outcome, limit = self.action.outcome, self.field["limit"]
+        hidden = self.field["password"] or bool(self.secrets and self.secrets.secrets_in(self.value))
         outcome.value = None if hidden else held
-        if held is not None and not _holds(held, wanted, kind):
+        if held is not None and not _holds(held, self.wanted, self.kind):
             kept = "other text than was given" if hidden else f"{quote(held)} instead"
-            limit = f" It takes at most {field['limit']} characters." if len(wanted) > field["limit"] >= 0 else ""
-            outcome.message = f"Filled {handle.element}, but it holds {kept}.{limit}"
+            why = f" It takes at most {limit} characters." if len(self.wanted) > limit >= 0 else ""
+            outcome.message = f"Filled {self.handle.element}, but it holds {kept}.{why}"
             outcome.faithful = False
 
 
 def _holds(held: str, wanted: str, kind: str) -> bool:
     if kind == "text":
         return held == wanted.replace("\r\n", "\n")
-    held, wanted = ("".join(text.replace("\u200b", "").lower().split()) for text in (held, wanted))
-    return held == wanted or (kind == "editor" and wanted[-20:] in held)  # it also draws line numbers
+    if kind == "editor":  # it draws line numbers too, and only the lines near the caret
+        return all(_bare(line) in _bare(held) for line in wanted.splitlines()[-3:])
+    return _bare(held) == _bare(wanted)
 
 
-def _needs_keys(wanted: str, held: str, was: str | None, limit: int) -> bool:
+def _bare(text: str) -> str:
+    return "".join(text.replace("\u200b", "").lower().split())
+
+
+def _needs_keys(wanted: str, held: str, field: Json) -> bool:
     """Whether the field lost part of the text, as opposed to formatting it or reaching its stated length."""
+    was, limit = field["held"], field["limit"]
     if not wanted or len(wanted) > 200 or "\n" in wanted or "\t" in wanted or (limit > 1 and held == wanted[:limit]):
         return False
     core, kept = ("".join(filter(str.isalnum, text.lower())) for text in (wanted, held))

@@ -11,6 +11,7 @@ from webhand.browser.refs import Handle, element_from
 from webhand.browser.tab import Tab
 from webhand.cdp.connection import Json
 from webhand.errors import ActionError, BrowserError, DialogOpenError, NavigationError
+from webhand.view.joins import mask_across
 from webhand.view.model import CELL, Box, Element, Line, Place, Zone, word_line
 from webhand.view.text import disarm, excerpt, mask, masking, quote, safe
 
@@ -67,6 +68,8 @@ async def gather(tab: Tab, request: Json, cursor: Cursor, patience: float = 3) -
     """The tab's lines, with its frames' in their places. Waits `patience` seconds for a navigation to arrive."""
     await tab.ready()
     request = {"margin": 1000 if masking.get() else 0, **request}
+    if masking.get() and "terms" in request:
+        request["terms"] = [""]  # every line: which of them the page picked would tell what is under the mask
     if root := cursor.root:
         inner = await root.document.frame.child(root.number) if root.element.role == "frame" else None
         scope = {} if inner else {"root": root.number}
@@ -134,9 +137,10 @@ async def _ask_child(parent: Frame, row: list[Any], request: Json, cursor: Curso
 
 def _lines(answer: _Answer, urls: bool) -> list[Line]:
     reader = _Reader(answer.document, answer.about, urls)
-    lines = []
-    for index, row in enumerate(answer.about.pop("lines")):
-        lines.append(line := reader.line(row))
+    lines, own = [], [reader.line(row) for row in answer.about.pop("lines")]
+    mask_across(own, urls)
+    for index, line in enumerate(own):
+        lines.append(line)
         if isinstance(content := answer.frames.get(index), str):
             line.pieces.append(f"({content})")
             line.text += f" ({content})"

@@ -3,6 +3,7 @@
 import asyncio
 import random
 import string
+from contextlib import suppress
 from functools import partial
 
 from webhand.browser.action import Action
@@ -13,7 +14,7 @@ from webhand.browser.refs import Handle, handle_from
 from webhand.browser.surface import Surface
 from webhand.browser.targets import Target, aim, focus_of
 from webhand.cdp.connection import Json
-from webhand.errors import ActionError, RefusedError
+from webhand.errors import ActionError, BrowserError, RefusedError
 from webhand.policy.secrets import Vault
 from webhand.view.text import quote
 
@@ -58,7 +59,12 @@ class Keyboarding(Surface):
                 f"Typed {len(text)} keys {where}." if receiver.hidden else f"Typed {quote(text, 60)} {where}."
             )
             action.outcome.changed = receiver.hidden and receiver.focus["typed"]
-            await receiver.type(delay, mistakes)
+            await receiver.type(delay, mistakes, framewise=receiver.focus["boxed"] and len(text) <= 20)
+            if secrets and receiver.secret:
+                with suppress(BrowserError):  # the last key may have sent the form
+                    secrets.hide_kept(
+                        await receiver.handle.document.call("heldBy", receiver.handle.number, limit=1) or ""
+                    )
         return action.outcome
 
     async def press(self, keys: str, *, seconds: float = 0) -> Outcome:
@@ -105,7 +111,8 @@ class Receiver:
         if not (same and focus["active"] and (focus["facts"][0] == self.handle.number or focus["boxed"])):
             raise RefusedError("The page moved the focus away from the field, so the secret was not typed on.")
 
-    async def type(self, delay: float = 0, mistakes: bool = False) -> None:
+    async def type(self, delay: float = 0, mistakes: bool = False, *, framewise: bool = False) -> None:
+        """`framewise` lets the page draw after each key, as a mask or a row of boxes needs to move the caret."""
         text = self.text.replace("\r\n", "\n")
         letters = [index for index, character in enumerate(text) if character.isalnum()]
         slips = random.sample(letters, 1 + len(letters) // 15) if mistakes and letters and not self.secret else []
@@ -114,6 +121,8 @@ class Receiver:
                 await self._slip(character, delay)
             await self.check()
             await send(self.tab, strokes_of([key_for(character)]))
+            if framewise and index < len(text) - 1:
+                await self.handle.document.call("nextFrame")
             await asyncio.sleep(delay)
 
     async def _slip(self, meant: str, delay: float) -> None:

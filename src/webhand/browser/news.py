@@ -3,7 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from webhand.view.text import excerpt, quote
@@ -14,9 +14,9 @@ class Notice:
     """`quoted` is the page's own text, which takes the place of `{}` once it can be masked."""
 
     says: str
-    quoted: str = ""
-    file: Path | None = None
-    blocked: str = ""
+    quoted: str = field(default="", repr=False)
+    file: Path | None = field(default=None, repr=False)
+    blocked: str = field(default="", repr=False)
 
 
 def word_notices(notices: Iterable[Notice]) -> list[str]:

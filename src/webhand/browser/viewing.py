@@ -72,6 +72,12 @@ class Viewing(Surface):
         """The one element that a target names, or else the one that has the keyboard."""
         return ((await focus_of(self._tab))[0] if target is None else await self._locate(target)).element
 
+    async def selectable_text(self) -> list[str]:
+        """For each frame, all the text and attribute values that a selector can test, neither masked nor cut."""
+        await self._tab.ready()
+        frames = [frame for frame in self._tab.main.family() if not frame.hung]
+        return [await frame.document.call("selectableText") for frame in frames]
+
     async def screenshot(self, target: Target | None = None, *, labels: bool = False) -> bytes:
         """A PNG of the viewport, one pixel to a CSS pixel. The page is not touched to draw on it.
 

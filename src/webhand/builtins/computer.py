@@ -11,6 +11,8 @@ from pydantic import BaseModel, BeforeValidator, Field, model_serializer
 
 from webhand.browser.outcome import Outcome
 from webhand.browser.page import Page
+from webhand.browser.targets import read_target
+from webhand.builtins.clipboard import refuse_middle_paste, refuse_paste
 from webhand.errors import ActionError, DialogOpenError
 from webhand.tools.context import Context
 from webhand.tools.result import Image, ToolResult
@@ -98,6 +100,7 @@ class Screen:
         self._measure(viewport)
         self._pointer = Point(x=0, y=0)
         self._held: Button = "none"
+        self._shown = False
 
     @property
     def tools(self) -> list[Tool]:
@@ -108,7 +111,13 @@ class Screen:
         from PIL import Image as Pictures
 
         self._measure(Pictures.open(io.BytesIO(png)).size)  # reads only the header
+        self._shown = True
         return Image(png if self.size == self._viewport else await asyncio.to_thread(_resized, png, self.size))
+
+    def aim(self, target: str) -> str:
+        """A target as the page takes it: a point on the last screenshot is turned into CSS pixels."""
+        read = read_target(target)
+        return self._as_target(*read[1]) if read[0] == "point" and self._shown else target
 
     @tool(timeout=None)  # each step has its own
     async def computer(self, actions: list[Action], page: Page, context: Context) -> ToolResult:
@@ -142,7 +151,7 @@ class Screen:
         scale = min(1, LONGEST_SIDE / max(viewport), math.sqrt(MOST_PIXELS / (width * height)))
         self.size = round(width * scale), round(height * scale)
 
-    def _in_css(self, x: int, y: int) -> tuple[float, float]:
+    def _in_css(self, x: float, y: float) -> tuple[float, float]:
         return x * self._viewport[0] / self.size[0], y * self._viewport[1] / self.size[1]
 
     def _move(self, point: Point) -> str:
@@ -150,7 +159,10 @@ class Screen:
         if not (0 <= point.x < self.size[0] and 0 <= point.y < self.size[1]):
             raise ActionError(f"{point.x},{point.y} is outside the screenshot, which is {self.size[0]}x{self.size[1]}.")
         self._pointer = point
-        return ",".join(f"{round(value, 1):g}" for value in self._in_css(point.x, point.y))
+        return self._as_target(point.x, point.y)
+
+    def _as_target(self, x: float, y: float) -> str:
+        return ",".join(f"{round(value, 1):g}" for value in self._in_css(x, y))
 
     def _steps(self, action: Action) -> Iterator[_Step]:
         """What an action comes to. The code after a `yield` runs only if that step succeeded."""
@@ -231,8 +243,11 @@ def _resized(png: bytes, size: tuple[int, int], box: tuple[float, float, float, 
 
 
 @tool
-async def mouse_down(target: str, page: Page, button: Button = "left", modifiers: Sequence[Modifier] = ()) -> str:
+async def mouse_down(
+    target: str, page: Page, context: Context, button: Button = "left", modifiers: Sequence[Modifier] = ()
+) -> str:
     """Press a button at a point, and keep it down."""
+    await refuse_middle_paste(button, target, page, context)
     element = await page.element(target)
     await _mouse(page, "mouseMoved", target, "none", modifiers)
     await _mouse(page, "mousePressed", target, button, modifiers, clickCount=1)
@@ -240,8 +255,11 @@ async def mouse_down(target: str, page: Page, button: Button = "left", modifiers
 
 
 @tool
-async def mouse_up(target: str, page: Page, button: Button = "left", modifiers: Sequence[Modifier] = ()) -> str:
+async def mouse_up(
+    target: str, page: Page, context: Context, button: Button = "left", modifiers: Sequence[Modifier] = ()
+) -> str:
     """Release a button at a point."""
+    await refuse_middle_paste(button, target, page, context)
     element = await page.element(target)
     await _mouse(page, "mouseReleased", target, button, modifiers, clickCount=1, buttons=0)
     if page.responsive:
@@ -267,8 +285,9 @@ async def mouse_wheel(target: str, page: Page, dx: float = 0, dy: float = 0, mod
 
 
 @tool(timeout=90)
-async def hold_keys(keys: str, seconds: Annotated[float, Field(gt=0, le=60)], page: Page) -> Outcome:
+async def hold_keys(keys: str, seconds: Annotated[float, Field(gt=0, le=60)], page: Page, context: Context) -> Outcome:
     """Keep keys down for a while."""
+    refuse_paste(keys, context)
     return await page.press(keys, seconds=seconds)
 
 

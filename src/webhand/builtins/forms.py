@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from webhand.browser.outcome import Outcome, combined
 from webhand.browser.page import Page
+from webhand.builtins.clipboard import refuse_paste
 from webhand.errors import RefusedError
 from webhand.tools.context import Context
 from webhand.tools.result import ToolResult
@@ -62,8 +63,9 @@ async def type_text(
 
 
 @tool
-async def press(keys: str, page: Page) -> Outcome:
+async def press(keys: str, page: Page, context: Context) -> Outcome:
     """Press keys where the focus is: Enter, Control+A, or several with spaces between."""
+    refuse_paste(keys, context)
     return await page.press(keys)
 
 

@@ -31,7 +31,8 @@ async def act(instruction: str, page: Page, context: Context) -> Outcome | ToolR
     assert context.model
     tools = [context.tools[name] for name in _ACTIONS if name in context.tools]
     view = await page.snapshot(budget=PART)
-    response = await context.model.ask(_prompt("act"), f"{view.text}\n\nInstruction: {instruction}", tools)
+    prompt = context.secrets.mask(f"{view.text}\n\nInstruction: {instruction}")
+    response = await context.model.ask(_prompt("act"), prompt, tools)
     if not response.tool_calls:
         raise ActionError(f"Nothing was done. {clip(response.text or 'The model gave no answer.', 500)}")
     outcomes: list[Outcome] = []
@@ -76,7 +77,7 @@ async def extract(instruction: str, page: Page, context: Context, schema: dict[s
     merged: Any = None
     for number, part in enumerate(parts, 1):
         where = f"This is part {number} of {len(parts)} of the page.\n" if len(parts) > 1 else ""
-        answer = await _answer(context.model, f"{where}{part}\n\nExtract: {instruction}", partial)
+        answer = await _answer(context.model, context.secrets.mask(f"{where}{part}\n\nExtract: {instruction}"), partial)
         merged = _merge(merged, answer, join=schema == {"type": "string"})
     try:
         found = final.parse(merged or {})

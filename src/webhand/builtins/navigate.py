@@ -20,6 +20,15 @@ def checked(url: str, browser: Browser, context: Context) -> str:
     return check_address(url, browser.settings.visits)
 
 
+async def _check_history(by: int, page: Page, browser: Browser, context: Context) -> None:
+    """A tab's history may hold what a program or a person opened, and the model may not."""
+    history = await page.cdp.send("Page.getNavigationHistory")
+    if 0 <= (index := history["currentIndex"] + by) < len(history["entries"]):
+        url = history["entries"][index]["url"]
+        if url != context.start_url and not (url.startswith("file:") and page.url.startswith("file:")):
+            check_address(url.removeprefix("blob:"), browser.settings.visits)
+
+
 @tool(timeout=330)
 async def goto(
     url: str,
@@ -34,14 +43,16 @@ async def goto(
 
 
 @tool
-async def back(page: Page) -> Outcome:
+async def back(page: Page, browser: Browser, context: Context) -> Outcome:
     """Go back in the tab's history."""
+    await _check_history(-1, page, browser, context)
     return await page.back()
 
 
 @tool
-async def forward(page: Page) -> Outcome:
+async def forward(page: Page, browser: Browser, context: Context) -> Outcome:
     """Go forward in the tab's history."""
+    await _check_history(1, page, browser, context)
     return await page.forward()
 
 

@@ -5,6 +5,8 @@ from pydantic import Field
 from webhand.browser.devices import Button
 from webhand.browser.outcome import Outcome
 from webhand.browser.page import Page
+from webhand.builtins.clipboard import refuse_middle_paste
+from webhand.tools.context import Context
 from webhand.tools.tool import tool
 
 
@@ -12,6 +14,7 @@ from webhand.tools.tool import tool
 async def click(
     target: str,
     page: Page,
+    context: Context,
     button: Button = "left",
     count: Annotated[int, Field(ge=1, le=3)] = 1,
     modifiers: str | None = None,
@@ -21,6 +24,7 @@ async def click(
     Args:
         modifiers: Keys to hold, such as Shift.
     """
+    await refuse_middle_paste(button, target, page, context)
     return await page.click(target, button=button, count=count, modifiers=modifiers or "")
 
 

@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from webhand.browser.browser import Browser
 from webhand.browser.outcome import Outcome
@@ -13,8 +13,8 @@ from webhand.view.text import excerpt, fence
 @dataclass(frozen=True)
 class TabInfo:
     id: int
-    title: str
-    url: str
+    title: str = field(repr=False)  # not masked, so not for a log
+    url: str = field(repr=False)
     active: bool
 
 

@@ -43,14 +43,22 @@ class Masker:
     def mask(self, text: str) -> str:
         # A placeholder can end a word, and so expose a short secret beside it. Every round leaves less text
         # outside placeholders, so this ends.
-        while spans := self._find(text):
+        while spans := self.spans(text):
             pieces, position = [], 0
-            for start, end, name in sorted(spans, key=lambda span: (span[0], -span[1])):
-                if end > position:
-                    pieces += [text[position:start], f"%{name}%"]
-                    position = end
+            for start, end, name in spans:
+                pieces += [text[position:start], f"%{name}%"]
+                position = end
             text = "".join(pieces) + text[position:]
         return text
+
+    def spans(self, text: str) -> list[tuple[int, int, str]]:
+        """Where the values stand, and their names: in order, and without overlap."""
+        spans, position = [], 0
+        for start, end, name in sorted(self._find(text), key=lambda span: (span[0], -span[1])):
+            if end > position:
+                spans.append((max(start, position), end, name))
+                position = end
+        return spans
 
     def _find(self, text: str) -> list[tuple[int, int, str]]:
         if not self._needles:
@@ -103,7 +111,7 @@ def _decode(match: re.Match[str]) -> str:
 
 def _part(part: str) -> str:
     if part[0] == "\\":
-        return rf"(?:%(?:25)?5c|\\u005c|\\x5c|&#0*92;|&#x0*5c;|&bsol;|\\){{{len(part)},{4 * len(part)}}}"
+        return rf"(?:%(?:25)?5c|\\u005c|\\x5c|&#0*92;|&#x0*5c;|&bsol;|\\|_){{{len(part)},{4 * len(part)}}}"
     return _gap(part) if part[0].isspace() else _char(part)
 
 
@@ -138,6 +146,8 @@ def _escapes(char: str) -> list[str]:
     escapes += ["".join(f"%u{unit}" for unit in units), f"{_BACKSLASH}u{code:08x}"]
     if code < 256:
         escapes += [f"%{code:02x}", f"{_BACKSLASH}x{code:02x}"]
+    if char in '<>:"|?*/~':  # as a download's name has them
+        escapes.append("_")
     if char in "\"'/" or char in _CONTROLS:
         escapes.append(_BACKSLASH + re.escape(_CONTROLS.get(char, char)))
     return list(dict.fromkeys(escapes))

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from copy import copy
 from typing import TYPE_CHECKING
 
 from webhand.errors import RefusedError, UsageError
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from pyotp import TOTP
 
 _NAME = re.compile(r"[^\W\d][\w.-]*")
-_INERT = "\N{WORD JOINER}"  # invisible; after its first `%`, it keeps a secret's name from being a placeholder
+_SHORTEST_PART = 4  # letters and digits
 
 
 class Secret:
@@ -117,10 +118,10 @@ class Vault:
             self._domains[name] = domains
             for value in secret._hidden():
                 self._hide(name, value)
-        secret_name = _any_of(self.names)
         self._placeholder = re.compile(f"%({_any_of([*secrets, *variables])})%")
-        self._secret = re.compile(f"%({secret_name})%|(?<=%){_INERT}(?={secret_name}%)")
-        self._secret_start = re.compile(f"%(?=({secret_name}%))")
+        self._secret = re.compile(f"%({_any_of(self.names)})%")
+        self._written: dict[str, list[re.Match[str]]] = {}
+        self._forged: set[str] = set()
 
     def inherit(self, earlier: "Vault") -> None:
         """Go on from what an earlier run learnt: which secrets are passwords, and which codes were made."""
@@ -136,28 +137,29 @@ class Vault:
         return "\n".join(lines)
 
     def expand(self, text: str) -> str:
-        """Fill in the variables.
+        """Fill in the variables. If the result may reach `reveal`, use the vault that `for_call` gives."""
+        return self._placeholder.sub(lambda match: self.variables.get(match[1], match[0]), text)
 
-        A variable's value is data. Where it would spell a secret's placeholder, alone or with the text
-        around it, an invisible mark disarms that placeholder; `reveal` takes the mark out again.
+    def for_call(self, texts: Iterable[str]) -> "Vault":
+        """This vault, for a call whose arguments are these texts, expanded.
+
+        A variable's value is data. Where it spells a secret's placeholder, alone or with the text around it, that is
+        no placeholder: neither in that argument, nor in any text that the tool makes of its arguments.
         """
-        expanded, filled, position = "", [], 0
-        for match in self._placeholder.finditer(text):
-            if match[1] in self.variables:
-                expanded += text[position : match.start()]
-                filled.append((len(expanded), len(expanded) + len(self.variables[match[1]])))
-                expanded += self.variables[match[1]]
-                position = match.end()
-
-        def disarm(match: re.Match[str]) -> str:
-            forged = any(match.start() < end and start < match.end(1) for start, end in filled)
-            return f"%{_INERT}" if forged else "%"
-
-        return self._secret_start.sub(disarm, expanded + text[position:])
+        twin = copy(self)  # so that all that it learns is shared
+        twin._written, twin._forged = {}, set()
+        for text in texts if self.names else ():
+            expanded, filled = self.expand(text), self._filled(text)
+            spelled = list(self._secret.finditer(expanded))
+            written = [m for m in spelled if not any(m.start() < end and start < m.end() for start, end in filled)]
+            twin._forged.update(match[1] for match in spelled if match not in written)
+            if [m.span() for m in twin._written.setdefault(expanded, written)] != [m.span() for m in written]:
+                raise RefusedError("A variable spells a secret's name that this call also uses. Make separate calls.")
+        return twin
 
     def secrets_in(self, text: str) -> list[str]:
         """The names of the secrets that `reveal` would fill in."""
-        return list(dict.fromkeys(name for name in self._secret.findall(text) if name))
+        return list(dict.fromkeys(match[1] for match in self._holes(text)))
 
     def reveal(self, text: str, url: str, *, password_field: bool | None = None) -> str:
         """Fill in the secrets, for text that is about to go to `url`.
@@ -180,20 +182,51 @@ class Vault:
         values = {name: self._secrets[name]._current() for name in names}
         for name, value in values.items():
             self._hide(name, value)
-        return self._secret.sub(lambda match: values[match[1]] if match[1] else "", text)
+        for hole in reversed(self._holes(text)):
+            text = text[: hole.start()] + values[hole[1]] + text[hole.end() :]
+        return text
+
+    def hide_kept(self, held: str) -> None:
+        """Mask also what a field has made of a secret: its start, or the same in groups."""
+        if len(core := _core(held)) >= _SHORTEST_PART and not self.spans(held):
+            for value, name in list(self._literals.items()):
+                if core in _core(value):
+                    self._hide(name, held)
 
     def mask(self, text: str) -> str:
         """Replace each secret, in any usual encoding, with its `%name%`. Mask before cutting, not after."""
         return self._masker.mask(text)
 
+    def spans(self, text: str) -> list[tuple[int, int, str]]:
+        """The start, end and name of each secret in the text."""
+        return self._masker.spans(text)
+
     def literals(self) -> list[str]:
         """The plain values, and the codes made so far: what a screenshot must not show."""
         return list(self._literals)
+
+    def _holes(self, text: str) -> list[re.Match[str]]:
+        if text in self._written:
+            return self._written[text]
+        return [match for match in self._secret.finditer(text) if match[1] not in self._forged]
+
+    def _filled(self, text: str) -> list[tuple[int, int]]:
+        """Where the variables' values stand once the text is expanded."""
+        spans, growth = [], 0
+        for match in self._placeholder.finditer(text):
+            if (value := self.variables.get(match[1])) is not None:
+                spans.append((match.start() + growth, match.start() + growth + len(value)))
+                growth += len(value) - len(match[0])
+        return spans
 
     def _hide(self, name: str, value: str) -> None:
         if value not in self._literals:
             self._masker.add(name, value)
             self._literals[value] = name
+
+
+def _core(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower()))
 
 
 def _any_of(names: Iterable[str]) -> str:

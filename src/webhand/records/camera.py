@@ -41,7 +41,7 @@ async def shoot(
         aim: How the coming action will aim at the target. It is given only if that is the first thing that the
             action does, so that to scroll there now is to do the same a moment sooner.
     """
-    if teller._user_mask or page.closed or not page.responsive or page.url == "about:blank":
+    if not teller.can_picture or page.closed or not page.responsive or page.url == "about:blank":
         return None
     with teller.masked(), suppress(WebhandError, TimeoutError):
         async with asyncio.timeout(LIMIT):

@@ -45,7 +45,7 @@ class Trace:
 
     def __init__(self, path: StrPath, box: Toolbox) -> None:
         self._path, self._box = Path(path).expanduser(), box
-        self._tools = {**box._offer.reachable, **box.tools}
+        self._tools = {**box.offer.reachable, **box.tools}
         self._started = time.perf_counter()
         self._ended = False
         self._pictured: set[str] = set()

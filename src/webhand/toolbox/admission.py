@@ -29,7 +29,7 @@ class Admission:
         """The call, if it may run, or else `RefusedError`. Its element is looked up only if someone will see it."""
         _check_domains(tool, passage.page)
         parent = passage.outer.id if passage.outer else None
-        call = Call(tool.name, passage.args, id=passage.id, parent=parent, warning=passage.warning)
+        call = Call(tool.name, passage.args, id=passage.id, parent=parent, warning=passage.warning, mask=self._mask)
         if watched or call.warning or tool.approval or callable(self._rule) or self._is_listed(call):
             call = await self._situate(call, tool, passage.page)
             if await self._needs_approval(call, tool):

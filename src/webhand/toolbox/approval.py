@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +12,7 @@ from webhand.view.model import Element
 from webhand.view.text import disarm
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Call:
     """A call that is about to run.
 
@@ -21,6 +22,7 @@ class Call:
         element: What it would act on, if anything.
         parent: The id of the call that this one is a step of.
         warning: Why the model's provider wants a person to confirm it, if it does.
+        mask: Hides the secrets, and what the `mask` option hides. `summary` has been through it.
     """
 
     name: str
@@ -28,8 +30,9 @@ class Call:
     url: str | None = None
     element: Element | None = None
     id: str = ""
-    parent: str | None = field(default=None, repr=False)
+    parent: str | None = None
     warning: str | None = None
+    mask: Callable[[str], str] = field(default=str, compare=False)
 
     @property
     def summary(self) -> str:
@@ -38,7 +41,10 @@ class Call:
         on = f" on {self.element}" if self.element else ""
         at = f" at {disarm(self.url)}" if self.url else ""
         warning = f" (the provider warns: {disarm(_json(self.warning))})" if self.warning else ""
-        return f"{self.name}({disarm(', '.join(given))}){on}{at}{warning}"
+        return f"{self.name}({disarm(self.mask(', '.join(given)))}){on}{at}{warning}"
+
+    def __repr__(self) -> str:
+        return f"<Call {self.id}: {self.summary}>"
 
 
 def _json(value: object) -> str:

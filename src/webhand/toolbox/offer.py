@@ -39,8 +39,8 @@ def choose_tools(options: ToolboxOptions, extra: Iterable[Tool] = ()) -> Offer:
     for path in files:
         if not path.exists():
             raise UsageError(f"files: there is no {path}.")
-    screen = _screen(options)
-    builtins = BUILTINS | {tool.name: tool for tool in (*(screen.tools if screen else ()), *extra)}
+    screen, computer = _screen(options), options.get("mode") == "computer"
+    builtins = BUILTINS | {tool.name: tool for tool in (*(screen.tools if screen and computer else ()), *extra)}
     handlers = options.get("handlers", {})
     own = _own_tools(options, {*builtins, "done"})
     approval = options.get("approval")
@@ -67,19 +67,19 @@ def choose_tools(options: ToolboxOptions, extra: Iterable[Tool] = ()) -> Offer:
     working = {name: tool for name, tool in (builtins | own).items() if name not in lacks}
     kept = {name: tool for name, tool in working.items() if name not in named["exclude"]}
     hidden: set[str] = set()
-    if screen:
+    if computer:
         if "computer" not in kept:
             raise UsageError("exclude: mode='computer' cannot do without computer. Use another mode.")
         kept = {name: tool for name, tool in kept.items() if all(one in kept for one in STANDS_FOR.get(name, ()))}
         hidden = {*_BY_COMPUTER.split(), *STANDS_FOR}
     only = options.get("only")
-    wanted = kept if only is None else {*only, "done", *(["computer"] if screen else [])}
+    wanted = kept if only is None else {*only, "done", *(["computer"] if computer else [])}
     shown = {name: tool for name, tool in kept.items() if name in wanted and name not in hidden}
     return Offer(shown, kept | {"fill": working["fill"]}, files, screen)
 
 
 def _screen(options: ToolboxOptions) -> Screen | None:
-    if options.get("mode") != "computer":
+    if options.get("mode", "dom") == "dom":
         return None
     browser = options.get("browser")
     return Screen((browser and browser.settings.given.get("viewport")) or (1280, 800))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from webhand.browser.page import Page
+from webhand.policy.secrets import Vault
 from webhand.toolbox.approval import Deny
 from webhand.toolbox.running import Clock
 from webhand.tools.tool import Tool
@@ -14,6 +15,7 @@ from webhand.tools.tool import Tool
 class Passage:
     """Attributes:
     tab: The tab that the caller named, if any.
+    vault: Knows which placeholders in its arguments the model wrote, and which a variable only spells.
     outer: The call that this one is a step of.
     warning: A reason, from outside the toolbox, why a person must approve it.
     stale: It, or a step of it, met a stale ref, so its reader needs the whole view again.
@@ -22,6 +24,7 @@ class Passage:
 
     id: str
     tab: int | None
+    vault: Vault
     outer: "Passage | None" = None
     warning: str | None = None
     tool: Tool | None = None
@@ -36,7 +39,7 @@ class Passage:
         self._steps = itertools.count(1)
 
     def step(self) -> "Passage":
-        return Passage(f"{self.id}.{next(self._steps)}", self.tab, self)
+        return Passage(f"{self.id}.{next(self._steps)}", self.tab, self.vault, self)
 
     def report_outwards(self) -> None:
         if self.outer:

@@ -14,6 +14,7 @@ from webhand.errors import BrowserError, WebhandError
 from webhand.policy.secrets import Vault
 from webhand.tools.result import ToolResult
 from webhand.view.diff import difference
+from webhand.view.joins import finding
 from webhand.view.model import View
 from webhand.view.text import mask, masking
 
@@ -21,6 +22,8 @@ LONGEST = 20_000  # characters of a tool's own text
 LONGEST_BUILTIN = 11_500
 _BESIDE_VIEW = 1_900  # what a built-in can say and still add a whole view
 LONGEST_ERROR = 1_500
+MOST_IMAGES = 20  # in one result
+LARGEST_IMAGE = 5 * 2**20  # bytes; a provider that refuses a picture refuses every later request too
 _GLANCE = 5  # seconds for a view that only rides along with another result
 
 
@@ -32,6 +35,11 @@ class Teller:
         self._seen: dict[int, View] = {}
         self._shown: int | None = None
         self._read = browser.news.count
+
+    @property
+    def can_picture(self) -> bool:
+        """False beside the user's own mask, which cannot be applied to a picture."""
+        return self._user_mask is None
 
     def mask(self, text: str) -> str:
         text = self._vault.mask(text)
@@ -47,13 +55,16 @@ class Teller:
     def masked(self) -> Iterator[None]:
         """Within this block, page text is masked before it is cut."""
         token = masking.set(self.mask if self._vault.names or self._user_mask else None)
+        spans = finding.set(self._vault.spans if self._vault.names else None)
         try:
             yield
         finally:
+            finding.reset(spans)
             masking.reset(token)
 
     def cut(self, text: str, limit: int) -> str:
-        kept = encodable(mask(text[:limit], after=text[limit : limit + 4000]))
+        with self.masked():
+            kept = encodable(mask(text[:limit], after=text[limit : limit + 4000]))
         return kept if len(text) <= limit else f"{kept}\n[Cut: {limit:,} of {len(text):,} characters are shown.]"
 
     def forget(self) -> None:
@@ -87,7 +98,9 @@ class Teller:
                 if change and not data.changed:
                     change = f"From before this call:\n{change}"
         elif isinstance(data, View) and result.text == data.text:
-            if whole:
+            if len(result.text) > LONGEST:
+                result.text = self.cut(result.text, LONGEST)
+            elif whole:
                 self._change(data, None)
         else:
             result.text = self.cut(result.text, LONGEST_BUILTIN if brief else LONGEST)
@@ -97,7 +110,7 @@ class Teller:
                 change = self._change(view, None if anew else self._seen[page.id])
         notices, self._read = self.browser.news.since(self._read), self.browser.news.count
         result.attachments += [n.file for n in notices if n.file and n.file not in result.attachments]
-        result.text = "\n".join(filter(None, [result.text, *word_notices(notices), change]))
+        result.text = "\n".join(filter(None, [result.text, _limit_images(result), *word_notices(notices), change]))
         result.text = self._vault.mask(encodable(result.text))
         result.memory = result.memory and self.cut(result.memory, LONGEST)
 
@@ -114,6 +127,14 @@ class Teller:
             if page.responsive:
                 return await asyncio.wait_for(page.snapshot(), _GLANCE)
         return None
+
+
+def _limit_images(result: ToolResult) -> str:
+    """Drop the pictures that are past a limit, and say so."""
+    count = len(result.images)
+    result.images = [image for image in result.images if len(image.data) <= LARGEST_IMAGE][:MOST_IMAGES]
+    limit = f"a result shows at most {MOST_IMAGES}, of {LARGEST_IMAGE >> 20} MiB each"
+    return f"[{count - len(result.images)} of {count} images are left out: {limit}.]" * (len(result.images) < count)
 
 
 def encodable(text: str) -> str:

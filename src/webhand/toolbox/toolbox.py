@@ -23,8 +23,9 @@ from webhand.toolbox.approval import Call
 from webhand.toolbox.offer import Offer, choose_tools, nearest
 from webhand.toolbox.options import ToolboxOptions, checked
 from webhand.toolbox.passage import Passage
+from webhand.toolbox.probing import TARGETS, refuse_probing
 from webhand.toolbox.running import Runner
-from webhand.toolbox.telling import Teller
+from webhand.toolbox.telling import LONGEST, Teller
 from webhand.toolbox.variables import expand_arguments
 from webhand.tools import formats
 from webhand.tools.context import Context
@@ -70,8 +71,9 @@ class Toolbox:
 
     Attributes:
         tools: Those on offer, by name.
+        offer: Those, and the ones that only a step of another call can reach.
         handled: The built-ins that the user's own handlers run.
-        screen: What the model sees and points at, in computer mode.
+        screen: What the model sees and points at, in the modes with pictures.
         watchers: Add one to record what is done.
     """
 
@@ -80,10 +82,10 @@ class Toolbox:
         self._scope = scope = _scope or Scope()
         if options.get("mode") == "computer" and not scope.agent:
             raise UsageError("mode='computer' needs a provider's own tool, so only Agent has it. Use 'hybrid'.")
-        self._offer = scope.offer or choose_tools(options)
-        self.tools: Mapping[str, Tool] = self._offer.shown
+        self.offer = scope.offer or choose_tools(options)
+        self.tools: Mapping[str, Tool] = self.offer.shown
         self.handled = frozenset(options.get("handlers", ()))
-        self.screen = self._offer.screen
+        self.screen = self.offer.screen
         self.browser = options.get("browser") or Browser()
         self.vault = _vault(options, scope, self.browser)
         self.teller = Teller(self.browser, self.vault, options.get("mask"))
@@ -148,7 +150,7 @@ class Toolbox:
             call_id: The model's id for the call, which the tool sees as `Context.call_id`.
             warning: Why the model's provider wants this call confirmed. It then needs approval, whatever the tool.
         """
-        passage = Passage(call_id or f"call_{next(self._ids)}", tab, warning=warning)
+        passage = Passage(call_id or f"call_{next(self._ids)}", tab, self.vault, warning=warning)
         started, place = time.perf_counter(), self.browser.place
         with self.teller.masked():
             result = await self._attempt(name, args, passage)
@@ -179,8 +181,13 @@ class Toolbox:
         call = None
         try:
             passage.tool = tool = self._find(name, passage)
-            passage.args = tool.parse(args if passage.outer else expand_arguments(args, self.vault))
+            if not passage.outer:
+                args, passage.vault = expand_arguments(name, args, self.vault)
+            passage.args = tool.parse(args)
             passage.page = await self._page_for(tool, passage)
+            if passage.page and name in BUILTINS and Page in tool.injected.values():
+                await refuse_probing(passage.args, passage.page, self.vault)
+                self._scale_points(passage)
             call = await self._admission.admit(tool, passage, watched=bool(self.watchers))
             for watcher in self.watchers:
                 await watcher.before(call, passage.page)
@@ -189,7 +196,8 @@ class Toolbox:
             passage.stale |= isinstance(error, StaleRefError)
             result = ToolResult(error=_describe(error))
             if not isinstance(error, WebhandError) and log.isEnabledFor(logging.DEBUG):
-                log.debug("%s", self.vault.mask("".join(traceback.format_exception(error))))
+                with suppress(WebhandError):  # the user's mask has failed
+                    log.debug("%s", self.teller.cut("".join(traceback.format_exception(error)), LONGEST))
         passage.report_outwards()
         result.approved = passage.approved
         if passage.halt is not None:
@@ -200,10 +208,16 @@ class Toolbox:
         return result
 
     def _find(self, name: str, passage: Passage) -> Tool:
-        tools = self._offer.reachable if passage.outer else self.tools
+        tools = self.offer.reachable if passage.outer else self.tools
         if not isinstance(name, str) or name not in tools:
             raise ArgumentError(f"There is no tool {str(name)[:100]!r}. {nearest(str(name), tools)}")
         return tools[name]
+
+    def _scale_points(self, passage: Passage) -> None:
+        """In hybrid mode the model's points are on a screenshot, which is smaller than a large viewport."""
+        if self.screen and self._options.get("mode") == "hybrid" and not passage.outer:
+            for args in (passage.args, *passage.args.get("fields", ())):
+                args.update({name: self.screen.aim(args[name]) for name in TARGETS if isinstance(args.get(name), str)})
 
     async def _page_for(self, tool: Tool, passage: Passage) -> Page | None:
         """The tab that the call concerns. One is opened only for a tool that needs it."""
@@ -225,11 +239,12 @@ class Toolbox:
             ask=partial(self._ask, passage),
             reveal=partial(self._reveal, passage),
             call=partial(self._step, passage),
-            tools=self._offer.reachable,
-            secrets=self.vault,
+            tools=self.offer.reachable,
+            secrets=passage.vault,
             model=self._model,
-            files=self._offer.files,
+            files=self.offer.files,
             search_url=self._options.get("search_url", SEARCH_URL),
+            start_url=self._scope.url,
         )
         supply = {Page: passage.page, Browser: self.browser, Context: context}
         injected = {parameter: supply[kind] for parameter, kind in tool.injected.items()}
@@ -240,11 +255,11 @@ class Toolbox:
         if ask is None:
             raise RefusedError("There is nobody to ask (no ask_user callback).")
         with passage.clock.paused():
-            return str(await call_back(ask, self.vault.mask(question)))
+            return str(await call_back(ask, self.teller.mask(question)))
 
     def _reveal(self, passage: Passage, text: str) -> str:
         page = passage.page or self._active
-        return self.vault.reveal(text, page.url if page else "about:blank")
+        return passage.vault.reveal(text, page.url if page else "about:blank")
 
     async def _step(self, outer: Passage, name: str, args: Arguments = None) -> ToolResult:
         if outer.halt is not None:
@@ -256,6 +271,8 @@ class Toolbox:
         tool, args = passage.tool, passage.args
         name = tool.name if tool else ""
         moved = self.browser.place[:2] != place[:2]
+        if self.screen and name == "screenshot" and tool is BUILTINS[name]:
+            result.images = [await self.screen.fit(image.data) for image in result.images]
         await self.teller.complete(
             result,
             self._active if moved or not passage.page else passage.page,
@@ -267,7 +284,7 @@ class Toolbox:
         # An agent in hybrid mode takes one for each turn, not for each call.
         hybrid = self._options.get("mode") == "hybrid" and not self._scope.agent and not result.images
         on_page = tool and {Page, Browser} & set(tool.injected.values())
-        if (hybrid and on_page) or (self.screen and name == "computer"):
+        if (hybrid and on_page) or (self._options.get("mode") == "computer" and name == "computer"):
             result.images += await self.picture()
 
 
@@ -275,7 +292,7 @@ def _vault(options: ToolboxOptions, scope: Scope, browser: Browser) -> Vault:
     """A secret with no domains of its own is bound to `allowed_domains`, or else to the run's start address."""
     secrets, variables, home = options.get("secrets", {}), options.get("variables", {}), browser.settings.visits
     if secrets and scope.url and (home is None or "*" in home.patterns):
-        home = Domains(host_pattern(Vault({}, variables, None).expand(scope.url)))
+        home = Domains(host_pattern(scope.url))
     vault = Vault(secrets, variables, home)
     if scope.vault:
         vault.inherit(scope.vault)

@@ -1,20 +1,39 @@
 """Filling the variables into a call's arguments."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from webhand.errors import ArgumentError
+from webhand.policy.addresses import fill_address
 from webhand.policy.secrets import Vault
 
+LONGEST_ARGUMENTS = 10_000_000  # characters of text in one call
+_OPEN_ADDRESS = ("goto", "new_tab")
 
-def expand_arguments(args: Any, vault: Vault) -> Any:
-    """JSON text is parsed first, so that no value can break out of its string."""
-    if not vault.variables:
-        return args
+
+def expand_arguments(tool: str, args: Any, vault: Vault) -> tuple[Any, Vault]:
+    """The arguments, and the vault for their call. JSON is parsed first, so no value can break out of its string."""
     try:
-        return _expand(json.loads(args, strict=False) if isinstance(args, str) and "%" in args else args, vault)
+        if sum(map(len, _texts(args))) > LONGEST_ARGUMENTS:
+            raise ArgumentError(f"The arguments of {tool} are over {LONGEST_ARGUMENTS:,} characters. Send less.")
+        if not vault.variables:
+            return args, vault
+        given = json.loads(args, strict=False) if isinstance(args, str) and "%" in args else args
+        expanded = _expand(given, vault)
+        if tool in _OPEN_ADDRESS and isinstance(given, Mapping) and isinstance(given.get("url"), str):
+            expanded["url"] = fill_address(given["url"], vault.variables)
+        return expanded, vault.for_call(_texts(given))
     except (ValueError, RecursionError):
-        return args  # for `Tool.parse` to explain
+        return args, vault  # for `Tool.parse` to explain
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(item)
 
 
 def _expand(value: Any, vault: Vault) -> Any:

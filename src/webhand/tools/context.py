@@ -30,6 +30,7 @@ class Context:
         model: The execution model, if there is one.
         files: What `upload` may use.
         search_url: Where `search` goes.
+        start_url: The run's `url`, if it has one.
     """
 
     call_id: str
@@ -45,3 +46,4 @@ class Context:
     model: Meter | None = field(repr=False)
     files: Sequence[Path] = field(repr=False)
     search_url: str = field(repr=False)
+    start_url: str | None = field(default=None, repr=False)

@@ -21,6 +21,11 @@ function matches(selector) {
   }
 }
 
+function selectableText() {
+  const values = deepQuery(document, "*").flatMap((el) => [...el.attributes].map((attribute) => attribute.value));
+  return [document.documentElement?.textContent, ...values].join("\n");
+}
+
 /** Follow one of our own XPaths, in which `//` enters a shadow root. @param {string} xpath */
 function follow(xpath) {
   /** @type {ParentNode | undefined} */
@@ -157,6 +162,7 @@ async function aim(id, how) {
   const face = el instanceof HTMLAreaElement ? el : faceOf(el);
   if (!face) throw new Problem("hidden");
   if (how.enabled && (isDisabled(el) || el.closest("button:disabled"))) throw new Problem("disabled");
+  await comeToRest(face);
   const find = () => pointsOn(face).find(([x, y]) => how.loose || reaches(el, elementAt(x, y)));
   let point = how.centre ? undefined : find();
   const scrolled = !point && !how.stay;
@@ -180,6 +186,18 @@ async function aim(id, how) {
   throw holds(hit, el) ? new Problem(el.closest("[inert]") ? "inert" : "unreachable") : coveredBy(hit, el);
 }
 
+/** Wait for the short animations that carry an element along. @param {Element} el */
+async function comeToRest(el) {
+  const moving = document.getAnimations().filter((animation) => {
+    const moved = movedBy(animation);
+    return moved && holds(moved, el);
+  });
+  if (!moving.length) return;
+  const limit = new Promise((resolve) => setTimeout(resolve, 1000));
+  await Promise.race([Promise.allSettled(moving.map((animation) => animation.finished)), limit]);
+  forget();
+}
+
 /** Carry a point in a child frame over into this one. @param {number} id @param {[number, number]} point */
 function liftPoint(id, [x, y]) {
   const [left, top, scale] = frameOrigin(id);
@@ -188,16 +206,19 @@ function liftPoint(id, [x, y]) {
   return [left + x * scale, top + y * scale];
 }
 
-/** @type {{id: number, verdict: "" | "hit" | "miss", look: string} | null} */
+/** @type {{id: number, verdict: "" | "hit" | "miss", look: string, outer: boolean} | null} */
 let guarded = null;
 
 /** @param {Element} el */
 const lookOf = (el) =>
   [el, el.parentElement].map((one) => `${one?.getAttribute("class")} ${one?.getAttribute("style")}`).join();
 
-/** The page may change between aiming and pressing, so a press that would land elsewhere is swallowed. @param {number} id @param {boolean} strict */
-function guard(id, strict) {
-  guarded = { id, verdict: strict ? "" : "hit", look: lookOf(elementOf(id)) };
+/**
+ * The page may change between aiming and pressing, so a press that would land elsewhere is swallowed.
+ * @param {number} id @param {boolean} strict @param {boolean} outer The element is a frame that holds the target.
+ */
+function guard(id, strict, outer) {
+  guarded = { id, verdict: strict ? "" : "hit", look: lookOf(elementOf(id)), outer };
   watchPresses(); // again, since `document.open` removes all listeners
 }
 
@@ -222,7 +243,9 @@ function checkPress(event) {
   if (!guarded.verdict) {
     forget();
     const el = numbered.get(guarded.id)?.deref();
-    const hit = el instanceof Element && !isRecycled(el) && reaches(el, elementAt(event.clientX, event.clientY));
+    // A press meant for a frame's content is never heard out here, unless the browser's map of the frames is behind.
+    const usable = el instanceof Element && !guarded.outer && !isRecycled(el);
+    const hit = usable && reaches(el, elementAt(event.clientX, event.clientY));
     guarded.verdict = hit ? "hit" : "miss";
   }
   if (guarded.verdict === "miss") {

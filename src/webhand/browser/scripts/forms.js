@@ -2,6 +2,9 @@
 
 const SET_DIRECTLY = words("date time datetime-local month week color range");
 
+/** @type {Record<string, WeakSet<Node>>} Nodes by what they listen for. */
+const fieldListeners = { change: new WeakSet(), input: new WeakSet(), typing: new WeakSet() };
+
 /** The field that a label or a wrapper stands for. @param {Element} el */
 function fieldIn(el) {
   if (el instanceof HTMLLabelElement && el.control) return el.control;
@@ -39,7 +42,27 @@ function inspectField(id) {
     readonly: el.hasAttribute("readonly") || el.ariaReadOnly === "true",
     password: isPassword(el),
     origin,
+    held: kindOf(el) ? heldBy(identityOf(el).id) : null,
+    commits: waitsForChange(el),
   };
+}
+
+/** Whether the page hears of this field's text only by `change`, which comes when the field is left. @param {Element} el */
+function waitsForChange(el) {
+  /** @param {Node} node @param {string} kind */
+  const hears = (node, kind) =>
+    fieldListeners[kind].has(node) || (node instanceof Element && node.hasAttribute("on" + kind));
+  const keyed = ["input", "keydown", "keypress", "keyup"].some((type) => el.hasAttribute("on" + type));
+  if (kindOf(el) !== "text" || keyed || hears(el, "typing") || roleOf(el) === "combobox") return false;
+  return [...lineage(el), document].some((node) => hears(node, "change") && !hears(node, "input"));
+}
+
+/** Leave the field and come back, so that the browser itself sends `change`, and only once. @param {number} id */
+function commitField(id) {
+  const el = numbered.get(id)?.deref();
+  if (!(el instanceof HTMLElement) || focused() !== el) return;
+  el.blur();
+  if (document.activeElement === document.body) el.focus({ preventScroll: true });
 }
 
 /** What has the keyboard. */
@@ -61,24 +84,53 @@ function inspectFocus() {
 /** Keep the value of the field that has the keyboard out of every view. */
 function veilFocus() {
   const el = focused();
-  if (isField(el)) veiled.add(el);
+  if (isField(el)) veiled.add((awaitsSecret = el));
   return inspectFocus();
 }
 
-/** @param {number} id @param {"all" | "end" | "keep"} caret */
+/** @type {Element | null} The field whose next input is a secret, or a key of one. */
+let awaitsSecret = null;
+
+/** A part of a secret would pass the mask. So an edit inside one replaces it all, and it cannot be carried off. */
+function watchSecrets() {
+  /** @type {WeakMap<Element, string>} */
+  const secrets = new WeakMap();
+  let before = "";
+  /** @param {string} type @param {(field: HTMLInputElement, event: any) => unknown} then */
+  const on = (type, then) =>
+    addEventListener(type, (event) => event.isTrusted && then(/** @type {any} */ (focused()) ?? {}, event), true);
+  on("beforeinput", (field) => (before = field.value));
+  on("input", (field, event) => {
+    const secret = secrets.get(field);
+    if (field === awaitsSecret) secrets.set(field, field.value);
+    else if (secret && before?.includes(secret) && !field.value.includes(secret)) field.value = event.data ?? "";
+    awaitsSecret = null;
+  });
+  for (const type of ["copy", "cut", "dragstart"])
+    on(
+      type,
+      (field, event) =>
+        secrets.get(field) &&
+        field.value.includes(secrets.get(field) ?? "") &&
+        event.composedPath().includes(field) &&
+        event.preventDefault(),
+    );
+}
+
+/** Gives what then has the keyboard, or null if the field refused it. @param {number} id @param {"all" | "end" | "keep"} caret */
 function focusField(id, caret) {
   const el = /** @type {HTMLElement} */ (elementOf(id));
   const had = focused() === el;
   const host = [...lineage(el)].find(isEditor) ?? el;
   /** @type {HTMLElement} */ (host).focus({ preventScroll: true });
-  if (!holds(host, focused())) return false;
-  if (caret === "keep" || (caret === "end" && had)) return true;
+  if (!holds(host, focused())) return null;
+  if (caret === "keep" || (caret === "end" && had)) return inspectFocus();
   if (el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement) {
     el.select();
     if (caret === "all" && el.type !== "password") veiled.delete(el);
   } else if (el.isContentEditable) getSelection()?.selectAllChildren(el);
   if (caret === "end") getSelection()?.modify("move", "forward", "documentboundary");
-  return true;
+  return inspectFocus();
 }
 
 /** The value that a field holds, or for one box of a code, that it and the next boxes hold. @param {number} id */
@@ -163,7 +215,7 @@ function shownOptions(id, opened) {
   const options = [...new Set(own.length || !(opened || el.ariaExpanded === "true") ? own : floating())];
   const pane = [...lineage(options[0] ?? null)].find((outer) => canScroll(outer, 0, 1));
   const many = options[0]?.closest("[aria-multiselectable=true]");
-  return { options: options.map(describe), many: !!many, pane: pane && identityOf(pane).id };
+  return { options: options.map(describe), many: !!many, pane: pane ? identityOf(pane).id : null };
 }
 
 /** Scroll a list of options to its top, or a page on. False at its end. @param {number} id @param {boolean} rewind */

@@ -199,7 +199,8 @@ function sieveFor(terms) {
     if (line.kind === "frame") return true;
     const text = (line.pieces.map(word).join("") + (line.more?.around?.[1] ?? "")).toLowerCase();
     const hits = terms.filter((term) => text.includes(term)).length;
-    if (!hits || kept[Number(hits < terms.length)]++ >= 2000 / (hits < terms.length ? 4 : 1)) return following-- > 0;
+    if (!hits || (terms[0] && kept[Number(hits < terms.length)]++ >= 2000 / (hits < terms.length ? 4 : 1)))
+      return following-- > 0;
     following = 2;
     const parent = line.node instanceof Element ? line.node : parentOf(line.node);
     if (parent && !line.pieces.some((piece) => Array.isArray(piece) && piece[0]))

@@ -1,5 +1,7 @@
 // The isolated world's one entry point.
 
+const LARGEST_BODY = 100 * 2 ** 20; // bytes
+
 /**
  * A request with the page's cookies, out of reach of its scripts.
  * @param {string} url @param {string} method @param {Record<string, string>} headers
@@ -9,8 +11,15 @@ async function request(url, method, headers, body, seconds) {
   try {
     const bytes = body === null ? null : Uint8Array.from(atob(body), (c) => c.charCodeAt(0));
     const reply = await fetch(url, { method, headers, body: bytes, signal: AbortSignal.timeout(seconds * 1000) });
+    let size = 0;
+    const limited = new TransformStream({
+      transform: (chunk, out) => ((size += chunk.length) > LARGEST_BODY ? out.error(new Error()) : out.enqueue(chunk)),
+    });
+    const blob = await new Response(reply.body?.pipeThrough(limited)).blob().catch((error) => {
+      throw size > LARGEST_BODY ? `its body is over ${LARGEST_BODY >> 20} MiB. Download it instead.` : error;
+    });
     const reader = new FileReader();
-    reader.readAsDataURL(await reply.blob());
+    reader.readAsDataURL(blob);
     await new Promise((resolve) => (reader.onloadend = resolve));
     const encoded = String(reader.result).split("base64,")[1] ?? "";
     return { status: reply.status, url: reply.url, headers: Object.fromEntries(reply.headers), body: encoded };
@@ -24,7 +33,7 @@ function start(name) {
   channel = name;
   /** @param {Event} event */
   const nodeOf = (event) => /** @type {any} */ (/** @type {FocusEvent} */ (event).relatedTarget);
-  for (const [kind, elements] of Object.entries(listeners)) {
+  for (const [kind, elements] of Object.entries({ ...listeners, ...fieldListeners })) {
     performance.addEventListener(channel + kind, (event) => elements.add(nodeOf(event)));
   }
   performance.addEventListener(channel + "shadow", (event) => {
@@ -33,18 +42,23 @@ function start(name) {
   });
   // Listeners run in the order added, and the guard has to come before the page's own.
   watchPresses();
+  watchSecrets();
+  /** @type {any} */ (window).navigation?.addEventListener("navigate", noticeDownload);
   addEventListener("scroll", () => (stirred = true), { capture: true, passive: true });
 
   /** @type {Record<string, Function>} */
   const calls = {
     collect,
     begin,
+    quiet,
     settle,
+    ticks: () => [...ticks],
     nextTask,
     nextFrame,
     nextChange,
     noticeHover,
     query,
+    selectableText,
     describeId,
     describeAt,
     frameOrigin,
@@ -60,6 +74,7 @@ function start(name) {
     veilFocus,
     focusField,
     heldBy,
+    commitField,
     setValue,
     nativeOptions,
     pickOptions,
