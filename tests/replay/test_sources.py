@@ -155,3 +155,10 @@ async def test_a_file_that_is_no_flow_is_named_and_left_alone(stage, content, ca
     with pytest.raises(WebhandError, match=cause):
         await stage.run("Anything.", DONE)
     assert stage.path.read_text() == content
+
+
+async def test_a_confirmation_number_is_read_after_the_step_that_shows_it(stage, site):
+    html = "<button onclick=\"out.textContent = 'Your ticket is {}'\">Open</button><p id=out></p>"
+    await stage.record("Open a ticket.", click("Open"), done(4711), url=site.page(html.format(4711)), output=int)
+    site["/"] = html.format(815)
+    assert (await stage.replay(output=int)).output == 815

@@ -48,6 +48,7 @@ class Givens:
     def __init__(self, task: str, values: Mapping[str, str]) -> None:
         self.task = squash(task)
         self.values = dict(values)
+        self.unread: set[str] = set()  # names whose values a replay will not know yet
         self.ranks = bool(_RANKING.search(PLACEHOLDER.sub(" ", task)))  # "the newest" is another row each day
 
     def says(self, text: str) -> bool:
@@ -59,7 +60,7 @@ class Givens:
         for name, value in sorted(self.values.items(), key=lambda item: -len(item[1])):
             value = squash(value)
             if len(value) > 2 or (value and value.lower() == text.lower()):
-                text = outside_placeholders(text, word(value), f"%{name}%")
+                text = outside_placeholders(text, word(value), "%*%" if name in self.unread else f"%{name}%")
         return text
 
     def loose(self, text: str) -> str:

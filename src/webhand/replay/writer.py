@@ -40,9 +40,7 @@ class Writer:
             self.moments.append(moment)
             if moment.step is None:
                 self._describe(step, moment, spelled(moment))
-        for step, moment in zip(self.steps, moments, strict=True):
-            if moment.outcome:
-                step.expect = reactions.describe(step.tool, moment.before, moment.outcome, moment.after, self.givens)
+        self._add_reactions()
         url = self.url and self._address(self.url, check=False)
         text = " ".join([url or "", *(step.model_dump_json(exclude={"expect"}) for step in self.steps)])
         used = set(re.findall(r"(?=%([\w.-]+)%)", text))
@@ -60,6 +58,13 @@ class Writer:
             secrets=secrets,
             steps=self.steps,
         )
+
+    def _add_reactions(self) -> None:
+        """Last, when it is known which texts are data. One that a later step reads may be anything at this one."""
+        for number, (step, moment) in enumerate(zip(self.steps, self.moments, strict=True), 1):
+            self.givens.unread = {name for later in self.steps[number:] for name in later.reads}
+            if moment.outcome:
+                step.expect = reactions.describe(step.tool, moment.before, moment.outcome, moment.after, self.givens)
 
     def _describe(self, step: FlowStep, moment: Moment, args: dict[str, Any]) -> None:
         for argument, sighting in moment.sightings.items():
