@@ -156,9 +156,10 @@ class _Entry:
         await send(self.action.tab, events)
 
     async def _retype(self, point: Point) -> None:
-        receiver = await self._select_all(point)
+        await self._select_all(point)
         await send(self.action.tab, chord("Backspace"))
         await self.document.call("nextFrame")
+        receiver = await self._select_all(point)  # a row of boxes may have moved on, as it does after any input
         await receiver.type(framewise=True)
 
     async def _select_all(self, point: Point) -> Receiver:

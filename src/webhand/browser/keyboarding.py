@@ -47,9 +47,10 @@ class Keyboarding(Surface):
             point = None if target is None else await aim(handle, enabled=True)
             await action.begin("Typed.")
             if point:
-                field = handle_from(
-                    handle.document, (await handle.document.call("inspectField", handle.number))["facts"]
-                )
+                facts = await handle.document.call("inspectField", handle.number)
+                field = handle_from(handle.document, facts["facts"])
+                if facts["password"]:  # so that it counts as one, wherever the page now puts the focus
+                    reveal(text, secrets, facts)
                 if handle.point or not await field.document.call("focusField", field.number, "end"):
                     await press_on(handle, point, clicks)
             receiver = Receiver(*await focus_of(action.tab), text, secrets)

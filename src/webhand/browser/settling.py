@@ -1,7 +1,7 @@
 """Waiting for the work that an action started, and for nothing else."""
 
-import asyncio
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,19 +9,29 @@ from typing import Any
 from webhand.browser.frame import Frame, HungError, LeavingError
 from webhand.browser.tab import Tab
 from webhand.errors import BrowserError
+from webhand.view.joins import finding
 from webhand.view.text import excerpt
 
 CAP = 3.0
-_HANDOVER = 0.5  # seconds for the browser to confirm what a page has asked for, which it may never do
+_GRACE = 2.0  # seconds past the cap, after which a silent page counts as stuck
+_HANDOVER = 1.0  # seconds for the browser to confirm what a page has asked for, which it may never do
 
 
 @dataclass
 class Settled:
-    """`notes` are the shim's: requests that ended, long timers and permissions. `elsewhere` is text off screen."""
+    """Attributes:
+    notes: The shim's: requests that ended, long timers and permissions.
+    elsewhere: Text that changed off screen.
+    ticking: The page rewrites some of its text by itself.
+    """
 
     pending: list[str] = field(default_factory=list)
     notes: list[tuple[str, Any]] = field(default_factory=list)
     elsewhere: list[str] = field(default_factory=list)
+    ticking: bool = False
+
+    def noted(self, kind: str) -> list[str]:
+        return [str(detail) for one, detail in dict.fromkeys(self.notes) if one == kind]
 
 
 class Settler:
@@ -33,6 +43,9 @@ class Settler:
         self.marks = {one: one.tick() for one in self.space.tabs}
         self.was_active = self.space.active
         self.downloads = set(self.space.downloads.running)
+        self.settled = Settled()
+        self._downloads_due = self.space.downloads.begun
+        self._foreign_code: set[str] = set()
         self.space.expected.clear()
 
     @property
@@ -41,31 +54,65 @@ class Settler:
         moved = self.space.active is not self.was_active or self.tab not in self.space.tabs
         return self.space.active if moved else self.tab
 
-    async def settle(self, seconds: float = CAP, draw: bool = False) -> Settled:
-        deadline, news, settled = time.monotonic() + seconds, self.space.news, Settled()
+    def mark(self, tab: Tab) -> int:
+        """When the action began, on that tab's counter."""
+        return self.marks.get(tab, 0)
+
+    async def settle(self, seconds: float = CAP, draw: bool = False) -> None:
+        """The browser knows of navigations, downloads and code on its way; each document knows of the rest."""
+        deadline = time.monotonic() + seconds
+        await self._await_browser(deadline, self._loading)
         while True:
+            state = self._state()
+            scripted = await self._await_documents(deadline, draw)
+            calm = state == self._state() and not self._promised() and not self._fetching()
+            if calm or time.monotonic() >= deadline:
+                self.settled.pending = [self.shorten(label) for label in dict.fromkeys(self._fetching() + scripted)]
+                return
+            await self._await_browser(deadline, self._fetching)
+            draw = True  # code that has arrived has yet to run
+
+    async def _await_browser(self, deadline: float, work: Callable[[], list[str]]) -> None:
+        news = self.space.news
+        while (self._promised() or work()) and time.monotonic() < deadline:
             if not await news.until(lambda: not self._promised(), min(_HANDOVER, deadline - time.monotonic())):
                 self.space.expected.clear()
                 for frame in self._watched():
                     frame.announced = False
-            await news.until(lambda: not self._loading(), deadline - time.monotonic())
-            if self._promised() and time.monotonic() < deadline:
-                continue
-            self._close_empty_popup()
-            frames = self._watched()
-            state = [(frame.document, frame.stirred) for frame in frames]
-            left = max(deadline - time.monotonic(), 0)
-            answers = await asyncio.gather(*(self._quiet(frame, left, draw) for frame in frames))
-            settled.notes = [(kind, detail) for answer in answers for kind, detail in answer.get("notes", ())]
-            settled.elsewhere = [text for answer in answers for text in answer.get("elsewhere", ())]
-            calm = state == [(frame.document, frame.stirred) for frame in self._watched()]
-            if (calm and not self._promised() and not self._loading()) or time.monotonic() >= deadline:
-                scripted = [label or "a timer" for answer in answers for label in answer.get("pending", ())]
-                settled.pending = [self.shorten(label) for label in dict.fromkeys(self._loading() + scripted)]
-                return settled
+            await news.until(lambda: not work(), deadline - time.monotonic())
+        self._close_empty_popup()
+
+    async def _await_documents(self, deadline: float, draw: bool) -> list[str]:
+        """Gives what they still have pending."""
+        settled, pending = self.settled, []
+        settled.elsewhere = []
+        for frame in reversed(self._watched()):  # a frame may pass work on to those above it
+            answer = await self._quiet(frame, max(deadline - time.monotonic(), 0), draw)
+            pending += [label or "a timer" for label in answer.get("pending", ())]
+            settled.notes += [(kind, detail) for kind, detail in answer.get("notes", ())]
+            settled.elsewhere += answer.get("elsewhere", ())
+            settled.ticking |= answer.get("ticking", False)
+            self._foreign_code.update(answer.get("foreignCode", ()))
+            self._downloads_due += answer.get("downloads", 0)
+        return pending
+
+    def _state(self) -> list[object]:
+        """Differs once a document has been replaced, or code has arrived that may start more work."""
+        return [(frame.document, frame.stirred) for frame in self._watched()] + [*self._code(done=True)]
+
+    def _code(self, *, done: bool) -> list[str]:
+        """The scripts and styles that the action asked for."""
+        requests = [one for tab in self._tabs() for one in tab.traffic.code if one.started > self.mark(tab)]
+        return [one.url for one in requests if one.done == done and one.url not in self._foreign_code]
+
+    def _fetching(self) -> list[str]:
+        """All that the browser is fetching for the action. Only a document can tell whose a script is."""
+        return self._loading() + [f"GET {url}" for url in self._code(done=False)]
 
     def shorten(self, label: str) -> str:
         origin = "/".join((self.shown or self.tab).main.url.split("/")[:3])
+        if finding.get():  # a request for each key would spell out a secret, in parts that no mask knows
+            label = label.partition("?")[0]
         return excerpt(label.replace(f" {origin}/", " /"), 120)
 
     def _tabs(self) -> list[Tab]:
@@ -78,7 +125,7 @@ class Settler:
             frame
             for tab in self._tabs()
             for frame in tab.frames.values()
-            if frame is tab.main or frame in self.frames or frame.stirred > self.marks.get(tab, 0)
+            if frame is tab.main or frame in self.frames or frame.stirred > self.mark(tab)
         ]
 
     def _promised(self) -> bool:
@@ -88,15 +135,15 @@ class Settler:
         running = self.space.downloads.running
         labels = [f"the download {running[guid]}" for guid in running.keys() - self.downloads]
         for frame in self._watched():
-            if frame.stirred <= self.marks.get(frame.tab, 0):
+            if frame.stirred <= self.mark(frame.tab):
                 continue
             if frame.bound_for:
                 request = frame.tab.traffic.open.get(frame.loader)
                 labels.append(f"{request.method} {request.url}" if request else f"GET {frame.bound_for}")
             elif "DOMContentLoaded" not in frame.reached:
                 labels.append(f"the loading of {frame.url}")
-        for tab in self._tabs():
-            labels += [f"GET {request.url}" for request in tab.traffic.awaited(self.marks.get(tab, 0))]
+        if self.space.downloads.begun < self._downloads_due:
+            labels.append("the start of a download")
         return labels
 
     def _close_empty_popup(self) -> None:
@@ -113,8 +160,7 @@ class Settler:
         # A dialog, a crash or a navigation ends the wait here, and is seen by the next round or by the view.
         with suppress(LeavingError, BrowserError):
             try:
-                return dict(await frame.document.call("settle", seconds, draw, limit=seconds + 0.5))
+                return dict(await frame.document.call("settle", seconds, draw, limit=seconds + _GRACE))
             except HungError:
-                frame.hung = frame.parent is not None
-                return {"pending": ["the page's script, which is busy"]}
+                return {"pending": ["the page's script, which is busy (if it stays so, use reload)"]}
         return {}

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable
 from contextvars import ContextVar
-from itertools import accumulate
+from itertools import accumulate, product
 
 from webhand.view.model import CELL, Line, word_line
 
@@ -18,9 +18,13 @@ def mask_across(lines: list[Line], urls: bool) -> None:
     """Put the placeholder in the stead of each part of a secret."""
     if not (find := finding.get()):
         return
-    slots = [(line, at) for line in lines for at, piece in enumerate(line.pieces) if piece is not CELL]
-    slots = [slot for slot in slots if _text(*slot)]
-    for gap in ("", " "):
+    said = [
+        (line, at) for line in lines for at, piece in enumerate(line.pieces) if piece is not CELL and _text(line, at)
+    ]
+    plain = [
+        (line, at) for line, at in said if isinstance(line.pieces[at], str)
+    ]  # a control's name may repeat its text
+    for slots, gap in product((said, plain), ("", " ")):
         texts = [_text(*slot) for slot in slots]
         starts = [0, *accumulate(len(text) + len(gap) for text in texts)]
         for start, end, name in reversed(find(gap.join(texts))):

@@ -268,7 +268,7 @@ function hintOf(el) {
     const beside = textBeside(face, /^(checkbox|radio|switch)$/.test(roleOf(el)));
     if (beside) return beside;
   }
-  const text = isField(el) || isEditor(el) ? "" : squash(el.textContent ?? "").slice(0, 80);
+  const text = isField(el) || isEditor(el) ? "" : squash(el.textContent ?? ""); // cut once it is masked
   if (/[^\s\p{Co}]/u.test(text) && el.localName !== "canvas") return text;
   if (el instanceof SVGGeometryElement) return squash(`${el.id} ${el.getAttribute("fill") ?? ""} ${el.localName}`);
   const classes = parts.map((part) => part.getAttribute("class") ?? "").join(" ");
