@@ -1,13 +1,15 @@
 """The mouse and the keyboard: real input events, as the page would get them from a person."""
 
 import asyncio
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Literal
 
-from webhand.browser.frame import ANSWER_LIMIT, HungError, LeavingError
+from webhand.browser.frame import Document, HungError
 from webhand.browser.keys import Key, chord_events, parse_keys
 from webhand.browser.refs import Handle
+from webhand.browser.settling import CAP
 from webhand.browser.tab import Tab
 from webhand.browser.targets import Point, aim
 from webhand.cdp.connection import Json
@@ -16,6 +18,8 @@ from webhand.errors import ActionError, BrowserError
 Button = Literal["left", "right", "middle"]
 Event = tuple[str, Json]
 
+INPUT_LIMIT = 10  # seconds that a page may take over one input
+_CHASE = 3  # seconds of pressing again at an element that has moved on
 _BUTTONS = {"none": 0, "left": 1, "right": 2, "middle": 4}
 
 
@@ -56,7 +60,7 @@ async def send(tab: Tab, events: Iterable[Event]) -> None:
     """All are sent before any is awaited: Chromium would hold a lone mouse move back for a frame."""
     replies = asyncio.gather(*[tab.send(*event) for event in events], return_exceptions=True)
     replies.add_done_callback(tab.space.news.wake)
-    if not await tab.space.news.until(replies.done, ANSWER_LIMIT):
+    if not await tab.space.news.until(replies.done, INPUT_LIMIT):
         tab.main.hung = True
         raise HungError("The input was sent, and the page's script has been stuck since. Use goto or reload.")
     if tab.session.ended and not tab.space.root.ended:  # a popup's button may close it
@@ -69,18 +73,22 @@ async def send(tab: Tab, events: Iterable[Event]) -> None:
 
 async def press_on(handle: Handle, point: Point, events: Callable[[Point], list[Event]]) -> tuple[Point, bool]:
     """Send a press that lands on the element or on nothing. Gives where, and whether the element was restyled."""
-    document, tab = handle.document, handle.document.frame.tab
-    for _ in range(5):
-        await document.call("guard", handle.number, handle.point is None)
-        await send(tab, events(point))
-        result = await _unguard(handle)
-        if result.get("verdict") != "miss":
-            return point, result.get("restyled", False)
+    frame, deadline = handle.document.frame, time.monotonic() + _CHASE
+    guards = [(handle.document, handle.number)]
+    guards += [(inner.parent.document, await inner.owner()) for inner in frame.lineage() if inner.parent]
+    while True:
+        for document, number in guards:
+            await document.call("guard", number, handle.point is None, document is not handle.document)
+        await send(frame.tab, events(point))
+        results = [await _unguard(document) for document, _ in guards]
+        if all(result.get("verdict") != "miss" for result in results):
+            return point, results[0].get("restyled", False)
+        if time.monotonic() > deadline:
+            raise ActionError(f"{handle.element} keeps moving away from the pointer. Nothing was done.")
         point = await aim(handle, enabled=True, still=True)
-    raise ActionError(f"{handle.element} keeps moving away from the pointer. Nothing was done.")
 
 
-async def _unguard(handle: Handle) -> Json:
-    with suppress(LeavingError, BrowserError):  # then the press did land, and that was its effect
-        return dict(await handle.document.call("unguard"))
+async def _unguard(document: Document) -> Json:
+    with suppress(BrowserError):  # the document has gone or is blocked, so the press did land
+        return dict(await document.call("unguard", limit=CAP))
     return {}

@@ -19,6 +19,7 @@ LARGEST = 10 * 2**30  # bytes
 class Downloads:
     def __init__(self, space: "Workspace") -> None:
         self.space = space
+        self.begun = 0
         self.running: dict[str, str] = {}  # Chromium's name to the suggested one
 
     def began(self, event: Json) -> None:
@@ -26,6 +27,7 @@ class Downloads:
         if tab is None and event["frameId"] not in self.space.closed:
             return
         self.running[event["guid"]] = event["suggestedFilename"]
+        self.begun += 1
         if tab:
             frame = tab.frames[event["frameId"]]
             frame.bound_for, frame.announced = None, False

@@ -50,6 +50,7 @@ _SHIFTED = {pair[0]: pair[-1] for _, _, pair in _PRINTED}
 _ALIASES |= {code.lower(): pair[0] for code, _, pair in _PRINTED}
 # On macOS the system, not the page, gives these their meaning, so they have to be named.
 _COMMANDS = {"a": "selectAll", "c": "copy", "x": "cut", "v": "paste", "z": "undo"}
+_SPACED = re.compile(r"(?i)\b(alt|control|ctrl|meta|cmd|command|shift) \+ (?=\S)")
 
 
 def key_for(character: str) -> Key:
@@ -58,7 +59,7 @@ def key_for(character: str) -> Key:
 
 def parse_keys(keys: str) -> list[list[Key]]:
     """`"Control+A Delete"` is two chords, pressed in turn."""
-    chords = [" "] if keys == " " else re.sub(r"(?<=\w) \+ (?=\S)", "+", keys).split()
+    chords = [" "] if keys == " " else _SPACED.sub(r"\1+", keys).split()
     if not chords:
         raise ActionError("Name a key, such as Enter or Control+A.")
     return [[_key(name) for name in re.findall(r"(?:^|\+)(\+|[^+]*)", chord)] for chord in chords]

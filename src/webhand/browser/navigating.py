@@ -1,6 +1,7 @@
 """Going to an address, through history, and past a dialog."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -57,7 +58,9 @@ class Navigating(Surface):
         if text and secrets:
             text = secrets.reveal(text, dialog.url, password_field=False)
         async with Action(tab) as action:
-            await action.begin(f"{'Accepted' if accept else 'Dismissed'} the {dialog.kind} dialog.", compare=False)
+            await action.begin(
+                f"{'Accepted' if accept else 'Dismissed'} the {dialog.kind} dialog.", compare=False, sequel=True
+            )
             action.outcome.changed, tab.dialog = True, None
             if dialog.kind == "beforeunload":
                 tab.main.announced, tab.main.stirred = accept, tab.tick()
@@ -72,7 +75,7 @@ class Navigating(Surface):
         async with Action(tab) as action:
             seconds = seconds if seconds is not None else 10 if text else 1
             message = f"The page shows {quote(text)}." if text else f"Waited {seconds:g} s."
-            await action.begin(message, compare=not tab.main.suspended)
+            await action.begin(message, compare=not tab.main.suspended, sequel=True)
             action.outcome.changed = bool(text)
             if not text:
                 await tab.space.news.until(lambda: tab.dialog or tab.session.ended, seconds)
@@ -93,52 +96,69 @@ class Navigating(Surface):
         return await self._travel(verb, "Page.navigateToHistoryEntry", entry, wait_until, timeout)
 
     async def _travel(self, verb: str, method: str, params: Json, wait_until: str | None, timeout: float) -> Outcome:
-        tab, main = self._tab, self._tab.main
-        deadline = time.monotonic() + timeout
-
-        async def until(condition: Callable[[], object], seconds: float = timeout) -> bool:
-            seconds = min(seconds, deadline - time.monotonic())
-            reached = await tab.space.news.until(lambda: condition() or tab.dialog or tab.session.ended, seconds)
-            if not tab.crashed:
-                tab.check()
-            return reached
-
-        async with Action(tab) as action:
-            await _revive(tab)
+        async with Action(self._tab) as action:
+            await _revive(action.tab)
             await action.begin(f"{verb}.", compare=False)
-            mark, document, visit = tab.tick(), main.document, tab.traffic.visit
-            reply = tab.session.send(method, params)
-            reply.add_done_callback(tab.space.news.wake)
-            where = quote(params.get("url") or main.url)
-            if not await until(
-                lambda: reply.done() and (main.stirred > mark or "url" in params) and not main.bound_for
-            ):
-                tab.session.send("Page.stopLoading")
-                await tab.space.news.until(lambda: not main.bound_for, 1)
-                raise NavigationError(f"{where} timed out: no answer within {timeout:g} s.")
-            request = tab.traffic.visit if tab.traffic.visit is not visit else None
-            status = request and request.status
-            error = reply.result().get("errorText") or (request and request.error)
-            if request and request.blocked:
-                raise RefusedError(f"{where} leads to {site_of(request.url)}, which is outside allowed_domains.")
-            if error == "net::ERR_INVALID_AUTH_CREDENTIALS":
-                raise NavigationError(f"{where} needs HTTP authentication (401): set http_credentials.")
-            if error and error != "net::ERR_ABORTED" and not (status and status >= 400):
-                await until(lambda: main.document is not document, 1)  # Chromium's own error page
-                raise NavigationError(f"{where} did not load: {error}.")
-            if main.document is not document:
-                arrived = await until(
-                    lambda: _EVENTS[wait_until or "domcontentloaded"] in main.reached,
-                    timeout if wait_until else _PARSING,
-                )
-                if wait_until and not arrived:
-                    raise NavigationError(f"{where} opened, but timed out before {wait_until} ({timeout:g} s).")
+            journey = _Journey(action.tab, params.get("url"), timeout)
+            status, aborted = await journey.set_out(method, params)
+            if journey.left:
+                await journey.arrive(wait_until)
                 action.outcome.message = f"{verb} (HTTP {status})." if status else f"{verb}."
             else:
-                action.outcome.message = "No page was opened." if error else f"{verb}, within the same page."
+                action.outcome.message = "No page was opened." if aborted else f"{verb}, within the same page."
                 action.draw = True
-            await action.settle(min(CAP, max(deadline - time.monotonic(), 0.1)))
+            await action.settle(min(CAP, max(journey.deadline - time.monotonic(), 0.1)))
         return action.outcome
+
+
+class _Journey:
+    """One navigation that we asked for, within one time limit."""
+
+    def __init__(self, tab: Tab, url: str | None, timeout: float) -> None:
+        self.tab, self.timeout, self.deadline = tab, timeout, time.monotonic() + timeout
+        self.where, self._document = quote(url or tab.main.url), tab.main.document
+
+    @property
+    def left(self) -> bool:
+        return self.tab.main.document is not self._document
+
+    async def set_out(self, method: str, params: Json) -> tuple[int | None, bool]:
+        """Wait for the server's answer. Gives its status, and whether the browser stayed where it was."""
+        tab, main, mark = self.tab, self.tab.main, self.tab.tick()
+        reply = tab.session.send(method, params)
+        reply.add_done_callback(tab.space.news.wake)
+        # Only `Page.navigate` holds its reply back until the navigation has begun.
+        if not await self._until(
+            lambda: reply.done() and (main.stirred > mark or "url" in params) and not main.bound_for
+        ):
+            tab.session.send("Page.stopLoading")
+            await tab.space.news.until(lambda: not main.bound_for, 1)
+            raise NavigationError(f"{self.where} timed out: no answer within {self.timeout:g} s.")
+        request = visit if (visit := tab.traffic.visit) and visit.started > mark else None
+        status = request.status if request else None
+        error = reply.result().get("errorText") or (request and request.error)
+        if request and request.blocked:
+            raise RefusedError(f"{self.where} leads to {site_of(request.url)}, which is outside allowed_domains.")
+        if error == "net::ERR_INVALID_AUTH_CREDENTIALS":
+            raise NavigationError(f"{self.where} needs HTTP authentication (401): set http_credentials.")
+        if error and error != "net::ERR_ABORTED":
+            await self._until(lambda: self.left, 1)  # Chromium's own error page
+            if not (status and status >= 400):
+                raise NavigationError(f"{self.where} did not load: {error}.")
+        return status, bool(error)
+
+    async def arrive(self, event: str | None) -> None:
+        """Wait for the event, which is then a must; or else, for a while, until the document is whole."""
+        name = _EVENTS[event or "domcontentloaded"]
+        if not await self._until(lambda: name in self.tab.main.reached, math.inf if event else _PARSING) and event:
+            raise NavigationError(f"{self.where} opened, but timed out before {event} ({self.timeout:g} s).")
+
+    async def _until(self, condition: Callable[[], object], seconds: float = math.inf) -> bool:
+        tab, seconds = self.tab, min(seconds, self.deadline - time.monotonic())
+        reached = await tab.space.news.until(lambda: condition() or tab.dialog or tab.session.ended, seconds)
+        if not tab.crashed:
+            tab.check()
+        return reached
 
 
 async def _revive(tab: Tab) -> None:

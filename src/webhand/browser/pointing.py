@@ -141,7 +141,7 @@ class _Drag:
             self.tab,
             [self._drag_event("dragOver", point) if self.data else mouse("mouseMoved", point, "left")],
         )
-        await self.source.document.call("settle", 0.25, False)
+        await self.source.document.call("quiet", 0.25, False)
 
 
 async def _plan_scroll(main: Frame, handle: Handle | None, dx: float, dy: float) -> tuple[Frame, Json]:

@@ -61,7 +61,8 @@ class Scripting(Surface):
         await tab.ready()
         await tab.space.news.until(lambda: not tab.main.suspended, 10)
         literal = re.match(r"\s*((async\s+)?function\b|\{\s*[\w\"']+\s*:)", script)
-        reply = await self._run(f"({script.rstrip().rstrip(';')}\n)" if literal else script)
+        # In a block, what one script declares does not clash with the next.
+        reply = await self._run(f"({script.rstrip().rstrip(';')}\n)" if literal else f"{{{script}\n}}")
         if re.search(r"^SyntaxError: (await is only valid|Illegal return)", _thrown(reply)):
             returns = re.search(r"\breturn\b|;\s*\S", script)
             reply = await self._run(

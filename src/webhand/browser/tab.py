@@ -53,6 +53,7 @@ class Tab:
         self.ours: bool = bool(opener and opener.ours) or not space.settings.attached
         self.fresh = self.main.url == "about:blank" or opener is not None
         self.busy = asyncio.Lock()
+        self._catching: set[Session] = set()
         self._ready: asyncio.Future[Json] | None = None
 
     def prepare(self) -> asyncio.Future[Json]:
@@ -83,9 +84,14 @@ class Tab:
         self.check()
         return self.session.send(method, params)
 
-    def send_all(self, method: str, params: Json) -> None:
-        for session in {frame.session for frame in self.frames.values()}:
-            session.send(method, params)
+    async def catch_choosers(self, catch: bool) -> None:
+        """Whether a file chooser is reported in `chooser`, rather than shown."""
+        sessions = {frame.session for frame in self.frames.values()}
+        changing = sessions - self._catching if catch else sessions & self._catching
+        self.chooser, self._catching = None, sessions if catch else set()
+        replies = [session.send("Page.setInterceptFileChooserDialog", {"enabled": catch}) for session in changing]
+        if catch and replies and not self.main.suspended:  # input goes by another way, and could overtake it
+            await asyncio.wait(replies, timeout=0.2)
 
     def _wire(self, session: Session) -> asyncio.Future[Json]:
         """Set up the tab's own session, or that of a frame in another process, before its first script runs."""

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 from webhand.browser.frame import Frame, HungError, LeavingError, PageProblemError
 from webhand.browser.refs import REF, Handle, element_from, handle_from
@@ -18,7 +18,7 @@ Target = str | Element
 """A ref (`e12`), a CSS selector, an XPath, a point (`"320,240"`, in CSS pixels), or an element of a view."""
 
 Point = tuple[float, float]
-POINT = re.compile(r"\(?\s*(-?\d{1,7}(?:\.\d+)?)\s*,\s*(-?\d{1,7}(?:\.\d+)?)\s*\)?")
+POINT = re.compile(r"[(\[]?\s*(-?\d{1,7}(?:\.\d+)?)\s*,\s*(-?\d{1,7}(?:\.\d+)?)\s*[)\]]?")
 PATIENCE = 1.0  # seconds for a cover to leave, or for a moving element to stop
 
 _PROBLEMS = {
@@ -60,23 +60,39 @@ def explained(subject: object) -> Iterator[None]:
         raise explain(problem, subject) from None
 
 
-async def locate(tab: Tab, target: Target) -> Handle:
+def read_target(
+    target: Target,
+) -> tuple[Literal["ref"], str] | tuple[Literal["selector"], str] | tuple[Literal["point"], Point]:
     text = target.ref if isinstance(target, Element) else target.strip()
+    if ref := REF.fullmatch(text) or re.match(r"\[(e\d+)\] ", text):
+        return "ref", ref[1]
+    if point := POINT.fullmatch(text):
+        return "point", (float(point[1]), float(point[2]))
+    return "selector", text
+
+
+async def locate(tab: Tab, target: Target) -> Handle:
+    read, text = read_target(target), clip(str(target).strip(), 200)
     await tab.ready()
     try:
-        if ref := REF.fullmatch(text) or re.match(r"\[(e\d+)\] ", text):
-            document, number = tab.space.refs.find(ref[1])
-            if document.frame.suspended:  # it may yet turn out to be a download
-                await tab.space.news.until(lambda: not document.frame.suspended, 3)
-            return handle_from(document, await document.call("describeId", number))
-        await tab.space.news.until(lambda: not tab.main.suspended, 3)
-        if point := POINT.fullmatch(text):
-            return await _at(tab.main, (float(point[1]), float(point[2])))
-        count, found = await query(tab, text, limit=8)
-    except PageProblemError as problem:
-        raise explain(problem, text if REF.fullmatch(text) else in_quotes(clip(text, 200))) from None
+        with explained(read[1] if read[0] == "ref" else in_quotes(text)):
+            if read[0] == "ref":
+                document, number = tab.space.refs.find(read[1])
+                await _arrived(document.frame)
+                return handle_from(document, await document.call("describeId", number))
+            await _arrived(tab.main)
+            return await (_at(tab.main, read[1]) if read[0] == "point" else _only_match(tab, read[1]))
     except LeavingError:
-        raise StaleRefError(f"{clip(text, 200)} is stale: the page is navigating. Nothing was done.") from None
+        raise StaleRefError(f"{text} is stale: the page is navigating. Nothing was done.") from None
+
+
+async def _arrived(frame: Frame) -> None:
+    """A navigation under way may yet turn out to be a download, and leave the page as it is."""
+    await frame.tab.space.news.until(lambda: not frame.suspended or frame.tab.dialog, 3)
+
+
+async def _only_match(tab: Tab, text: str) -> Handle:
+    count, found = await query(tab, text, limit=8)
     if count == 1:
         return found[0]
     if not count:

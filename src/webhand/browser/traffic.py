@@ -1,5 +1,6 @@
 """A tab's requests: which are under way, how its document's ended, and which were blocked."""
 
+from collections import deque
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,7 @@ class Request:
     status: int | None = None
     error: str | None = None
     blocked: bool = False
+    done: bool = False
 
 
 def watch_requests(space: "Workspace", session: Session) -> None:
@@ -43,6 +45,7 @@ class Traffic:
     def __init__(self, tab: "Tab") -> None:
         self.tab = tab
         self.open: dict[str, Request] = {}
+        self.code: deque[Request] = deque(maxlen=200)  # the latest requests for scripts and styles
         self.visit: Request | None = None  # the latest request for the tab's own document
 
     def watch(self, session: Session) -> None:
@@ -52,19 +55,21 @@ class Traffic:
         session.on("Network.loadingFailed", self._ended)
         watch_requests(self.tab.space, session)
 
-    def awaited(self, since: int) -> list[Request]:
-        """Code and styles asked for since then. Requests by script are followed in the page, by their cause."""
-        return [r for r in self.open.values() if r.started > since and r.kind in ("Script", "Stylesheet")]
-
     def forget(self, frame: str) -> None:
         self.open = {id: r for id, r in self.open.items() if r.frame != frame or r.kind == "Document"}
+        for request in self.code:
+            request.done |= request.frame == frame
 
     def _sent(self, event: Json) -> None:
         asked, tab = event["request"], self.tab
         if not event.get("loaderId"):  # a worker's script, whose end is reported to the worker
             return
         request = Request(asked["method"], asked["url"], event.get("type", ""), event.get("frameId", ""), tab.tick())
+        if redirected := self.open.get(event["requestId"]):
+            redirected.done = True
         self.open[event["requestId"]] = request
+        if request.kind in ("Script", "Stylesheet"):
+            self.code.append(request)
         if request.kind == "Document" and request.frame == tab.main.id:
             self.visit = request
             visits = tab.space.settings.visits
@@ -79,6 +84,8 @@ class Traffic:
 
     def _ended(self, event: Json) -> None:
         request = self.open.pop(event["requestId"], None)
+        if request:
+            request.done = True
         if request and "errorText" in event:
             request.error = event["errorText"]
             frame = self.tab.frames.get(request.frame)

@@ -192,6 +192,19 @@ function pickOptions(id, indexes) {
   announce(el);
 }
 
+/** @param {Element} el */
+const floats = (el) => [...lineage(el)].some((outer) => /absolute|fixed/.test(getComputedStyle(outer).position));
+
+/** The items of a menu that has no roles: the innermost ones in whatever the action has brought up. */
+function revealedItems() {
+  const ITEM = "a,button,li";
+  const menus = [...touched].filter((node) => node instanceof HTMLElement && node.isConnected);
+  const items = /** @type {HTMLElement[]} */ (menus)
+    .filter((menu) => /absolute|fixed/.test(getComputedStyle(menu).position))
+    .flatMap((menu) => deepQuery(menu, ITEM));
+  return [...new Set(items)].filter((item) => !item.querySelector(ITEM) && isVisible(item));
+}
+
 /** The options that are on show for an ARIA list, and the pane that scrolls them. @param {number} id @param {boolean} opened */
 function shownOptions(id, opened) {
   const el = /** @type {Element} */ (numbered.get(id)?.deref() ?? elementOf(id));
@@ -207,12 +220,9 @@ function shownOptions(id, opened) {
     .flatMap(within)
     .filter(isVisible);
   // Where the page does not say which list is this one's, it is the one that floats.
-  const floating = () =>
-    deepQuery(document, OPTION).filter(
-      (one) =>
-        isVisible(one) && [...lineage(one)].some((outer) => /absolute|fixed/.test(getComputedStyle(outer).position)),
-    );
-  const options = [...new Set(own.length || !(opened || el.ariaExpanded === "true") ? own : floating())];
+  const floating = () => deepQuery(document, OPTION).filter((one) => isVisible(one) && floats(one));
+  let options = [...new Set(own.length || !(opened || el.ariaExpanded === "true") ? own : floating())];
+  if (opened && !options.length) options = revealedItems();
   const pane = [...lineage(options[0] ?? null)].find((outer) => canScroll(outer, 0, 1));
   const many = options[0]?.closest("[aria-multiselectable=true]");
   return { options: options.map(describe), many: !!many, pane: pane ? identityOf(pane).id : null };
@@ -235,11 +245,11 @@ function focusFilter(id) {
     one instanceof HTMLInputElement && kindOf(one) === "text" && !one.readOnly && !isPassword(one);
   if (takesText(el)) el.focus({ preventScroll: true });
   const field = focused();
-  const floats = [...lineage(field)].some(
+  const inList = [...lineage(field)].some(
     (outer) =>
       /absolute|fixed/.test(getComputedStyle(outer).position) && outer.querySelector("[role=listbox],[role=tree]"),
   );
-  return takesText(field) && (holds(el, field) || floats);
+  return takesText(field) && (holds(el, field) || inList);
 }
 
 /** @param {number} id */

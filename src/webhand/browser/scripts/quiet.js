@@ -1,17 +1,27 @@
 // Waits until the work that an action started is over.
 
 let channel = "";
-/** @type {Set<Node>} What changed since the action began. */
+/** @type {Set<Node>} What the action changed. */
 let touched = new Set();
+/** @type {Set<Document | ShadowRoot>} Where it did so. */
+let touchedRoots = new Set();
+/** @type {WeakSet<Node>} What work from before the action changed last. */
+const restless = new WeakSet();
+/** @type {Set<string>} The short texts that such work has written since the action began: a clock's, say. */
+let ticks = new Set();
+let ticking = false;
+/** @type {string[]} The scripts that such work has asked for. */
+let foreignCode = [];
+/** @type {any[]} Navigation events of links with a `download` attribute, of which the protocol is slow to tell. */
+let downloads = [];
 let stirred = true;
-/** @type {Set<Animation>} Those that were running before the action. */
-let oldAnimations = new Set();
+let began = 0;
 
 /** @type {(() => void) | null} */
 let onChange = null;
 
 const observer = new MutationObserver((records) => {
-  noticeChanges(records);
+  noticeChanges(records, askShim("whose") ?? "action");
   onChange?.();
   onChange = null;
 });
@@ -25,32 +35,64 @@ function watch(root) {
   observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
 }
 
-function noticeChanges(records = observer.takeRecords()) {
+/** @param {string} whose "action"; or, for work from before it, "frame" if that draws frames, else "background". */
+function noticeChanges(records = observer.takeRecords(), whose = "action") {
   for (const { type, target, addedNodes } of records) {
-    stirred = true;
     if (type === "attributes") sweepLater(/** @type {Element} */ (target));
     for (const node of addedNodes) if (node instanceof Element) sweepLater(node);
-    if (touched.size < 200) for (const node of addedNodes.length ? addedNodes : [target]) touched.add(node);
+    const nodes = addedNodes.length ? addedNodes : [target];
+    if (whose === "action") {
+      stirred = true;
+      restless.delete(target);
+      if (touched.size < 200) for (const node of nodes) touched.add(node);
+      if (touchedRoots.size < 50) touchedRoots.add(/** @type {Document | ShadowRoot} */ (target.getRootNode()));
+    } else {
+      for (const node of nodes) restless.add(node);
+      for (const node of addedNodes) if (node instanceof HTMLScriptElement) noticeForeignCode(node);
+      // A loop that draws every frame may well be drawing what the action did.
+      if (whose === "background" && type !== "attributes") noticeTick(target);
+    }
   }
+}
+
+/** @param {HTMLScriptElement} script */
+function noticeForeignCode(script) {
+  foreignCode = [...foreignCode.slice(-50), script.src];
+  performance.dispatchEvent(new FocusEvent(channel + "foreign", { relatedTarget: script }));
+}
+
+/** @param {any} event */
+function noticeDownload(event) {
+  if (event.downloadRequest !== null && downloads.length < 10) downloads.push(event);
+}
+
+/** @param {Node} node */
+function noticeTick(node) {
+  ticking = true;
+  if (ticks.size >= 500 || (node instanceof Element && node.childElementCount > 10)) return;
+  const text = node.textContent ?? "";
+  if (text.length < 200) ticks.add(squash(text));
 }
 
 function begin() {
   watch(document);
   noticeChanges();
-  touched = new Set();
+  [touched, touchedRoots, ticks] = [new Set(), new Set(), new Set()];
   stirred = false;
   guarded = null;
-  oldAnimations = new Set(document.getAnimations());
-  performance.dispatchEvent(new Event(channel + "begin"));
+  downloads = [];
+  began = Number(document.timeline.currentTime);
+  askShim("begin");
 }
 
-/** @returns {{pending: string[], notes: [string, string | number][]}} */
-function askShim() {
-  let answer = { pending: [], notes: [] };
+/** Undefined where there is no shim, as in a frame that may run no scripts. @param {string} question @returns {any} */
+function askShim(question) {
+  let answer;
   /** @param {Event} event */
-  const hear = (event) => (answer = JSON.parse(/** @type {CustomEvent} */ (event).detail));
-  performance.addEventListener(channel + "answer", hear, { once: true });
-  performance.dispatchEvent(new Event(channel + "ask"));
+  const hear = (event) => (answer = /** @type {CustomEvent} */ (event).detail);
+  performance.addEventListener(channel + "answer", hear);
+  performance.dispatchEvent(new Event(channel + question));
+  performance.removeEventListener(channel + "answer", hear);
   return answer;
 }
 
@@ -79,44 +121,59 @@ function noticeHover(id) {
   if (el instanceof Element) sweepLater(el.parentElement ?? el);
 }
 
-/** New animations that end soon and move, size or reveal something. */
+const SHAPES =
+  /^(opacity|transform|translate|scale|visibility|display|top|left|right|bottom|grid.*|margin.*|.*(height|width))$/i;
+
+/** The element that an animation moves, sizes or reveals, if it ends soon. @param {Animation} animation */
+function movedBy({ effect, playState }) {
+  if (playState !== "running" || !(effect instanceof KeyframeEffect) || effect.pseudoElement) return null;
+  if (!(Number(effect.getComputedTiming().endTime) <= 1000)) return null;
+  return effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => SHAPES.test(key)))
+    ? effect.target
+    : null;
+}
+
+/** The action's own animations of something that a view would show. */
 function transitions() {
-  const shapes =
-    /^(opacity|transform|translate|scale|visibility|display|top|left|right|bottom|grid.*|margin.*|.*(height|width))$/i;
-  return document.getAnimations().filter((animation) => {
-    const effect = animation.effect;
-    if (oldAnimations.has(animation) || animation.playState !== "running" || !(effect instanceof KeyframeEffect))
-      return false;
-    if (effect.pseudoElement || !(Number(effect.getComputedTiming().endTime) <= 1000)) return false;
-    const el = effect.target;
-    const matters = el && (el.textContent?.trim() || el.querySelector(CONTROL_SELECTOR) || fillsScreen(boxOf(el)));
-    return matters && effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => shapes.test(key)));
-  });
+  const roots = [...new Set([document, ...touchedRoots])].filter((root) => "getAnimations" in root);
+  return roots
+    .flatMap((root) => root.getAnimations())
+    .filter((animation) => {
+      const el = (animation.pending || Number(animation.startTime) >= began) && movedBy(animation);
+      if (!el || restless.has(el)) return false;
+      return el.textContent?.trim() || el.querySelector(CONTROL_SELECTOR + ",slot") || fillsScreen(boxOf(el));
+    });
 }
 
 /** @param {number} seconds The longest wait. @param {boolean} draw Wait for a frame even if nothing changed. */
-async function settle(seconds, draw) {
+async function quiet(seconds, draw) {
+  watch(document);
   let late = false;
   let timer = 0;
   const limit = new Promise((resolve) => (timer = setTimeout(() => resolve((late = true)), seconds * 1000)));
-  // A page that never stops changing gets one frame after each piece of the action's work, and no more.
-  for (let worked = true; worked && !late;) {
+  // One animation may start the next for ever, so only a few in a row are waited for.
+  for (let worked = true, sequels = 3; worked && !late;) {
     await nextTask();
     noticeChanges();
     if (stirred || draw) await nextFrame();
     stirred = draw = false;
-    const waits = transitions().map((animation) => {
-      oldAnimations.add(animation);
-      return animation.finished.then(nextFrame, () => {});
-    });
-    if (askShim().pending.length) {
+    forget();
+    /** @type {Promise<unknown>[]} */
+    const waits = (sequels ? transitions() : []).map((animation) => animation.finished.then(nextFrame, () => {}));
+    if (waits.length) sequels--;
+    if (askShim("busy"))
       waits.push(new Promise((resolve) => performance.addEventListener(channel + "idle", resolve, { once: true })));
-    }
     worked = waits.length > 0;
     await Promise.race([Promise.all(waits), limit]);
   }
   clearTimeout(timer);
-  return { ...askShim(), elsewhere: changesOffScreen() };
+}
+
+/** Wait as `quiet` does, and tell what is still pending and what has happened. @param {number} seconds @param {boolean} draw */
+async function settle(seconds, draw) {
+  await quiet(seconds, draw);
+  const saved = downloads.splice(0).filter((event) => !event.defaultPrevented);
+  return { ...askShim("report"), elsewhere: changesOffScreen(), ticking, foreignCode, downloads: saved.length };
 }
 
 /** Short texts that changed where a view of a long page would not show them. */
