@@ -149,7 +149,7 @@ async def test_a_form_works_in_a_frame_that_may_run_no_scripts(user, site):
 
 
 async def test_points_and_selectors_reach_into_frames_and_a_cover_over_one_counts(user, site):
-    site["/in"] = "<button style='position:fixed;inset:0;width:100%' onclick='append(`!`)'>In</button>"
+    site["/in"] = "<button style='position:fixed;inset:0;width:100%' onclick='this.append(`!`)'>In</button>"
     await user.open(f"""<iframe src={site.other}/in style='position:fixed;left:200px;top:200px'></iframe>
         <p id=cover hidden style='position:fixed;inset:100px;background:#fff'>Offer</p>""")
     await user.do("wait", text="In")

@@ -7,7 +7,7 @@ from functools import partial
 
 from webhand.browser.action import Action
 from webhand.browser.devices import Button, Event, clicks, mouse, press_on, send
-from webhand.browser.frame import Frame, PageProblemError
+from webhand.browser.frame import Frame, LeavingError, PageProblemError
 from webhand.browser.keys import MODIFIERS, parse_keys
 from webhand.browser.outcome import Outcome
 from webhand.browser.refs import Handle, element_from
@@ -37,7 +37,8 @@ class Pointing(Surface):
             point = await aim(handle)
             await action.begin(f"Hovering over {handle.element}.")
             await send(action.tab, [mouse("mouseMoved", point)])
-            await handle.document.call("noticeHover", handle.number)
+            with suppress(LeavingError):
+                await handle.document.call("noticeHover", handle.number)
         return action.outcome
 
     async def hold(self, target: Target, seconds: float = 1) -> Outcome:
@@ -85,11 +86,12 @@ class Pointing(Surface):
                     wheel = {"type": "mouseWheel", "x": x, "y": y, "deltaX": dx, "deltaY": dy}
                     await send(action.tab, [mouse("mouseMoved", (x, y)), ("Input.dispatchMouseEvent", wheel)])
                     wheeled = True
-            moved = await frame.document.call("finishScroll", wheeled)
-            await action.settle()
-            name = str(element_from(frame.document, plan["pane"])) if plan["pane"] else "the page"
-            action.outcome.changed = any(moved)
-            action.outcome.message = _word_scroll(name, (dx, dy), moved, await frame.document.call("scrollRest"))
+            with suppress(LeavingError):  # a page may answer the wheel by navigating
+                moved = await frame.document.call("finishScroll", wheeled)
+                await action.settle()
+                name = str(element_from(frame.document, plan["pane"])) if plan["pane"] else "the page"
+                action.outcome.changed = any(moved)
+                action.outcome.message = _word_scroll(name, (dx, dy), moved, await frame.document.call("scrollRest"))
         return action.outcome
 
 
@@ -110,6 +112,7 @@ class _Drag:
         session.send("Input.setInterceptDrags", {"enabled": True})
         try:
             at, _ = await press_on(self.source, at, _grab)
+            start = at
             if not via:  # far enough to count as a drag, and towards the goal so as to draw no stray line
                 x, y = (at[0], at[1] + 100) if isinstance(goal, Handle) else goal
                 share = min(12 / max(abs(x - at[0]), abs(y - at[1]), 1), 0.5)
@@ -119,6 +122,10 @@ class _Drag:
                 await self._move(point)
             at = await aim(goal, loose=True) if isinstance(goal, Handle) else goal
             await self._move(at)
+            if not (via or self.data or self.source.point):
+                # A sortable list gives way only once the pointer has passed an item's middle.
+                (x, y), reach = at, 2
+                await self._move((x + min(max(x - start[0], -reach), reach), y + min(max(y - start[1], -reach), reach)))
             await self._move(at)  # the first arrives, and the second is seen as a move over the target
             if self.data:
                 await send(self.tab, [self._drag_event("drop", at)])

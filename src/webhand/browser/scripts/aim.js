@@ -159,6 +159,10 @@ function coveredBy(hit, el) {
  */
 async function aim(id, how) {
   const el = elementOf(id);
+  for (const limit = performance.now() + 3000; isBlankIcon(el) && performance.now() < limit; forget()) {
+    if (!how.stay) el.scrollIntoView({ block: "nearest", behavior: "instant" }); // it may load only once on screen
+    await nextFrame();
+  }
   const face = el instanceof HTMLAreaElement ? el : faceOf(el);
   if (!face) throw new Problem("hidden");
   if (how.enabled && (isDisabled(el) || el.closest("button:disabled"))) throw new Problem("disabled");
@@ -185,6 +189,9 @@ async function aim(id, how) {
   if (!hit) throw new Problem("unreachable");
   throw holds(hit, el) ? new Problem(el.closest("[inert]") ? "inert" : "unreachable") : coveredBy(hit, el);
 }
+
+/** @param {Element} el */
+const isBlankIcon = (el) => !(boxOf(el).width && boxOf(el).height) && el.checkVisibility() && awaitsPicture(el);
 
 /** Wait for the short animations that carry an element along. @param {Element} el */
 async function comeToRest(el) {
@@ -248,6 +255,9 @@ function checkPress(event) {
     const hit = usable && reaches(el, elementAt(event.clientX, event.clientY));
     guarded.verdict = hit ? "hit" : "miss";
   }
+  // An icon that swaps its picture under the pointer has no size until the new one loads, so the click would miss.
+  const pressed = event.type === "pointerup" && numbered.get(guarded.id)?.deref();
+  if (pressed instanceof Element && (forget(), isBlankIcon(pressed))) guarded.verdict = "miss";
   if (guarded.verdict === "miss") {
     event.preventDefault();
     event.stopImmediatePropagation();

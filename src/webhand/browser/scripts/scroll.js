@@ -42,14 +42,15 @@ function planScroll(id, dx, dy) {
   const wheels = pane === page || hasRoom();
   return {
     by,
-    point: wheels ? point : null,
+    point: (wheels && point) || null,
     still: pane === page && !pageMoves,
     pane: pane === page ? null : describePane(pane),
   };
 }
 
 /** @param {Element} pane @returns {Facts} */
-const describePane = (pane) => [refOf(pane), "pane", nameOf(pane, "") || (pane.getAttribute("id") ?? ""), "", []];
+const describePane = (pane) =>
+  isField(pane) ? describe(pane) : [refOf(pane), "pane", nameOf(pane, "") || (pane.getAttribute("id") ?? ""), "", []];
 
 /** @param {WheelEvent} event */
 function noticeWheel(event) {
