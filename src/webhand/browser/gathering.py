@@ -137,7 +137,11 @@ async def _ask_child(parent: Frame, row: list[Any], request: Json, cursor: Curso
 
 def _lines(answer: _Answer, urls: bool) -> list[Line]:
     reader = _Reader(answer.document, answer.about, urls)
-    lines, own = [], [reader.line(row) for row in answer.about.pop("lines")]
+    lines, own, framed = [], [], {}
+    for index, row in enumerate(answer.about.pop("lines")):
+        own.append(reader.line(row))
+        if isinstance(content := answer.frames.get(index), _Answer):
+            framed[index] = _lines(content, urls)  # now, so that its refs come before those that follow it
     mask_across(own, urls)
     for index, line in enumerate(own):
         lines.append(line)
@@ -146,19 +150,18 @@ def _lines(answer: _Answer, urls: bool) -> list[Line]:
             line.text += f" ({content})"
             line.unread = True
         elif content:
-            lines += _adopt(line, content, urls)
+            lines += _adopt(line, content, framed[index], urls)
     if answer.origin:
         _shift(lines, *answer.origin)
     return lines
 
 
-def _adopt(line: Line, content: _Answer, urls: bool) -> list[Line]:
+def _adopt(line: Line, content: _Answer, children: list[Line], urls: bool) -> list[Line]:
     """A frame's lines, as they stand under its own."""
     outer, inner = (urlsplit(frame.url) for frame in list(content.document.frame.lineage())[1::-1])
     if inner.netloc and inner.netloc != outer.netloc:
         line.text += f" from {excerpt(inner.netloc.rpartition('@')[2], 100)}"
     covered = "covered" in line.elements[0].states
-    children = _lines(content, urls)
     for child in children:
         for element in child.elements if covered else ():
             if "covered" not in element.states:

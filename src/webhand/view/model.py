@@ -80,7 +80,8 @@ class Line:
 
 def word_line(kind: str, pieces: list[str | Element], urls: bool = False) -> str:
     if kind == "code":
-        return "".join([piece if isinstance(piece, str) else piece.line(urls) for piece in pieces]).rstrip()
+        parts = [p if isinstance(p, str) else p.line(urls) + " " * (p.role == "text") for p in pieces]
+        return "".join(parts).rstrip()
     text = " ".join(filter(None, [piece.strip() if isinstance(piece, str) else piece.line(urls) for piece in pieces]))
     return _MARKS[kind] + text if kind in _MARKS else text
 

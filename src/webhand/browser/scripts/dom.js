@@ -191,10 +191,18 @@ function isVisible(el) {
   const box = el.getBoundingClientRect();
   if (box.width <= 1 || box.height <= 1) {
     const spills = getComputedStyle(el).overflow === "visible";
-    return spills && [...childrenOf(el)].some((child) => child instanceof Element && isVisible(child));
+    return spills && holdsVisible(el);
   }
   return !isTuckedAway(el);
 }
+
+/** A child with no box of its own would only ask its parent again, so it is looked through. @param {Element} el @returns {boolean} */
+const holdsVisible = (el) =>
+  [...childrenOf(el)].some(
+    (child) =>
+      child instanceof Element &&
+      (getComputedStyle(child).display === "contents" ? holdsVisible(child) : isVisible(child)),
+  );
 
 /** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Field */
 
@@ -232,6 +240,8 @@ const faceOf = memo((/** @type {Element} */ el) => {
   const glass = drawn && box.width > 1 && box.height > 1 && !isTuckedAway(el);
   if (picked) return (glass ? el : null) ?? labelsOf(el).find(isVisible) ?? null;
   if (!drawn || el.tabIndex < 0 || el.ariaHidden === "true") return null;
+  // A drawn slider keeps its real input, clipped to nothing, inside its thumb.
+  if (el.type === "range" && !glass) return isVisible(parent) ? parent : null;
   // A code editor types into a speck of a text area, and draws the text itself.
   if (el instanceof HTMLTextAreaElement && boxOf(parent).height <= 1) {
     const editor = parentOf(parent);

@@ -6,6 +6,7 @@
  * @property {string} said A name that was just given, in lower case, whose words need not be repeated.
  * @property {boolean} owned Inside a control.
  * @property {boolean} pointer
+ * @property {boolean} heard Inside something that listens for presses, short of the whole page.
  * @property {boolean} disabled
  * @property {boolean} blocked Behind a dialog or an overlay.
  * @property {"" | "row" | "grid"} across Blocks in here stand side by side.
@@ -26,6 +27,7 @@ const outerScope = (blocked, [top, bottom]) => ({
   said: "",
   owned: false,
   pointer: false,
+  heard: false,
   disabled: false,
   blocked,
   across: "",

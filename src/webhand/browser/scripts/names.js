@@ -256,6 +256,8 @@ function nameOf(el, role) {
   );
 }
 
+const ICON = /(?:^|[\s-])(?:fa|bi|mdi|icon|glyphicon|lucide)-(?!solid|regular|light|only|fw|lg|sm|\dx)([\w-]+)/g;
+
 /** The best that can be said of a control that has no name. @param {Element} el */
 function hintOf(el) {
   const face = faceOf(el) ?? el;
@@ -271,25 +273,29 @@ function hintOf(el) {
   const text = isField(el) || isEditor(el) ? "" : squash(el.textContent ?? ""); // cut once it is masked
   if (/[^\s\p{Co}]/u.test(text) && el.localName !== "canvas") return text;
   if (el instanceof SVGGeometryElement) return squash(`${el.id} ${el.getAttribute("fill") ?? ""} ${el.localName}`);
-  const classes = parts.map((part) => part.getAttribute("class") ?? "").join(" ");
-  const icons = classes.matchAll(
-    /(?:^|[\s-])(?:fa|bi|mdi|icon|glyphicon|lucide)-(?!solid|regular|light|fw|lg|sm|\dx)([\w-]+)/g,
-  );
+  const icon = parts.map((part) => [...(part.getAttribute("class") ?? "").matchAll(ICON)].at(-1)?.[1]).find(Boolean);
+  const style = getComputedStyle(el);
+  const sprite = style.backgroundPosition.includes("px"); // one file holds many icons, so its name tells nothing
   const picture =
     first("src") ??
     el.querySelector("use")?.getAttribute("href") ??
-    getComputedStyle(el).content.match(/url\("(.*)"/)?.[1];
+    (style.content + (sprite ? "" : style.backgroundImage)).match(/url\("(.*?)"/)?.[1];
   const file = picture?.startsWith("data:") ? "" : picture?.split("?")[0].match(/([\w-]+)(\.\w+)?$/)?.[1];
   const link = el.getAttribute("href")?.replace(/^(#|javascript:.*)$/, "");
   const hint =
     first("data-icon") ??
-    [...icons].at(-1)?.[1] ??
+    icon ??
     (file || null) ??
     first("data-testid") ??
     first("name") ??
     el.getAttribute("id") ??
-    (link || classes);
-  return hint.length > 200 ? "" : squash(hint);
+    (link || (first("class") ?? ""));
+  // A swatch is told from its neighbours by a colour of its own.
+  const colour = el instanceof HTMLElement && !isField(el) ? el.style.backgroundColor : "";
+  const own = squash(
+    `${/^(initial|inherit|unset|transparent)$/.test(colour) ? "" : colour} ${hint.length > 200 ? "" : hint}`,
+  );
+  return own || (isField(el) ? textBeside(face, true) : "");
 }
 
 /** Text that stands just before the element, or for a tick box just after. @param {Element} el @param {boolean} after */
@@ -302,7 +308,8 @@ function textBeside(el, after) {
           break;
         const shown = node instanceof HTMLElement && isVisible(node) ? node.innerText : "";
         const text = squash(node instanceof Text ? node.data : shown);
-        if (text) return text.length <= 80 ? text : "";
+        // A table or a paragraph is not a label, and the view has just shown it.
+        if (text) return text.length > 80 || /\S\s*\t|^.{30,}[.!]$/.test(shown.trim() || text) ? "" : text;
       }
     }
     if (!--levels || (outer.parentElement?.querySelectorAll("input,select,textarea").length ?? 2) > 1) break;
@@ -354,6 +361,8 @@ function statesOf(el, role) {
     if (el.hasAttribute("readonly")) states.push("readonly");
     if (el.matches(":user-invalid")) states.push("invalid");
   }
+  const room = el instanceof HTMLTextAreaElement ? scrollRoom(el, getComputedStyle(el)) : NONE;
+  if (room.length) states.push("scrolls " + room.join("/"));
   if (el.localName === "summary") states.push(el.parentElement?.hasAttribute("open") ? "expanded" : "collapsed");
   for (const attribute of el.getAttributeNames()) {
     if (!attribute.startsWith("aria-")) continue;

@@ -18,6 +18,7 @@ const isMute = (el, tag, style, outer) =>
   tag !== "svg" &&
   !HEADINGS.has(tag) &&
   !isListening(el) &&
+  !(outer.heard && takesTouch(style)) &&
   (outer.owned || (!outer.pointer && !invites(style.cursor)));
 
 /**
@@ -60,8 +61,9 @@ function present(el, role, style, scope, room, sheet) {
   if (role === "link" && sheet && !room.length && presentPlainLink(el, style, scope, sheet)) return false;
   const cursor = style.cursor;
   const native = CONTROLS.has(role);
-  const use = native ? "" : useOf(el, cursor, scope);
+  const use = native ? "" : useOf(el, style, scope);
   scope.pointer = invites(cursor) && !CONTAINERS.has(tag);
+  scope.heard ||= listeners.press.has(el) && !listeners.root.has(el) && tag !== "body" && tag !== "html";
   scope.disabled ||= el.ariaDisabled === "true";
   if (el instanceof HTMLLabelElement) presentLabel(el, scope, sheet);
   if (el instanceof HTMLImageElement && el.useMap && sheet) presentMap(el, scope, sheet);
@@ -148,12 +150,19 @@ function presentGroup(el, role, scope, sheet) {
   sheet.add([0, role || "image", name.slice(0, 2 * NAME_LIMIT), value.slice(0, 2 * NAME_LIMIT), []], el, scope);
 }
 
+/** An icon has no size until it has loaded, which no action waits for. @param {Element} el */
+function awaitsPicture(el) {
+  const image = el instanceof HTMLImageElement ? el : el.querySelector("img");
+  return image ? !image.complete && image.checkVisibility(SEEN) : getComputedStyle(el).content.startsWith("url(");
+}
+
 /** Too much to be named by its content, which is then shown after it. @param {Element} el @param {string} use */
 const isHolder = (el, use) =>
   !use ||
   use === "dropzone" ||
   el.localName === "tr" ||
   !!el.querySelector(CONTROL_SELECTOR) ||
+  !!el.querySelector("li + li")?.checkVisibility() ||
   (el.textContent ?? "").length > 200;
 
 /** @param {Element} el @param {string} role @param {string} use @param {Scope} scope @param {string[]} room @param {Sheet | null} sheet */
@@ -163,7 +172,8 @@ function presentUsable(el, role, use, scope, room, sheet) {
   if (!field && !room.length && el !== document.body) {
     const box = boxOf(el);
     const drawn = el instanceof SVGGeometryElement && box.width + box.height > 2; // a straight line has no breadth
-    if ((box.width <= 1 || box.height <= 1 || box.right < 0) && !drawn && !isVisible(el)) return true;
+    const flat = box.width <= 1 || box.height <= 1;
+    if ((flat || box.right < 0) && !drawn && !isVisible(el) && !(box.right >= 0 && awaitsPicture(el))) return true;
   }
   const native = CONTROLS.has(role);
   const holder = !native && isHolder(el, use);

@@ -27,8 +27,10 @@ function describe(el) {
   const control = CONTROLS.has(role);
   const text = control || !(el instanceof HTMLElement) || el.childElementCount > 50 ? "" : squash(el.innerText);
   const name = nameOf(el, role) || text || hintOf(el);
-  const plain =
-    isPressable(el) || getComputedStyle(el).cursor === "pointer" ? "clickable" : tagOf(el).replace(/[^\w-]/g, "");
+  const style = getComputedStyle(el);
+  const drags = el.getAttribute("draggable") === "true" || grips(style.cursor);
+  const use = drags || (style.cursor !== "pointer" && takesTouch(style)) ? "draggable" : "";
+  const plain = use || (isPressable(el) || style.cursor === "pointer" ? "clickable" : tagOf(el).replace(/[^\w-]/g, ""));
   return factsOf(el, role || plain, name);
 }
 
@@ -52,14 +54,24 @@ const grips = (cursor) =>
 /** @param {string} cursor */
 const invites = (cursor) => cursor !== "auto" && (cursor === "pointer" || grips(cursor));
 
+/** What is dragged must keep the browser from scrolling under a finger. @param {CSSStyleDeclaration} style */
+const takesTouch = (style) => style.touchAction === "none";
+
+/** Of a box's many handles, the corner does all that the others do. @param {Element} el @param {string} cursor */
+const isSpareHandle = (el, cursor) =>
+  /^([nsew]|n[ew]|sw)-resize$/.test(cursor) &&
+  !el.hasChildNodes() &&
+  [...(el.parentElement?.children ?? [])].slice(-9).some((other) => getComputedStyle(other).cursor === "se-resize");
+
 /** These only ever listen on behalf of what they hold. */
 const CONTAINERS = words("html body ul ol table tbody form");
 
 /**
  * Why an element with no role of a control still gets a ref, or "".
- * @param {Element} el @param {string} cursor @param {Scope} scope
+ * @param {Element} el @param {CSSStyleDeclaration} style @param {Scope} scope
  */
-function useOf(el, cursor, scope) {
+function useOf(el, style, scope) {
+  const cursor = style.cursor;
   if (el.getAttribute("draggable") === "true" && el.localName !== "img") return "draggable";
   if (listeners.root.has(el)) return "";
   const drops = listeners.drop.has(el) || el.hasAttribute("ondrop");
@@ -67,28 +79,46 @@ function useOf(el, cursor, scope) {
   const points = invites(cursor) && !scope.pointer;
   const presses = isPressable(el);
   const hovers = listeners.hover.has(el) || el.hasAttribute("onmouseover") || el.hasAttribute("onmouseenter");
-  if ((!points && !presses && !hovers) || CONTAINERS.has(el.localName)) return "";
+  const drags = (presses || scope.heard) && cursor !== "pointer" && takesTouch(style);
+  if ((!points && !presses && !hovers && !drags) || CONTAINERS.has(el.localName)) return "";
   if (el instanceof HTMLLabelElement && el.control && faceOf(el.control)) return "";
   if (scope.owned && (!presses || squash(el.textContent ?? "").toLowerCase() === scope.said)) return "";
   if (el.firstElementChild && ((!points && listensForOthers(el, cursor)) || onlyWraps(el))) return "";
-  if (grips(cursor)) return "draggable";
+  if (!presses && !hovers && !drags && lendsCursor(el)) return "";
+  if (grips(cursor) || drags) return isSpareHandle(el, cursor) ? "" : "draggable";
   return points || presses ? "clickable" : "hoverable";
 }
 
 /** @param {Element} el @param {string} cursor */
 function listensForOthers(el, cursor) {
   if (boxOf(el).height > 300) return true;
+  if (cursor === "pointer") return false;
   /** @param {Element} child */
-  const speaks = (child) => isPressable(child) || getComputedStyle(child).cursor === "pointer";
-  return cursor !== "pointer" && el.childElementCount > 1 && [...childElementsOf(el)].every(speaks);
+  const speaks = (child, style = getComputedStyle(child)) =>
+    isPressable(child) || style.cursor === "pointer" || takesTouch(style);
+  while (el.firstElementChild && el.childElementCount === 1 && !speaks(el.firstElementChild)) el = el.firstElementChild;
+  // Among many, as in a calendar, a few may be out of use.
+  const children = [...childElementsOf(el)].slice(0, 50);
+  return children.length > 1 && children.filter((child) => speaks(child)).length >= Math.min(children.length, 5);
+}
+
+/** Whether all that it shows listens for itself. @param {Element} el */
+function lendsCursor(el) {
+  if (!el.firstElementChild || !isPressable(el.firstElementChild)) return false;
+  return [...el.childNodes].every((node) =>
+    node instanceof Element ? isPressable(node) || CONTAINERS.has(node.localName) : !node.textContent?.trim(),
+  );
 }
 
 /** Whether it adds no words to the controls that it holds. @param {Element} el */
 function onlyWraps(el) {
-  /** @param {Element} one */
-  const letters = (one) => (one.textContent ?? "").replace(/\s/g, "");
-  const inner = [...el.querySelectorAll(CONTROL_SELECTOR)];
-  return inner.length > 0 && inner.map(letters).join("") === letters(el);
+  const controls = `${CONTROL_SELECTOR},label:has(input),[role^=menuitem],[role=tab],[role=option],[role=combobox]`;
+  /** @param {Node} node @returns {boolean} */
+  const speaks = (node) =>
+    node instanceof Element
+      ? node.ariaHidden !== "true" && !node.matches(controls) && [...node.childNodes].some(speaks)
+      : node instanceof Text && /[^\s\u200b]/.test(node.data);
+  return !!el.querySelector(controls) && ![...el.childNodes].some(speaks);
 }
 
 /** @param {Element} el @param {CSSStyleDeclaration} style @returns {string[]} The directions that hold more. */
