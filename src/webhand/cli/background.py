@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack
 from typing import Any
 
 from webhand.builtins import BUILTINS
-from webhand.cli import FAILED, WRONG_USE, wants_help
+from webhand.cli import FAILED, WRONG_USE, options_of, wants_help
 from webhand.cli.options import served_tools
 from webhand.cli.shell_help import help_for
 from webhand.cli.shell_words import Command, find_tool, flag, read_arguments, read_command, shared
@@ -49,7 +49,9 @@ class Background:
                 return await self._close(caller, command) if command.name == "close" else self._list(caller, command)
             return await self._in_turn(caller)
         except WebhandError as error:
-            caller.warn(self._mask(str(error)))
+            caller.warn(message := self._mask(str(error)))
+            if "--json" in options_of(caller.arguments):
+                caller.print(json.dumps(self._fields(ToolResult(error=message))))
             return WRONG_USE if isinstance(error, UsageError) else FAILED
 
     async def _in_turn(self, caller: Caller) -> int:
@@ -71,10 +73,9 @@ class Background:
         if not self._in_use:
             self._take_over(caller, command, tool)
         result = await box.call(tool.name, args)
-        pictures = [self._save(image) for image in result.images]
         if command.json:
-            caller.print(json.dumps(self._fields(result) | {"images": pictures}))
-        elif text := "\n".join(filter(None, [result.text, *pictures])):
+            caller.print(json.dumps(self._fields(result)))
+        elif text := "\n".join(filter(None, [result.text, *map(self._save, result.images)])):
             caller.print(text)
         return 0 if result.ok else FAILED if _fits(tool, args) else WRONG_USE
 
@@ -93,7 +94,7 @@ class Background:
         if other:
             raise UsageError(
                 f"The browser {self._server.name!r} is open, and was not started with this {', '.join(other)}. "
-                "Run `webhand close` first, or start another with --name."
+                f"Run `webhand close --name {self._server.name}` first, or start another with a new --name."
             )
 
     def _take_over(self, caller: Caller, command: Command, tool: Tool) -> None:
@@ -144,6 +145,7 @@ class Background:
         return {
             **{name: getattr(result, name) for name in ("name", "ok", "text", "error", "memory")},
             "data": shown_data(result, self._mask),
+            "images": [self._save(image) for image in result.images],
             "attachments": [self._mask(str(path.absolute())) for path in result.attachments],
         }
 

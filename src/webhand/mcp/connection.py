@@ -14,7 +14,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError
 
 from webhand import __version__
-from webhand.errors import WebhandError
+from webhand.errors import UsageError, WebhandError
 from webhand.mcp.config import Place
 from webhand.tools.result import Image, ToolResult
 
@@ -86,6 +86,9 @@ class Connection:
             server = StdioServerParameters(command=place.command, args=place.args, env=place.env, cwd=place.cwd)
             return stdio_client(server, log)
         assert place.url
+        for name, value in place.headers.items():  # the HTTP library's own error would show the value
+            if not (value.isascii() and value.isprintable() and value == value.strip()):
+                raise UsageError(f"the header {name} has a stray space, or a character that HTTP does not allow")
         if place.type == "sse":
             return sse_client(place.url, place.headers)
         limits = httpx2.Timeout(30, read=None)  # a call has its tool's time limit
@@ -107,6 +110,8 @@ class Connection:
 def _cause(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
+    if isinstance(error, httpx2.HTTPStatusError):  # whose text has the whole address
+        return f"it answered with HTTP {error.response.status_code}"
     if isinstance(error, ConnectionClosedError):
         return _cause(error.__cause__) if error.__cause__ else "it closed the connection"
     return (str(error) or type(error).__name__).rstrip(".")

@@ -20,14 +20,15 @@ def shown_data(result: ToolResult, mask: Callable[[str], str]) -> Any:
         text = to_json(_public(result.data), bytes_mode="base64", inf_nan_mode="strings").decode()
     except PydanticSerializationError:
         return None
-    return _masked(json.loads(text), mask) if len(text) <= LONGEST else None
+    return _masked(json.loads(text), mask) if len(text) <= LONGEST or isinstance(result.data, View) else None
 
 
 def _public(data: Any) -> Any:
     if isinstance(data, Outcome):
         return {name: getattr(data, name) for name in _OF_OUTCOME}
     if isinstance(data, View):
-        return {"elements": [{"ref": one.ref, "role": one.role, "name": one.name} for one in data.elements]}
+        elements = [{"ref": one.ref, "role": one.role, "name": one.name} for one in data.elements]
+        return {"elements": elements, "tables": data.tables, "cursor": data.cursor}
     if isinstance(data, list | tuple) and any(isinstance(item, Image) for item in data):
         return [item for item in data if not isinstance(item, Image)] or None
     return None if isinstance(data, Image) else data
