@@ -220,5 +220,6 @@ def test_help_and_the_skill_start_nothing(fresh):
     assert "webhand click e12" in fresh("click", "--help")
     guide = fresh("skill")
     named = {word.replace("-", "_") for word in re.findall(r"(?:^|`)webhand (\w[\w-]*)", guide, re.MULTILINE)}
+    named -= set(re.findall(r"def (\w+)", guide))  # the tools that its own examples define
     assert guide.startswith("---\nname: webhand") and "goto" in named and named <= {"call", "close", *BUILTINS}
     assert not list(fresh.folder.glob("default.*"))
