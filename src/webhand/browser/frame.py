@@ -131,7 +131,7 @@ class Document:
     async def context(self, limit: float = ANSWER_LIMIT) -> int:
         # Asking for the world by name spares `Runtime.enable`, which pages can detect and which reports every log.
         if self._context is None:
-            request = {"frameId": self.frame.id, "worldName": world.NAME}
+            request = {"frameId": self.frame.id, "worldName": world.NAME, "contentSecurityPolicy": ""}
             context = (await self.send("Page.createIsolatedWorld", request, limit))["executionContextId"]
             probe = {"expression": f"typeof {world.NAME}", "contextId": context}
             if (await self.send("Runtime.evaluate", probe, limit))["result"].get("value") != "object":

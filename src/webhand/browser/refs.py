@@ -8,7 +8,7 @@ from typing import Any
 from webhand.browser.frame import Document
 from webhand.errors import ActionError, StaleRefError
 from webhand.view.model import Element
-from webhand.view.text import excerpt, quote
+from webhand.view.text import clip, excerpt, quote
 
 REF = re.compile(r"\[?(?:ref=)?@?(e\d{1,12})\]?")
 _LONGEST = 2000  # characters of a name or value; the page sends more, to be masked across the cut
@@ -63,7 +63,7 @@ def element_from(document: Document, facts: list[Any], paths: Sequence[str | Non
         element.box = more.get("box")
         details = [f"{key} {quote(more[key], 100)}" for key in ("placeholder", "error") if key in more]
         if "options" in more:
-            details.append("options: " + ", ".join(quote(option, 60) for option in more["options"]))
+            details.append(clip("options: " + ", ".join(quote(option, 60) for option in more["options"]), 8000))
         elif "count" in more:
             details.append(f"{more['count']} options")
         element.detail = "; ".join(details)

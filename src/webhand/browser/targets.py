@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any, Literal
 
 from webhand.browser.frame import Frame, HungError, LeavingError, PageProblemError
+from webhand.browser.gathering import Cursor, gather
 from webhand.browser.refs import REF, Handle, element_from, handle_from
 from webhand.browser.tab import Tab
 from webhand.errors import ActionError, StaleRefError
@@ -15,10 +16,11 @@ from webhand.view.model import Element
 from webhand.view.text import clip, in_quotes
 
 Target = str | Element
-"""A ref (`e12`), a CSS selector, an XPath, a point (`"320,240"`, in CSS pixels), or an element of a view."""
+"""A ref (`e12`), a role and name (`link "Next"`), a CSS selector, an XPath, a point (`"320,240"`), or an element."""
 
 Point = tuple[float, float]
 POINT = re.compile(r"[(\[]?\s*(-?\d{1,7}(?:\.\d+)?)\s*,\s*(-?\d{1,7}(?:\.\d+)?)\s*[)\]]?")
+NAMED = re.compile(r'(?:([a-z]+) )?"(.+)"')
 PATIENCE = 1.0  # seconds for a cover to leave, or for a moving element to stop
 
 _PROBLEMS = {
@@ -48,7 +50,9 @@ def explain(problem: PageProblemError, subject: object) -> ActionError:
     if problem.kind == "outside":
         return ActionError(f"{name} is outside the viewport, which is {facts['width']}x{facts['height']}.")
     if problem.kind == "selector":
-        return ActionError(f"{name} is not a ref (e12), a point (320,240), a CSS selector or an XPath.")
+        return ActionError(
+            f'{name} is not a ref (e12), a role and name (link "Next"), a point, a selector or an XPath.'
+        )
     return ActionError(_PROBLEMS[problem.kind].replace("{}", name))
 
 
@@ -92,13 +96,22 @@ async def _arrived(frame: Frame) -> None:
 
 
 async def _only_match(tab: Tab, text: str) -> Handle:
-    count, found = await query(tab, text, limit=8)
+    named = NAMED.fullmatch(text)
+    count, found = await (_named(tab, named[1], named[2]) if named else query(tab, text, limit=8))
     if count == 1:
         return found[0]
     if not count:
         raise ActionError(f"Nothing matches {in_quotes(clip(text, 200))}. Use a ref from the view, or find.")
     listed = ", ".join(clip(str(handle.element), 100) for handle in found[:8])
     raise ActionError(f"{count} elements match {in_quotes(clip(text, 200))}: {listed}. Use the ref of one.")
+
+
+async def _named(tab: Tab, role: str | None, name: str) -> tuple[int, list[Handle]]:
+    """The controls of the whole page that a view would write so."""
+    name = name.replace('\\"', '"')
+    lines = (await gather(tab, {"budget": None}, Cursor())).lines
+    refs = [e.ref for line in lines for e in line.elements if e.name == name and role in (None, e.role)]
+    return len(refs), [await locate(tab, ref) for ref in refs[:8]]
 
 
 async def query(tab: Tab, selector: str, limit: int | None = None) -> tuple[int, list[Handle]]:

@@ -8,27 +8,16 @@ from typing import Any
 from webhand.replay.flow import Copy, MisfitError, Spot
 from webhand.replay.locating import MissingError
 from webhand.replay.patterns import NUMBER, PLACEHOLDER, Givens, fit, squash, word
-from webhand.view.model import CELL, Line, View
+from webhand.view.model import CELL, View
 
 _MOST_SPOTS = 4  # a value that stands in more places than this could have come from any
-
-
-def cells_of(line: Line) -> list[str]:
-    """A line's plain text, cell by cell."""
-    cells = [""]
-    for piece in line.pieces:
-        if piece is CELL:
-            cells.append("")
-        else:
-            cells[-1] += piece if isinstance(piece, str) else f" {piece.name} {piece.value} "
-    return [squash(cell) for cell in cells]
 
 
 class _Text:
     """A view as plain lines, each row with the first row of its table."""
 
     def __init__(self, view: View) -> None:
-        self.cells = [cells_of(line) for line in view.lines]
+        self.cells = [line.cells for line in view.lines]
         self.lines = [CELL.join(cells) for cells in self.cells]
         self.columns: list[str | None] = []
         first = 0

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from urllib.parse import unquote, urlsplit
 
 from webhand.browser.outcome import Outcome
-from webhand.replay.copies import cells_of
 from webhand.replay.flow import Reaction
 from webhand.replay.patterns import PLACEHOLDER, Givens, fit
 from webhand.view.model import Line, View
@@ -74,7 +73,7 @@ def _fresh(before: View | None, after: View | None) -> list[Line]:
 def _texts(line: Line) -> list[str]:
     """A control by its name alone, as its value is data."""
     if not line.elements:
-        return [" ".join(cells_of(line))]
+        return [" ".join(line.cells)]
     return [text for piece in line.pieces if (text := piece.strip(" |") if isinstance(piece, str) else piece.name)]
 
 

@@ -10,11 +10,10 @@ from webhand.errors import BrowserError
 from webhand.replay.flow import FlowStep
 from webhand.replay.locating import Sighting, sight
 from webhand.toolbox.approval import Call
+from webhand.toolbox.probing import TARGETS
 from webhand.toolbox.toolbox import Toolbox
 from webhand.tools.result import ToolResult
 from webhand.view.model import View
-
-TARGETS = ("target", "source", "destination")
 
 _LOOKS = ("snapshot", "find", "read", "screenshot", "think", "tabs", "extract", "done")
 _MADE_OF_STEPS = ("fill_form", "act", "computer")

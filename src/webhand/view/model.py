@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
+from itertools import groupby
 
 from webhand.view.report import Report
 from webhand.view.text import clip, fence, in_quotes
@@ -77,6 +78,17 @@ class Line:
     def elements(self) -> list[Element]:
         return [piece for piece in self.pieces if isinstance(piece, Element) and piece.ref]
 
+    @property
+    def cells(self) -> list[str]:
+        """Its plain text, cell by cell: each control as its name and value."""
+        cells = [""]
+        for piece in self.pieces:
+            if piece is CELL:
+                cells.append("")
+            else:
+                cells[-1] += piece if isinstance(piece, str) else f" {piece.name} {piece.value} "
+        return [" ".join(cell.split()) for cell in cells]
+
 
 def word_line(kind: str, pieces: list[str | Element], urls: bool = False) -> str:
     if kind == "code":
@@ -132,6 +144,12 @@ class View(Report):
     def urls(self) -> dict[str, str]:
         """Where each link leads, by ref."""
         return {element.ref: element.url for element in self.elements if element.url}
+
+    @property
+    def tables(self) -> list[list[list[str]]]:
+        """Each table in the view, as rows of plain cells."""
+        runs = groupby(self.lines, lambda line: line.kind == "row")
+        return [[line.cells for line in rows] for is_table, rows in runs if is_table]
 
     def __repr__(self) -> str:
         return f"<View of {self.header}: {len(self.lines)} lines>"

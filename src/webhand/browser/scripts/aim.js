@@ -32,7 +32,7 @@ function follow(xpath) {
   let at = document;
   for (const step of xpath.slice(1).split("/")) {
     const [, tag, position] = step.match(/^(?:\*\[name\(\)=")?([^"[]+)(?:"\])?\[(\d+)\]$/) ?? [];
-    if (step) at = at && [...at.children].filter((el) => el.localName === tag)[Number(position) - 1];
+    if (step) at = at && [...at.children].filter((el) => tag === "*" || el.localName === tag)[Number(position) - 1];
     else at = at instanceof Element ? shadowOf(at) : undefined;
   }
   return at instanceof Element ? [at] : [];

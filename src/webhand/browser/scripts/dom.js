@@ -231,7 +231,9 @@ function labelsOf(el) {
  * is drawn in its place. Null if there is nothing to see.
  */
 const faceOf = memo((/** @type {Element} */ el) => {
-  if (isVisible(el) && !(el instanceof HTMLTextAreaElement && el.parentElement?.offsetHeight === 0)) return el;
+  const holder = el instanceof HTMLTextAreaElement ? el.parentElement : null;
+  const clipped = holder?.offsetHeight === 0 && getComputedStyle(holder).overflow !== "visible";
+  if (!clipped && isVisible(el)) return el;
   const parent = parentOf(el);
   if (!isField(el) || !parent || el.type === "hidden") return null;
   const picked = ["checkbox", "radio", "file"].includes(el.type);

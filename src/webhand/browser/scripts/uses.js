@@ -7,7 +7,8 @@ function factsOf(el, role, name, request) {
   if (role === "link" && el instanceof HTMLAnchorElement) more.url = el.href.length < 4000 ? el.href : "";
   if (el instanceof HTMLSelectElement) {
     more.count = el.length;
-    if (el.length <= 12 || (request?.boxes && roleOf(el) === "listbox"))
+    const asked = el.length <= 300 && request?.root === identityOf(el).id;
+    if (el.length <= 12 || asked || (request?.boxes && roleOf(el) === "listbox"))
       more.options = [...el.options].filter((option) => !option.hidden).map((option) => option.label);
   }
   if (isField(el) && el.matches(":user-invalid") && !veiled.has(el)) more.error = el.validationMessage;

@@ -1,0 +1,15 @@
+async def test_a_control_can_be_named_as_the_view_writes_it(box, show, site):
+    await show('<label>Title: <input></label><a href=/next>Next "page"</a><button>Go</button><button>Go</button>')
+    assert (await box.call("fill", {"target": '"Title:"', "value": "Emma"})).data.value == "Emma"
+    assert "2 elements match" in (await box.call("click", {"target": 'button "Go"'})).error
+    assert "Nothing matches" in (await box.call("click", {"target": 'button "Title:"'})).error
+    await box.call("click", {"target": r'link "Next \"page\""'})
+    assert site.seen("/next")
+
+
+async def test_a_view_gives_its_tables_as_cells_and_a_dropdown_alone_all_its_options(show):
+    options = "".join(f"<option>Street {number}" for number in range(40))
+    page = await show(f"<table><tr><th>Id<th>Tree<tr><td><a href=/7>7</a><td></table><select>{options}</select>")
+    view = await page.snapshot()
+    assert view.tables == [[["Id", "Tree"], ["7", ""]]] and "Street 39" not in view.text
+    assert "Street 39" in (await page.snapshot("select")).text
