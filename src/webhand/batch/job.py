@@ -47,6 +47,8 @@ class Kit:
     def agent(self, job: Job | None = None, **overrides: Any) -> Agent:
         """For a job, whose model and limits serve where this process has none of its own."""
         given = {"model": job.model, **{k: v for k, v in job.settings.items() if k in _SHARED}} if job else {}
+        if job and job.model == NO_MODEL:  # a worker's model does not join a batch that is to use none
+            overrides["model"] = NO_MODEL
         return Agent(**given | self._arguments | overrides)
 
     def holdings(self) -> list[str]:

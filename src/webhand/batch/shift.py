@@ -102,7 +102,10 @@ class Shift:
             if self._concurrency:
                 await self._keeper.start()
             await starting
-            while self.going and await asyncio.to_thread(self._watch, tick):
+            while self.going:
+                more = await asyncio.to_thread(self._watch, tick)
+                if not more:
+                    break
                 await pause(TICK, self._news)
                 self._news.clear()
         finally:
