@@ -92,14 +92,14 @@ def _cell(samples):
     return _figure(median(samples)) + (f" ({_figure(min(samples))}–{_figure(max(samples))})" if samples[1:] else "")
 
 
-def _table(header, rows):
+def table(header, rows):
     return "\n".join("| " + " | ".join(cells) + " |" for cells in [header, ["---"] * len(header), *rows])
 
 
 def _measured(results, rows, systems):
     systems = [system for system in systems if system in results]
     cells = [[label, *(_cell(results[system].get(row)) for system in systems)] for row, label in rows.items()]
-    return _table(["", *systems], [row for row in cells if any(row[1:])])
+    return table(["", *systems], [row for row in cells if any(row[1:])])
 
 
 def markdown(results, provenance):
@@ -115,7 +115,7 @@ def markdown(results, provenance):
         if ours is not None and theirs is not None:
             targets.append([label, "", _figure(ours - theirs), f"at most {most:,}", verdict(ours - theirs <= most)])
     tables = [
-        _table(["Work", "Against", "Measured", "Target", ""], targets),
+        table(["Work", "Against", "Measured", "Target", ""], targets),
         "Medians, with the least and the most in brackets:",
         _measured(results, ROWS, SYSTEMS),
         _measured(results, RUN_ROWS, ["webhand", "browser-use", "browser-use flash"]),
@@ -153,6 +153,10 @@ def chart(results):
 
 def write(results, text):
     (DOCS / "speed.svg").write_text(chart(results))
+    replace("figures", text)
+
+
+def replace(mark, text):
     page = DOCS / "speed.md"
-    between = r"(?s)(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)"
+    between = rf"(?s)(?<=<!-- {mark} -->\n).*(?=<!-- end of {mark} -->)"
     page.write_text(re.sub(between, lambda _: f"{text}\n", page.read_text()))

@@ -13,3 +13,8 @@ async def test_a_view_gives_its_tables_as_cells_and_a_dropdown_alone_all_its_opt
     view = await page.snapshot()
     assert view.tables == [[["Id", "Tree"], ["7", ""]]] and "Street 39" not in view.text
     assert "Street 39" in (await page.snapshot("select")).text
+
+
+async def test_find_puts_a_rare_word_before_a_common_one(show):
+    page = await show("<p>An archive entry</p>" * 600 + "<p>Extractall</p>")
+    assert "Extractall" in (await page.find("archive extractall")).text

@@ -23,7 +23,7 @@ def demo(
     trace: Path | None = None,
     shared: Shared | None = None,
 ) -> int:
-    """Watch a model order from a small shop on this machine, calling a custom tool on the way.
+    """Watch a model order from a small shop, with a custom tool.
 
     Args:
         task: Your own, in place of the default.

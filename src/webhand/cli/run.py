@@ -55,7 +55,9 @@ def replay(
     trace: Path | None = None,
     shared: Shared | None = None,
 ) -> int:
-    """Do a recorded task again, with no model. Only one named by --model takes over if a step no longer fits.
+    """Do a recorded task again, with no model.
+
+    Only a model named by --model takes over if a step no longer fits.
 
     Args:
         flow: A file recorded by `webhand run --flow`.

@@ -20,7 +20,7 @@ def install() -> None:
 
 
 def doctor() -> int:
-    """Check the set-up: start the browser, and see which model would be used. No request leaves this machine."""
+    """Check the browser and the choice of model."""
     print(f"ok    webhand {__version__}, Python {platform.python_version()}, {platform.system()}")
     healthy = True
     for subject, examine in {"browser": _browser, "model": _model}.items():

@@ -1,6 +1,7 @@
 """Ranking the lines that answer a query."""
 
 import re
+from collections import Counter
 
 from webhand.view.model import CELL, Line
 
@@ -25,15 +26,18 @@ def search(lines: list[Line], query: str) -> tuple[list[Line], list[str]]:
     terms = terms_of(query)
     phrase = " ".join(terms)
     exact = re.compile(rf"(?<!\w){re.escape(phrase)}(?!\w)")
-    scores: dict[int, tuple[int, bool, bool]] = {}
-    for index, line in enumerate(lines):
-        text = re.sub(r"\[e\d+\] ?", "", line.text.lower())
-        if hits := sum(term in text for term in terms):
-            scores[index] = hits, bool(exact.search(text)), phrase in text
-    if not scores:
+    texts = [re.sub(r"\[e\d+\] ?", "", line.text.lower()) for line in lines]
+    hits = {index: held for index, text in enumerate(texts) if (held := [term for term in terms if term in text])}
+    if not hits:
         return [], ["Nothing on the page matches. A list that loads as it scrolls holds only the rows drawn."]
-    best = max(scores.values())[0]
-    ranked = sorted((i for i in scores if scores[i][0] == best), key=scores.__getitem__, reverse=True)
+    best = max(map(len, hits.values()))
+    spread = Counter(term for held in hits.values() for term in held)
+
+    def score(index: int) -> tuple[float, bool, bool]:
+        """A rare word says more than a common one."""
+        return sum(1 / spread[term] for term in hits[index]), bool(exact.search(texts[index])), phrase in texts[index]
+
+    ranked = sorted((index for index in hits if len(hits[index]) == best), key=score, reverse=True)
     chosen = set(ranked[:MOST])
     for index in ranked[:MOST]:
         if all(element.role == "text" for element in lines[index].elements):

@@ -190,7 +190,8 @@ function tidy(line) {
 
 /** A test that passes lines with every term, some with fewer, and the two after each. @param {string[]} terms */
 function sieveFor(terms) {
-  const kept = [0, 0];
+  /** @type {Map<string, number>} By the terms that they hold, so that a common word crowds out no rare one. */
+  const kept = new Map();
   let following = 0;
   /** @param {Piece} piece */
   const word = (piece) =>
@@ -198,9 +199,10 @@ function sieveFor(terms) {
   return (/** @type {Line} */ line) => {
     if (line.kind === "frame") return true;
     const text = (line.pieces.map(word).join("") + (line.more?.around?.[1] ?? "")).toLowerCase();
-    const hits = terms.filter((term) => text.includes(term)).length;
-    if (!hits || (terms[0] && kept[Number(hits < terms.length)]++ >= 2000 / (hits < terms.length ? 4 : 1)))
-      return following-- > 0;
+    const hits = terms.filter((term) => text.includes(term));
+    const count = kept.get(`${hits}`) ?? 0;
+    if (!hits.length || (terms[0] && count >= (hits.length < terms.length ? 100 : 2000))) return following-- > 0;
+    kept.set(`${hits}`, count + 1);
     following = 2;
     const parent = line.node instanceof Element ? line.node : parentOf(line.node);
     if (parent && !line.pieces.some((piece) => Array.isArray(piece) && piece[0]))
