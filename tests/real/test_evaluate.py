@@ -10,7 +10,7 @@ async def test_a_true_success_and_a_false_claim_are_told_apart():
     def press(name):
         return lambda seen: ("click", {"target": seen.ref(name)})
 
-    load = "reload", {"wait_until": "load"}
+    load = "wait", {"text": "Click button"}
     model = ScriptedModel(load, press("ONE"), done(), load, press("TWO"), done(), done("I cannot.", success=False))
     planned = [*plan("miniwob", ["click-test-2"], 2), *plan("apps", ["datasette-filter"], 1)]
 

@@ -23,7 +23,8 @@ async def test_full_reward(loopback, tmp_path, name, seed):
 async def test_a_wrong_answer_stands_though_the_page_is_loaded_again(loopback, tmp_path):
     async def second_try(s):
         await s.click('button "TWO"')
-        await s.do("reload", wait_until="load")
+        await s.do("reload")
+        await s.do("wait", text="ONE")
         await s.click('button "ONE"')
 
     with pytest.raises(AssertionError, match="judge is not content"):
