@@ -59,7 +59,9 @@ def batch(
     json: bool = False,
     shared: Shared | None = None,
 ) -> int:
-    """Do one task for each row of a file. The same command again goes on where it stopped.
+    """Do one task for each row of a file.
+
+    The same command again goes on where it stopped.
 
     Args:
         rows: A CSV, TSV, xlsx or JSON Lines file. Each column is a variable.
@@ -118,7 +120,9 @@ def worker(
     once: bool = False,
     shared: Shared | None = None,
 ) -> None:
-    """Help with the batches in a PostgreSQL database, using this command's own tools, secrets and login.
+    """Help with the batches in a PostgreSQL database.
+
+    It uses the tools, secrets and login that this command is given.
 
     Args:
         database: The address that `webhand batch --database` was given.
