@@ -23,6 +23,7 @@ Json = dict[str, Any]
 
 _STALL = 20  # seconds
 _ATTEMPTS = 3
+_GROWTH = 1.5e9  # bytes; the engine grows with each request, and only a new process gives that back
 
 
 class Engine:
@@ -35,6 +36,7 @@ class Engine:
         self._child: subprocess.Popen[bytes] | None = None
         self._serving: threading.Event | None = None  # the cancellation of the request whose turn it is
         self._holders = 0
+        self._loaded = 0  # the memory that the process took at its start
         atexit.register(self._kill)
 
     @property
@@ -73,7 +75,10 @@ class Engine:
                     child = self._child
                 if child is None or child.poll() is not None:
                     child = self._start()
+                    self._loaded = _memory(child)
                 answer = self._exchange(child, request)
+                if _memory(child) > self._loaded + _GROWTH:
+                    self._kill()
             finally:
                 with self._state:
                     self._serving = None
@@ -173,6 +178,12 @@ def _cpu_time(child: subprocess.Popen[bytes]) -> float | None:
     with suppress(psutil.NoSuchProcess):
         return sum(psutil.Process(child.pid).cpu_times()[:2])
     return None
+
+
+def _memory(child: subprocess.Popen[bytes]) -> int:
+    with suppress(psutil.NoSuchProcess):
+        return int(psutil.Process(child.pid).memory_info().rss)
+    return 0
 
 
 def _say(line: str) -> None:
