@@ -18,3 +18,9 @@ async def test_a_view_gives_its_tables_as_cells_and_a_dropdown_alone_all_its_opt
 async def test_find_puts_a_rare_word_before_a_common_one(show):
     page = await show("<p>An archive entry</p>" * 600 + "<p>Extractall</p>")
     assert "Extractall" in (await page.find("archive extractall")).text
+
+
+async def test_a_page_fills_a_form_from_a_mapping(show):
+    page = await show("<label>Name <input id=who></label><label><input type=checkbox id=gift> Gift</label>")
+    assert (await page.fill_form({'textbox "Name"': "Ada", "#gift": "true"})).changed
+    assert await page.evaluate("[who.value, gift.checked]") == ["Ada", True]

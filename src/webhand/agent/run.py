@@ -13,8 +13,9 @@ from webhand.agent.turn import Caller, Emit
 from webhand.errors import ArgumentError, ModelError, WebhandError
 from webhand.models.client import Meter, Reply, SetupError, TooLongError, UnconfirmedError
 from webhand.models.usage import Usage
+from webhand.policy.masking import masked_values
 from webhand.records.events import HistoryCompacted, ModelReplied, StepStarted
-from webhand.records.steps import CallRecord, Reason, Step, masked_values
+from webhand.records.steps import CallRecord, Reason, Step
 from webhand.threads import call_back
 from webhand.toolbox.telling import encodable
 from webhand.toolbox.toolbox import Toolbox

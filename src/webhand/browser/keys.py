@@ -25,6 +25,7 @@ _NAMED = {
     "Backspace": 8, "Tab": 9, "Enter": 13, "Shift": 16, "Control": 17, "Alt": 18, "Pause": 19, "CapsLock": 20,
     "Escape": 27, "PageUp": 33, "PageDown": 34, "End": 35, "Home": 36, "ArrowLeft": 37, "ArrowUp": 38,
     "ArrowRight": 39, "ArrowDown": 40, "Insert": 45, "Delete": 46, "Meta": 91, "ContextMenu": 93,
+    "PrintScreen": 44, "NumLock": 144, "ScrollLock": 145,
     **{f"F{number}": 111 + number for number in range(1, 13)},
 }  # fmt: skip
 _ALIASES = {

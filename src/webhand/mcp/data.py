@@ -7,6 +7,7 @@ from typing import Any
 from pydantic_core import PydanticSerializationError, to_json
 
 from webhand.browser.outcome import Outcome
+from webhand.policy.masking import masked_values
 from webhand.toolbox.telling import LONGEST
 from webhand.tools.result import Image, ToolResult
 from webhand.view.model import View
@@ -20,7 +21,7 @@ def shown_data(result: ToolResult, mask: Callable[[str], str]) -> Any:
         text = to_json(_public(result.data), bytes_mode="base64", inf_nan_mode="strings").decode()
     except PydanticSerializationError:
         return None
-    return _masked(json.loads(text), mask) if len(text) <= LONGEST or isinstance(result.data, View) else None
+    return masked_values(json.loads(text), mask) if len(text) <= LONGEST or isinstance(result.data, View) else None
 
 
 def _public(data: Any) -> Any:
@@ -32,14 +33,3 @@ def _public(data: Any) -> Any:
     if isinstance(data, list | tuple) and any(isinstance(item, Image) for item in data):
         return [item for item in data if not isinstance(item, Image)] or None
     return None if isinstance(data, Image) else data
-
-
-def _masked(value: Any, mask: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {mask(key): _masked(item, mask) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_masked(item, mask) for item in value]
-    if value is None or isinstance(value, bool):
-        return value
-    masked = mask(str(value))  # a number can be a secret too
-    return value if masked == str(value) else masked

@@ -7,9 +7,10 @@ holds the value's letters and digits. All matching is done in lower case.
 
 import re
 from base64 import b64encode, urlsafe_b64encode
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 from html.entities import html5
+from typing import Any
 
 _REF = r'\[e\d{1,7}\]|(?<=\w=")e\d{1,7}(?=")'
 _WORD = r"[^\W\u0e00-\u0eff\u2e80-\U0010ffff]"  # not the scripts that are written without spaces
@@ -23,6 +24,18 @@ _ENCODED_ASCII = re.compile(
 # Runs are taken whole, since a pattern for each of their members could share out the text in countless ways.
 _PARTS = re.compile(r"\s+(?:\++\s+)*|\\+|.")
 _CONTROLS = {"\b": "b", "\t": "t", "\n": "n", "\f": "f", "\r": "r"}
+
+
+def masked_values(value: Any, mask: Callable[[str], str]) -> Any:
+    """JSON values with each of them masked."""
+    if isinstance(value, dict):
+        return {mask(key): masked_values(item, mask) for key, item in value.items()}
+    if isinstance(value, list):
+        return [masked_values(item, mask) for item in value]
+    if value is None or isinstance(value, bool):
+        return value
+    masked = mask(str(value))  # a number can be a secret too
+    return value if masked == str(value) else masked
 
 
 class Masker:

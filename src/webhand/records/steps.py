@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from pydantic_core import to_jsonable_python
 
 from webhand.models.usage import Usage
+from webhand.policy.masking import masked_values
 from webhand.tools.result import ToolResult
 
 Output = TypeVar("Output")
@@ -113,12 +114,3 @@ class RunResult(Generic[Output]):
         error = f", error={self.error!r}" if self.error else ""
         output = repr(self.shown_output)[:500]
         return f"RunResult(success={self.success}, reason={self.reason.value!r}{error}, output={output})"
-
-
-def masked_values(value: Any, mask: Any) -> Any:
-    """JSON values with each text in them masked."""
-    if isinstance(value, dict):
-        return {mask(key): masked_values(item, mask) for key, item in value.items()}
-    if isinstance(value, list):
-        return [masked_values(item, mask) for item in value]
-    return mask(value) if isinstance(value, str) else value

@@ -15,9 +15,9 @@ from webhand.browser.options import StrPath
 from webhand.browser.page import Page
 from webhand.builtins import BUILTINS
 from webhand.errors import UsageError, WebhandError
+from webhand.policy.masking import masked_values
 from webhand.records import events
 from webhand.records.camera import shoot
-from webhand.records.steps import masked_values
 from webhand.storage import write_private
 from webhand.toolbox.approval import Call
 from webhand.toolbox.toolbox import Toolbox
