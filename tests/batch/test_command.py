@@ -155,7 +155,7 @@ def test_without_the_extra_one_line_says_what_to_install():
     code = "import sys; sys.modules['dbos'] = None; from webhand.cli import main; main()"
     done = subprocess.run([sys.executable, "-c", code, "worker", "--database", "x"], capture_output=True, text=True)
     assert done.returncode == 2
-    assert done.stderr == "webhand: Batches need dbos. Install it with: pip install 'webhand[batch]'\n"
+    assert done.stderr == "webhand: Batches need dbos. In webhand's clone, run: pip install '.[batch]'\n"
 
 
 def test_the_rate_holds_rows_back(desk, replay):

@@ -174,7 +174,7 @@ async def test_a_folder_must_hold_a_model(tmp_path):
         ("", "nobody/nothing", 404, "neither a folder nor a model"),
         ("", "./no/such/folder", 404, "neither a folder nor a model"),
         ("", "nobody/nothing", 400, "cannot be reached"),
-        ("sys.modules['mistralrs'] = None", TINY, 404, "pip install 'webhand[local]'"),
+        ("sys.modules['mistralrs'] = None", TINY, 404, "pip install '.[local]'"),
     ],
 )
 def test_a_wrong_set_up_is_one_line(site, tmp_path, before, name, status, said):

@@ -144,7 +144,7 @@ def _extra() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise UsageError(f"Batches need {error.name}. Install it with: pip install 'webhand[batch]'") from None
+        raise UsageError(f"Batches need {error.name}. In webhand's clone, run: pip install '.[batch]'") from None
 
 
 def _carry_out(definition: Definition, display: "_Display", job: Callable[["Kit", "Stop"], Awaitable[T]]) -> T:
