@@ -114,7 +114,8 @@ async def test_a_drag_passes_the_middle_of_its_destination_and_ends_there(show, 
     page = await show(
         """<style>body { margin: 0; user-select: none } div { height: 100px }</style>
         <div id=top>a</div><div id=middle>b</div><div id=bottom>c</div>
-        <script>path = []; onmousemove = onmouseup = (event) => path.push(event.y); onmousedown = () => path = []</script>"""
+        <script>path = []; onmousemove = onmouseup = (event) => path.push(event.y)
+        onmousedown = () => path = []</script>"""
     )
     await page.drag(source, "#middle")
     assert await page.evaluate(f"[path.some((y) => {passes}), path.at(-1)]") == [True, 150]
