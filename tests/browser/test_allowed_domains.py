@@ -1,6 +1,6 @@
 import asyncio
 import socket
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 
 import pytest
 
@@ -92,7 +92,9 @@ async def test_the_page_does_reach_the_outsider_when_nothing_forbids_it(browser,
     page = await browser.new_page(site.url)
     await page.evaluate("void attempt()")
     ways = {"datagram", "GET /socket", "POST /beacon", "POST /form", "GET /frame", "GET /f", "GET /redirected"}
-    await eventually(lambda: ways <= set(outsider.heard()))
+    with suppress(AssertionError):
+        await eventually(lambda: ways <= set(outsider.heard()))
+    assert not ways - set(outsider.heard())
 
 
 @pytest.mark.parametrize(

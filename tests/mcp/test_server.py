@@ -6,6 +6,7 @@ import signal
 import socket
 from asyncio.subprocess import PIPE
 from contextlib import asynccontextmanager
+from importlib.resources import files
 from pathlib import Path
 
 import httpx2
@@ -273,6 +274,9 @@ async def test_a_secret_that_the_page_echoes_is_in_no_message_or_log(site, tmp_p
     assert "Tr0mbone" not in (tmp_path / "wire").read_text() + (tmp_path / "log").read_text()
 
 
+NODE = files("playwright") / "driver" / "node"  # the client needs a newer one than Debian 12 has
+
+
 @pytest.mark.parametrize(("mode", "transport"), [("legacy", "stdio"), ("auto", "http")])
 async def test_the_typescript_client(mode, transport, browser, site, tmp_path):
     (tmp_path / "node_modules").symlink_to(npm("@modelcontextprotocol/client@2.6.0"))
@@ -280,7 +284,7 @@ async def test_the_typescript_client(mode, transport, browser, site, tmp_path):
     async with serving(browser=browser) as url:
         server = [url] if transport == "http" else [WEBHAND, "mcp", "--tools", TOOLS]
         words = [mode, site.page("<button>Pay</button>"), f"{tmp_path}/paid", *server]
-        node = await asyncio.create_subprocess_exec("node", tmp_path / "client.mjs", *words, stdout=PIPE)
+        node = await asyncio.create_subprocess_exec(NODE, tmp_path / "client.mjs", *words, stdout=PIPE)
         seen = json.loads((await node.communicate())[0])
     assert (seen["protocol"] >= "2026") == (mode == "auto") and {"click", "add", "ask_user"} <= set(seen["tools"])
     assert 'button "Pay"' in seen["page"] and seen["picture"] == "image/png" and seen["sum"] == {"sum": 3}

@@ -46,6 +46,7 @@ function shim(channel) {
     action = { epoch: action.epoch + 1, credit: ACTION_CREDIT };
     hearsay = { ...action, credit: LOAD_CREDIT };
     work.clear();
+    for (const script of document.scripts) sources.set(script, BACKGROUND); // some may be on their way
     notes = notes.filter(([kind]) => kind === "request" || kind === "late").map(([, detail]) => ["late", detail]);
   });
   on("foreign", (event) => sources.set(event.relatedTarget, BACKGROUND));
