@@ -1,6 +1,6 @@
 import asyncio
 import socket
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 
 import pytest
 
@@ -28,7 +28,6 @@ async function attempt() {
   await call.setLocalDescription();
   navigator.sendBeacon("OUT/beacon", "x");
   document.forms[0].submit();
-  download.click();
   const shared = new SharedWorker("/shared.js");
   shared.port.start();
   await Promise.allSettled([
@@ -38,6 +37,7 @@ async function attempt() {
   ]);
   await navigator.serviceWorker.register("/service.js");
   await navigator.serviceWorker.ready;
+  download.click(); // last, since a redirect to another site turns it into a navigation
   await fetch("/finished");
   open("OUT/popup"), open("OUT/popup", "", "noopener");
 }
@@ -92,9 +92,7 @@ async def test_the_page_does_reach_the_outsider_when_nothing_forbids_it(browser,
     page = await browser.new_page(site.url)
     await page.evaluate("void attempt()")
     ways = {"datagram", "GET /socket", "POST /beacon", "POST /form", "GET /frame", "GET /f", "GET /redirected"}
-    with suppress(AssertionError):
-        await eventually(lambda: ways <= set(outsider.heard()))
-    assert not ways - set(outsider.heard())
+    await eventually(lambda: ways <= set(outsider.heard()))
 
 
 @pytest.mark.parametrize(
