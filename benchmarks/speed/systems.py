@@ -26,7 +26,9 @@ NO_CALLS_HOME = {
     "AGENT_BROWSER_NO_VERSION_CHECK": "1",
     "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS": "1",
 }
-CHROMIUM = str(find_browser())
+# Debian's command is a script around this. A system that kills only its own child would leave the browser running.
+_BINARY = Path("/usr/lib/chromium/chromium-headless-shell")
+CHROMIUM = str(_BINARY if _BINARY.exists() else find_browser())
 WEBHAND = str(Path(sys.executable).with_name("webhand"))
 _AS_ROOT = os.geteuid() == 0
 
