@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 import time
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
 from os.path import commonprefix
@@ -94,21 +95,27 @@ def _check(server, people):
 
 def batch(server, systems, rows=100):
     """Every row with the model, no flow, and each system at the best concurrency of a short trial."""
-    rates = {
-        "webhand": _webhand_batch,
-        "browser-use": lambda s, *given: drive("browser-use", "batch", s.url, *given)["batch"][0],
-    }
+    rates = {"webhand": _webhand_batch, "browser-use": _browser_use_batch}
     found = {}
     for system, rate in ((system, rate) for system, rate in rates.items() if system in systems):
-        trial = 24 if system == "webhand" else 8
-        best = max((2, 4, 8), key=lambda concurrency: rate(server, trial, concurrency))
+        trial = 24 if system == "webhand" else 16
+        best = max((4, 8), key=lambda concurrency: rate(server, trial, concurrency))
         server.sent.clear()
         server.requests.clear()
         found[system] = {"batch": [rate(server, rows, best)], "concurrency": [best]}
+        _check(server, range(rows))
         if system == "webhand":
-            _check(server, range(rows))
             found[system]["replayed batch"] = [_webhand_batch(server, rows, best, "--flow", "flow.json")]
     return found
+
+
+def _browser_use_batch(server, rows, concurrency):
+    """In processes of their own, since runs in one process were no faster together than in turn."""
+    started = time.perf_counter()
+    with ThreadPoolExecutor(concurrency) as pool:
+        shares = [range(first, rows, concurrency) for first in range(concurrency)]
+        done = sum(pool.map(lambda share: drive("browser-use", "batch", server.url, *share)["done"], shares))
+    return done * 60 / (time.perf_counter() - started)
 
 
 def _webhand_batch(server, rows, concurrency, *more):

@@ -162,3 +162,9 @@ async def test_a_confirmation_number_is_read_after_the_step_that_shows_it(stage,
     await stage.record("Open a ticket.", click("Open"), done(4711), url=site.page(html.format(4711)), output=int)
     site["/"] = html.format(815)
     assert (await stage.replay(output=int)).output == 815
+
+
+@pytest.mark.parametrize(("task", "output"), [("Say whether it is open or shut.", "open"), ("Count the 3 rooms.", 3)])
+async def test_a_finding_in_the_tasks_own_words_is_not_a_literal(stage, site, task, output):
+    await stage.record(task, done(output), url=site.page("<p>Come in, all are free!</p>"), output=type(output))
+    assert not (await stage.replay(output=type(output))).success

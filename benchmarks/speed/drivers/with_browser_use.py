@@ -1,4 +1,3 @@
-import asyncio
 import os
 import re
 from contextlib import asynccontextmanager
@@ -77,14 +76,7 @@ async def run(flash=False):
 
 
 async def batch():
-    rows, slots = int(ARGUMENTS[0]), asyncio.Semaphore(int(ARGUMENTS[1]))
-
-    async def row(person):
-        async with slots:
-            return await register(person)
-
-    milliseconds, successes = await timed(asyncio.gather(*map(row, range(rows))))
-    return {"batch": [sum(map(bool, successes)) * 60_000 / milliseconds]}
+    return {"done": sum([bool(await register(person)) for person in ARGUMENTS])}
 
 
 main(system, run=run, flash=lambda: run(flash=True), batch=batch)

@@ -49,6 +49,7 @@ class Givens:
         self.task = squash(task)
         self.values = dict(values)
         self.unread: set[str] = set()  # names whose values a replay will not know yet
+        self.asks = bool(re.search(r"\?|\b(or|if|whether|which|otherwise)\b", task, re.I))
         self.ranks = bool(_RANKING.search(PLACEHOLDER.sub(" ", task)))  # "the newest" is another row each day
 
     def says(self, text: str) -> bool:

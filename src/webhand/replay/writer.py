@@ -125,13 +125,20 @@ class Writer:
             named = self._named(f"{value:.15g}")
             if PLACEHOLDER.fullmatch(named):
                 return named
-            literal = value if self.givens.says(named) else None
+            literal = value if self._is_literal(named, judged) else None
             found = (self._copy(value, pages) if judged or literal is None else None) or literal
             if found is None:
                 raise UntraceableError("is a number that a model worked out")
             return found
         parts = PLACEHOLDER.split(self._named(value))
         return "".join(f"%{part}%" if i % 2 else self._text(part, judged, pages) for i, part in enumerate(parts))
+
+    def _is_literal(self, text: str, judged: bool) -> bool:
+        """An answer may be in the task's own words and still be a finding: "open or closed?", "how many of the 3?"."""
+        if not (judged and (self.givens.asks or not re.search(r"[^\W\d]", text))):
+            return self.givens.says(text)
+        earlier = " ".join(step.model_dump_json(include={"args", "targets"}) for step in self.steps[:-1])
+        return self.givens.says(text) and bool(word(text).search(earlier))
 
     def _named(self, text: str) -> str:
         """With each variable that the model spelled out as its placeholder again."""
@@ -153,7 +160,7 @@ class Writer:
         for _ in range(_MOST_PIECES):
             for begin, end in _runs(text, start, words):
                 piece = text[begin:end]
-                literal = piece if self.givens.says(piece) else None
+                literal = piece if self._is_literal(piece, judged) else None
                 if found := (self._copy(piece, pages) if judged or not literal else None) or literal:
                     traced, start = traced + text[start:begin] + found, end
                     break
