@@ -82,7 +82,7 @@ class Masker:
         spans = [
             (*match.span(), needle.name)
             for needle in self._needles.values()
-            if all(run in hay for run in needle.runs)
+            if needle.longest in hay and all(run in hay for run in needle.runs)
             for match in needle.pattern.finditer(lower)
         ]
         if not spans:
@@ -100,6 +100,7 @@ class _Needle:
         self._value = value
         runs = {run.lower() for run in re.findall("[A-Za-z0-9]+", value)}
         self.runs = sorted(runs, key=len, reverse=True)
+        self.longest = self.runs[0] if runs else ""  # which alone rules out nearly every text
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
