@@ -1,9 +1,14 @@
+import signal
+
 import pytest
 
 from tests.support.site import Site
 from webhand import Browser, Toolbox
 
 MODEL_VARIABLES = ("WEBHAND_MODEL", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY")
+
+# A shell starts a background job with Ctrl-C ignored, which the processes that tests interrupt would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
