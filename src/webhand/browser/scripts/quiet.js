@@ -81,7 +81,8 @@ function begin() {
   stirred = false;
   guarded = null;
   downloads = [];
-  began = Number(document.timeline.currentTime);
+  // Between frames this clock is an estimate, which may be ahead of the start that an animation is then given.
+  began = Number(document.timeline.currentTime) - 40;
   askShim("begin");
 }
 
