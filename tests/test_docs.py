@@ -27,7 +27,7 @@ from cyclopts import App, Parameter
 from tests.support.providers import serving
 from tests.support.shopping import SCRIPT
 from webhand import Agent, Browser, Reason
-from webhand.agent.agent import RunOptions
+from webhand.agent.conducting import RunOptions
 from webhand.agent.ending import done_tool
 from webhand.builtins import BUILTINS
 from webhand.cdp.find import find_browser

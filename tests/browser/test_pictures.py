@@ -64,3 +64,11 @@ async def test_labels_are_drawn_at_css_pixels_on_a_dense_screen_and_leave_the_pa
     assert plain.size == labelled.size == (600, 400)
     assert labelled.getpixel((140, 240)) == labelled.getpixel((100, 190)) == (0xC2, 0x18, 0x5B)
     assert plain.getpixel((100, 190)) == (255, 255, 255)
+
+
+async def test_another_sites_frame_is_in_the_picture_as_soon_as_it_is_scrolled_to(show, site):
+    site["/inner"] = f"{RED}<h1>Hello</h1>"
+    for _ in range(12):  # it is a race with that frame's own process
+        page = await show(f"<div style='height:1500px'></div><iframe src={site.other}/inner></iframe>")
+        await page.evaluate("scrollTo(0, 9999)")
+        assert reds(await page.screenshot()) > 50

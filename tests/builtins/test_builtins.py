@@ -71,7 +71,7 @@ async def test_each_action_passes_its_arguments_on_and_gives_its_declared_type(b
 async def test_a_form_stops_at_its_first_error_and_says_how_far_it_got(box, show):
     page = await show("<input id=a><input id=b disabled><input id=c>")
     result = await box.call("fill_form", {"fields": [{"target": f"#{id}", "value": "x"} for id in "abc"]})
-    assert "Field 2 (#b)" in result.error and "1 after it was not tried" in result.error
+    assert "Field 2 (#b)" in result.error and "fields after it were not tried" in result.error
     assert await page.evaluate("a.value + b.value + c.value") == "x"
 
 

@@ -71,6 +71,11 @@ def test_run_loads_tools_keeps_secrets_and_records_a_flow_that_replays_with_no_k
         {"who": "BOB", "pin": "pin-4410"},
     ]
 
+    (tmp_path / "judge.py").write_text("def refuse(page, output):\n    return 'Not today.'\n")
+    judged = ["--var", "who=cy", "--check", "judge.py:refuse", *shared]
+    out, err, status = webhand("replay", "flow.json", *judged, env={"PIN": "pin-4410"}, cwd=tmp_path)
+    assert status == 1 and "Not today." in err
+
 
 def test_ctrl_c_still_gives_the_result():
     asked = threading.Event()

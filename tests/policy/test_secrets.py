@@ -100,7 +100,6 @@ def test_a_two_factor_code_is_made_when_it_is_used_and_then_masked(seed, monkeyp
         monkeypatch.setattr(time, "time", lambda now=now: now)
         assert secrets.reveal("%code%", HERE) == code
     assert secrets.mask(f"287082 081804 123456 {SEED} {seed.strip()}") == "%code% %code% 123456 %code% %code%"
-    assert {"287082", "081804", SEED} <= set(secrets.literals())
 
 
 @pytest.mark.parametrize("seed", ["key-0189!", "otpauth://hotp/a?secret=GEZDGNBV", "otpauth://totp/a?x=1", "é" * 8])

@@ -223,3 +223,13 @@ def test_help_and_the_skill_start_nothing(fresh):
     named -= set(re.findall(r"def (\w+)", guide))  # the tools that its own examples define
     assert guide.startswith("---\nname: webhand") and "goto" in named and named <= {"call", "close", *BUILTINS}
     assert not list(fresh.folder.glob("default.*"))
+
+
+def test_an_option_that_could_be_the_tools_own_argument_is_not_taken_silently(fresh, tmp_path):
+    tools = tmp_path / "greeting.py"
+    tools.write_text(
+        "from webhand import tool\n\n@tool\ndef greet(word: str, name: str = 'nobody') -> str:\n"
+        "    'Greet.'\n    return f'{word} {name}'\n"
+    )
+    assert "webhand call greet" in fresh("greet", "Hi", "--name", "Ada", "--tools", tools, status=2)
+    assert fresh("call", "greet", '{"word": "Hi", "name": "Bo"}', "--name", "Ada", "--tools", tools) == "Hi Bo\n"

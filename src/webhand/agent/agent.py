@@ -1,94 +1,48 @@
 """An agent: a model, tools and limits, from which runs are started."""
 
 import asyncio
-import time
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack, overload
+from typing import Any, Self, TypeVar, Unpack, overload
 
+from webhand.agent.brief import Limits
+from webhand.agent.conducting import RunOptions, Setup, conduct
 from webhand.agent.definition import read_definition
 from webhand.agent.ending import done_tool
-from webhand.agent.following import Following
 from webhand.agent.leases import Leases
 from webhand.agent.many import run_many
-from webhand.agent.prompts import NOTES
-from webhand.agent.run import Brief, Limits, Run
-from webhand.agent.supervision import Stopper, supervise
+from webhand.agent.supervision import Stopper
 from webhand.browser.browser import Browser
 from webhand.browser.options import StrPath
 from webhand.errors import UsageError
 from webhand.models.choice import choose_model
-from webhand.models.client import Client, Meter, ModelLike
-from webhand.policy.addresses import fill_address
-from webhand.records.events import Event, RunFinished, RunStarted
-from webhand.records.observers import Observers
-from webhand.records.steps import Reason, RunResult, Step
-from webhand.replay.flow import Flow, open_flow
+from webhand.models.client import Client, ModelLike
+from webhand.records.events import Event
+from webhand.records.steps import RunResult
 from webhand.threads import awaited
 from webhand.toolbox.offer import choose_tools
 from webhand.toolbox.options import ToolboxOptions, checked
-from webhand.toolbox.toolbox import Scope, Toolbox
-
-if TYPE_CHECKING:
-    from webhand.agent.history import History
-    from webhand.policy.secrets import Vault
 
 T = TypeVar("T")
 
-NO_MODEL = "none"  # for an agent that only replays flows
-
-
-class RunOptions(TypedDict, total=False):
-    """Attributes:
-    url: Opened first, so that the first request already holds the page.
-    check: `check(page, output)`, sync or async. It passes only by returning True; a string or an
-        `AssertionError` tells the model why not. `page` is None if no tab is open.
-    variables: Added to the agent's own.
-    deps: Your own object, which tools get as `Context.deps`.
-    after: An earlier result, whose conversation and tabs this run goes on with.
-    flow: A file to record the run to, if it succeeds; or, if it is there, to replay.
-    update_flow: Rewrite it after a model has had to take over. True by default.
-    trace: A file to write each step to, for `webhand report`.
-    isolated: Use a new browser context, even if the agent's own is free.
-    on_event: Gets each event, sync or async, before the run goes on.
-    """
-
-    url: str | None
-    check: Callable[..., Any] | None
-    variables: Mapping[str, object] | None
-    deps: Any
-    after: RunResult[Any] | None
-    flow: StrPath | None
-    update_flow: bool
-    trace: StrPath | None
-    isolated: bool
-    on_event: Callable[[Event], object] | None
-
-
-@dataclass
-class _Sequel:
-    browser: Browser
-    history: "History | None"
-    vault: "Vault"
-    url: str | None
-
 
 class Agent:
-    """Args:
-    model: A pydantic-ai model or its name, or `local:<Hugging Face name or folder>`. By default
-        `WEBHAND_MODEL`, or else that of the provider whose key is set, or else the embedded one.
-    instructions: Added to the system prompt.
-    name: For events and traces.
-    id: A stable name for programs, where `name` is for people.
-    max_steps: Replies of the model in one run.
-    timeout: Seconds for one run.
-    token_limit: Input and output tokens for one run.
-    context_limit: Tokens in a request, past which the history is compacted.
-    max_images: Likewise for the images in it.
-    model_settings: pydantic-ai's, such as `temperature` or `thinking`.
-    options: Those of `Toolbox`; see `ToolboxOptions`.
+    """A model with tools and limits. It can carry out any number of runs, also at once.
+
+    Args:
+        model: A pydantic-ai model or its name, or `local:<Hugging Face name or folder>`. By default
+            `WEBHAND_MODEL`, or else that of the provider whose key is set, or else the embedded one.
+        instructions: Added to the system prompt.
+        name: For events and traces.
+        id: A stable name for programs, where `name` is for people.
+        max_steps: Replies of the model in one run.
+        timeout: Seconds for one run.
+        token_limit: Input and output tokens for one run.
+        context_limit: Tokens in a request, past which the history is compacted.
+        max_images: Likewise for the images in it.
+        model_settings: pydantic-ai's, such as `temperature` or `thinking`.
+        options: Those of `Toolbox`; see `ToolboxOptions`.
     """
 
     def __init__(
@@ -167,28 +121,8 @@ class Agent:
             raise UsageError("The task is empty. Say in words what is to be done.")
         output = self._defaults.get("output") if output is None else output
         options["check"] = options.get("check") or self._defaults.get("check")
-        after, path = options.get("after"), options.get("flow")
-        sequel: _Sequel | None = after._sequel if after else None
-        flow = open_flow(path) if path else None
-        started = time.perf_counter()
-        with Observers() as observers:
-            async with AsyncExitStack() as stack:
-                stopped = stack.enter_context(self._stopper.signal())
-                wanted = sequel.browser if sequel else None
-                browser = await stack.enter_async_context(self._leases.take(wanted, options.get("isolated", False)))
-                run = self._prepare(task, output, options, browser, sequel, flow, observers)
-                following = Following(run, flow, options.get("url")) if path else None
-                observers.follow(run.box, options.get("trace"))
-                await stack.enter_async_context(run.box)
-                await stack.enter_async_context(self._clients[0])
-                await supervise(run, self._work(run, following, sequel), stopped)
-                await observers.last_look()
-                if path and following and (flow is None or options.get("update_flow", True)):
-                    await following.save(path)
-                blocked = browser.blocked
-            result = _conclude(run, sequel, blocked, time.perf_counter() - started)
-            await run.emit(RunFinished(result))
-        return result
+        setup = Setup(self, self.name or self.id, self.instructions, self.limits, self._options, self._clients)
+        return await conduct(setup, self._leases, self._stopper, task, output, options)
 
     @overload
     def run_sync(self, task: str, *, output: type[T], **options: Unpack[RunOptions]) -> RunResult[T]: ...
@@ -263,70 +197,3 @@ class Agent:
             "an attached browser": given.get("cdp_url"),
         }
         return [what for what, value in held.items() if value]
-
-    def _prepare(
-        self,
-        task: str,
-        output: Any,
-        options: RunOptions,
-        browser: Browser,
-        sequel: _Sequel | None,
-        flow: Flow | None,
-        observers: Observers,
-    ) -> Run:
-        done, reader = done_tool(str if output is None else output)
-        steps: list[Step] = []
-        meters = [Meter(client) for client in self._clients]
-        earlier = sequel.vault if sequel else None
-        variables = {
-            **self._options.get("variables", {}),
-            **(earlier.variables if earlier else {}),
-            **(options.get("variables") or {}),
-        }
-        deps = options.get("deps", self._options.get("deps"))
-        own: ToolboxOptions = {**self._options, "browser": browser, "variables": variables, "deps": deps}
-        url = options.get("url") or (flow.url if flow else None)
-        url = url and fill_address(url, variables)
-        home = (sequel.url if sequel else None) or url  # a secret stays with the site of the conversation's start
-        box = Toolbox(Scope(self, steps, home, choose_tools(own, [done]), meters[-1], earlier), **own)
-        listeners: list[Callable[[Event], object]] = [observers, *filter(None, [options.get("on_event")])]
-
-        async def emit(event: Event) -> None:
-            for listener in listeners:
-                await awaited(listener(event))
-
-        mode = own.get("mode", "dom")
-        brief = Brief(task, url, self.instructions, options.get("check"), None if output is None else reader, mode)
-        run = Run(brief, box, meters, self.limits, steps, emit)
-        if sequel and sequel.history and not browser.pages:
-            run.opening.append(NOTES["browser_closed"])
-        return run
-
-    async def _work(self, run: Run, following: Following | None, sequel: _Sequel | None) -> None:
-        brief, mask = run.brief, run.box.vault.mask
-        if not (following and following.flow):  # a replay may never need the model
-            self._clients[0].preload()
-        await run.emit(RunStarted(mask(brief.task), self.model, brief.url and mask(brief.url), self.name or self.id))
-        if await run.visit() and following:
-            await following.replay(has_model=self.model != NO_MODEL)
-        if run.end is None:
-            await run.loop(sequel.history if sequel else None)
-
-
-def _conclude(run: Run, sequel: _Sequel | None, blocked: list[str], seconds: float) -> RunResult[Any]:
-    assert run.end
-    box, results = run.box, [call.result for step in run.steps for call in step.calls if call.result]
-    return RunResult(
-        output=run.end.output,
-        success=run.end.reason is Reason.DONE,
-        verified=run.end.verified,
-        reason=run.end.reason,
-        error=run.end.error,
-        steps=run.steps,
-        usage=run.usage,
-        attachments=list(dict.fromkeys([*run.files, *(path for one in results for path in one.attachments)])),
-        seconds=seconds,
-        blocked=list(map(box.vault.mask, blocked)),
-        _sequel=_Sequel(box.browser, run.history, box.vault, (sequel.url if sequel else None) or run.brief.url),
-        _mask=box.vault.mask,
-    )

@@ -3,7 +3,8 @@
 import time
 from typing import Any
 
-from webhand.agent.run import End, Run
+from webhand.agent.brief import End
+from webhand.agent.run import Run
 from webhand.browser.options import StrPath
 from webhand.errors import ArgumentError, UsageError
 from webhand.records.events import CallFinished, CallStarted
@@ -62,11 +63,7 @@ class Following:
 
     def _check(self, flow: Flow) -> None:
         box = self.run.box
-        if flow.task.split() != box.vault.mask(self.run.brief.task).split():
-            raise UsageError(
-                f"That flow was recorded for another task: {clip(flow.task, 200)!r}. Use another file; "
-                "or if only the data differs, write it as %name% and give it in variables."
-            )
+        flow.check_task(box.vault.mask(self.run.brief.task))
         tools = {step.tool for step in flow.steps} - {"done"}
         for kind, missing in {
             "variable": [name for name in flow.variables if name not in box.vault.variables],
@@ -92,7 +89,7 @@ class Following:
                 return None if ended else f"step {number} ({step.tool}): {result.error}"
         if run.brief.reader and not typed:
             return "its end: it was recorded without a typed output"
-        return await self._finish(await self._final_view())
+        return await self._finish(await run.box.teller.view())
 
     async def _output(self, step: FlowStep) -> Any:
         output = (await self._player.arguments(step)).get("output")
@@ -101,10 +98,6 @@ class Following:
             return reader.parse({"output": output})["output"] if reader else output
         except ArgumentError as error:
             raise MisfitError(str(error)) from None
-
-    async def _final_view(self) -> str:
-        with self.run.box.teller.masked():
-            return await self.run.box.teller.view()
 
     async def _finish(self, output: Any) -> str | None:
         result = ToolResult("Done.", done=True)

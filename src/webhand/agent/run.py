@@ -3,24 +3,23 @@
 import json
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from webhand.agent.brief import Brief, End, Limits
+from webhand.agent.judging import judge, shown_reason
 from webhand.agent.prompts import NOTES, prompt
 from webhand.agent.repeats import STOP, WARN, Repeats
 from webhand.agent.turn import Caller, Emit
-from webhand.errors import ArgumentError, ModelError, WebhandError
+from webhand.errors import ModelError, WebhandError
 from webhand.models.client import Meter, Reply, SetupError, TooLongError, UnconfirmedError
 from webhand.models.usage import Usage
 from webhand.policy.masking import masked_values
 from webhand.records.events import HistoryCompacted, ModelReplied, StepStarted
 from webhand.records.steps import CallRecord, Reason, Step
-from webhand.threads import call_back
 from webhand.toolbox.telling import encodable
 from webhand.toolbox.toolbox import Toolbox
 from webhand.tools.result import Image, ToolResult
-from webhand.tools.tool import Tool
 
 if TYPE_CHECKING:
     from pydantic_ai.messages import ModelResponse
@@ -29,36 +28,6 @@ if TYPE_CHECKING:
     from webhand.agent.history import History
 
 _MOST_GARBLED = 3  # unusable replies in a row
-_LONGEST_REASON = 2000  # characters
-
-
-@dataclass(frozen=True)
-class Limits:
-    max_steps: int
-    timeout: float | None
-    token_limit: int | None
-    context_limit: int
-    max_images: int
-
-
-@dataclass
-class End:
-    reason: Reason
-    error: str | None = None
-    output: Any = None
-    verified: bool = False
-
-
-@dataclass
-class Brief:
-    """What a run is asked to do. `reader` validates the output; None if any will do."""
-
-    task: str
-    url: str | None
-    instructions: str | None
-    check: Callable[..., Any] | None
-    reader: Tool | None
-    mode: str
 
 
 class Run:
@@ -99,7 +68,7 @@ class Run:
                     result = ToolResult(await page.goto(self.brief.url))
                     await box.teller.complete(result, page, look=False, anew=False, whole=False)
         except WebhandError as error:
-            result = ToolResult(error=self._shown(str(error)))
+            result = ToolResult(error=shown_reason(box, str(error)))
         if result.ok:
             self.opening.append(result.text)
             self.files += result.attachments
@@ -154,7 +123,7 @@ class Run:
             await self._compact(history)  # a provider may refuse old thinking under other tools or instructions
         else:
             if not any("<page>" in text for text in self.opening):
-                self.opening.append(await self._view())
+                self.opening.append(await self.box.teller.view())
             history.say("\n\n".join(filter(None, [history.tasks[-1], *self.opening])), await self._pictures())
         history.offered = offered
         return history
@@ -225,42 +194,10 @@ class Run:
             history.say(NOTES["ask_for_done"])
 
     async def judge(self, call: CallRecord) -> bool:
-        """Decide whether a result that says `done` ends the run. If not, it becomes an error that says why."""
-        result = call.result
-        assert result
-        if not result.success:
-            said = result.data if result.data is not None else result.error
-            reason = Reason.DENIED if result.denied else Reason.GAVE_UP
-            self.end = End(reason, result.error or self._shown(ToolResult(said).text) or "It gave up.", said)
-            return True
-        if call.name == "done" and await self.caller.settle():
-            result.reject(NOTES["background_first"])
-            return False
-        output = result.data
-        try:
-            if self.brief.reader and call.name != "done":
-                output = self.brief.reader.parse({"output": output})["output"]
-            verdict = await self._verify(output)
-        except ArgumentError as error:
-            verdict = str(error)
-        except Exception as error:  # noqa: BLE001 - a fault in the user's check must not cost them the run's record
-            self.end = End(Reason.ERROR, self._shown(f"check raised {type(error).__name__}: {error}"), output)
-            return True
-        if verdict is True:
-            self.end = End(Reason.DONE, None, output, verified=self.brief.check is not None)
-        else:
-            why = self._shown(verdict) if isinstance(verdict, str) else ""
-            result.reject(NOTES["check_failed"].format(reason=why).strip())
-        return verdict is True
-
-    async def _verify(self, output: Any) -> object:
-        if self.brief.check is None:
-            return True
-        browser = self.box.browser
-        try:
-            return await call_back(self.brief.check, browser.page if browser.pages else None, output)
-        except (AssertionError, WebhandError) as error:
-            return str(error)
+        """Whether a result that says `done` ends the run."""
+        end = await judge(call, self.brief, self.caller)
+        self.end = end or self.end
+        return end is not None
 
     async def _deliver(self, history: "History", *, wait: bool) -> bool:
         """Pass on the results of background calls, any of which may end the run. False if there were none."""
@@ -293,20 +230,9 @@ class Run:
         self.box.teller.forget()
         calls = self.steps[-1].calls if self.steps else []
         unseen = [image for call in calls if call.result for image in call.result.images]
-        history.compact(await self._view(), await self._pictures() or unseen[-1:], self._ceiling // 5)
+        history.compact(await self.box.teller.view(), await self._pictures() or unseen[-1:], self._ceiling // 5)
         self._ceiling = max(self._ceiling, history.tokens * 3 // 2)  # memories alone may be near the limit
         await self.emit(HistoryCompacted(len(self.steps)))
-
-    def _shown(self, text: str) -> str:
-        """A reason as the model or the result gets it: masked, and cut."""
-        try:
-            return self.box.teller.cut(text, _LONGEST_REASON)
-        except WebhandError as error:  # the user's mask has failed
-            return str(error)
-
-    async def _view(self) -> str:
-        with self.box.teller.masked():
-            return await self.box.teller.view()
 
     async def _pictures(self) -> list[Image]:
         return await self.box.picture() if self.brief.mode != "dom" else []

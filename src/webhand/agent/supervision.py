@@ -6,7 +6,8 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from webhand.agent.run import End, Run
+from webhand.agent.brief import End
+from webhand.agent.run import Run
 from webhand.records.steps import Reason
 
 STOPPED = "The run was stopped."

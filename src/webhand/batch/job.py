@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from webhand.agent.agent import NO_MODEL, Agent
+from webhand.agent.agent import Agent
 from webhand.agent.definition import Definition
-from webhand.models.choice import configured_model
+from webhand.models.choice import NO_MODEL, configured_model
 from webhand.policy.domains import Domains
 from webhand.policy.secrets import Vault
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from webhand.agent.agent import NO_MODEL
 from webhand.batch import results
 from webhand.batch.database import Database
 from webhand.batch.job import Job, Kit
@@ -17,9 +16,9 @@ from webhand.batch.results import Outcome, Status
 from webhand.batch.rows import Rows, placeholders, read_rows, variable_name
 from webhand.batch.shift import TICK, Shift, Stop, check_model, interrupt_dead, pause
 from webhand.errors import UsageError
+from webhand.models.choice import NO_MODEL
 from webhand.replay.flow import Flow, read_flow
 from webhand.storage import write_private
-from webhand.view.text import clip
 
 
 @dataclass(kw_only=True)
@@ -156,8 +155,7 @@ def _plan(order: Order, kit: Kit) -> tuple[Job, Rows]:
 
 
 def _check_flow(flow: Flow, task: str, kit: Kit) -> None:
-    if flow.task.split() != kit.mask(task).split():
-        raise UsageError(f"That flow was recorded for another task: {clip(flow.task, 200)!r}. Use another file.")
+    flow.check_task(kit.mask(task))
     if missing := [name for name in flow.secrets if name not in kit.definition.secrets]:
         raise UsageError(f"The flow needs the secret {', '.join(missing)}. Give it with --secret.")
     for number, step in enumerate(flow.steps, 1):

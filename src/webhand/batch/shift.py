@@ -9,13 +9,13 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from webhand.agent.agent import NO_MODEL
 from webhand.batch.job import Job, Kit
 from webhand.batch.ledger import CUT_OFF, Ledger
 from webhand.batch.queue import Queue
 from webhand.batch.results import Outcome, Status
 from webhand.batch.rows import placeholders
 from webhand.errors import ModelError, UsageError, WebhandError
+from webhand.models.choice import NO_MODEL
 from webhand.models.client import Client
 from webhand.records.events import CallStarted, Event
 from webhand.records.steps import Reason

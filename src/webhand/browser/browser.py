@@ -92,10 +92,15 @@ class Browser:
     @property
     def page(self) -> Page:
         """The active tab."""
-        if not (self._space and self._space.active):
+        if self.active is None:
             cause = (self._space and self._space.root.ended) or "No tab is open."
             raise BrowserError(f"{cause} Open a tab with new_page(), or with the goto tool.")
-        return self._page(self._space.active)
+        return self.active
+
+    @property
+    def active(self) -> Page | None:
+        """`page`, or None if no tab is open."""
+        return self._page(self._space.active) if self._space and self._space.active else None
 
     @property
     def pages(self) -> list[Page]:
@@ -104,7 +109,7 @@ class Browser:
     @property
     def place(self) -> tuple[object, object, object]:
         """The active tab's `place`."""
-        return self.page.place if self.pages else (None, None, None)
+        return self.active.place if self.active else (None, None, None)
 
     @property
     def cdp_url(self) -> str:

@@ -7,7 +7,7 @@ from webhand.browser.devices import chord, clicks, paste, press_on, send
 from webhand.browser.refs import Handle, handle_from
 from webhand.browser.targets import aim
 from webhand.errors import ActionError
-from webhand.view.text import excerpt, quote
+from webhand.view.text import excerpt, quote, squash
 
 
 async def choose(action: Action, handle: Handle, kind: str, wanted: list[str]) -> None:
@@ -29,8 +29,8 @@ async def choose(action: Action, handle: Handle, kind: str, wanted: list[str]) -
 def _match(text: str, labels: list[str]) -> list[int]:
     """The options that say this exactly, or else that differ only in case and spacing."""
     exact = [index for index, label in enumerate(labels) if label == text]
-    loose = " ".join(text.casefold().split())
-    return exact or [index for index, label in enumerate(labels) if " ".join(label.casefold().split()) == loose]
+    loose = squash(text.casefold())
+    return exact or [index for index, label in enumerate(labels) if squash(label.casefold()) == loose]
 
 
 def _unknown(handle: Handle, text: str, labels: list[str]) -> ActionError:
@@ -38,7 +38,8 @@ def _unknown(handle: Handle, text: str, labels: list[str]) -> ActionError:
     by_case = {label.casefold(): label for label in (excerpt(label, 80) for label in labels) if label}
     holding = [label for label in by_case if text.casefold() in label]
     near = [*dict.fromkeys(holding + get_close_matches(text.casefold(), by_case, 8, cutoff=0))][:8]
-    offer = f"Nearest: {', '.join(quote(by_case[label]) for label in near)}." if near else "It shows no options."
+    listed = ", ".join(quote(by_case[label]) for label in near)
+    offer = f"{'Nearest' if len(near) < len(by_case) else 'It has'}: {listed}." if near else "It shows no options."
     return ActionError(f"{handle.element} has no option {quote(text)}. {offer}")
 
 
@@ -66,7 +67,7 @@ async def _choose_native(action: Action, handle: Handle, wanted: list[str]) -> N
     await action.settle()
     if handle.document.alive and not handle.document.frame.suspended:
         action.outcome.value = held = await handle.document.call("heldBy", handle.number)
-        if held is not None and " ".join(held.split()) != said:
+        if held is not None and squash(held) != said:
             action.outcome.message += f" The page changed it to {quote(held)}."
             action.outcome.faithful = False
 

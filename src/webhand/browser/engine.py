@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from webhand.browser.clipboard import Clipboard
 from webhand.browser.gate import gate
 from webhand.browser.interception import Interception
 from webhand.browser.options import Settings
@@ -41,6 +42,7 @@ class Engine:
         self._keeper: asyncio.Task[None] | None = None
         self._started: asyncio.Future[Connection]
         self._interception: Interception
+        self.clipboard: Clipboard
 
     def check_loop(self) -> None:
         if self._keeper and not self._keeper.done() and self._keeper.get_loop() is not asyncio.get_running_loop():
@@ -94,6 +96,8 @@ class Engine:
             stack.callback(self._spaces.clear)
             connection, ended = await self._start(stack), asyncio.Event()
             self._interception = Interception(connection.root, self.settings.proxy, self._spaces.values())
+            private = self.settings.headless and not self.settings.attached
+            self.clipboard = Clipboard(self._spaces.values(), empty=private)
             connection.root.on("Target.attachedToTarget", lambda event: self._attached(connection, event))
             connection.root.on("ended", lambda _: ended.set())
             started.set_result(connection)

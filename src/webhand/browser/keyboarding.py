@@ -7,8 +7,9 @@ from contextlib import suppress
 from functools import partial
 
 from webhand.browser.action import Action
+from webhand.browser.clipboard import COPIES
 from webhand.browser.devices import chord, clicks, press_on, send, strokes_of
-from webhand.browser.keys import key_for, parse_keys
+from webhand.browser.keys import holds_chord, key_for, parse_keys
 from webhand.browser.outcome import Outcome
 from webhand.browser.refs import Handle, handle_from
 from webhand.browser.surface import Surface
@@ -22,6 +23,11 @@ MOST_KEYS = 10_000
 
 
 class Keyboarding(Surface):
+    @property
+    def owns_clipboard(self) -> bool:
+        """False if a paste could bring what the user, or a fork of this browser, has copied."""
+        return self._tab.space.engine.clipboard.owner is self._tab.space
+
     async def type(
         self,
         text: str,
@@ -76,6 +82,8 @@ class Keyboarding(Surface):
             await action.begin(f"Pressed {keys.strip() or 'Space'}.", handle.document.frame)
             action.draw = True  # a key may scroll
             for one in chords:
+                if holds_chord([one], *COPIES) and (await handle.document.evaluate("!!`${getSelection()}`"))["value"]:
+                    action.tab.space.engine.clipboard.copied(action.tab.space)
                 events = strokes_of(one)
                 if seconds:
                     await send(action.tab, events[: len(one)])

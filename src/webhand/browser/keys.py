@@ -66,6 +66,16 @@ def parse_keys(keys: str) -> list[list[Key]]:
     return [[_key(name) for name in re.findall(r"(?:^|\+)(\+|[^+]*)", chord)] for chord in chords]
 
 
+def modifier_bits(chord: str) -> int:
+    """`"Control+Shift"` as the protocol has it."""
+    return sum({MODIFIERS.get(key.key, 0) for key in parse_keys(chord)[0]}) if chord else 0
+
+
+def holds_chord(chords: list[list[Key]], *wanted: set[str]) -> bool:
+    """Whether one of the chords has all the keys of one of these, which are in lower case."""
+    return any(keys <= {key.key.lower() for key in chord} for chord in chords for keys in wanted)
+
+
 def _key(name: str) -> Key:
     if len(name) == 1:
         return key_for(name)

@@ -10,8 +10,6 @@ from webhand.view.markdown import close_code, to_markdown
 from webhand.view.model import Line, View
 from webhand.view.text import excerpt
 
-__all__ = ["BUDGET", "Cursor", "frame_view", "gather", "look"]
-
 BUDGET = 10_000
 _NOTES = 160  # characters kept for the fence and the notes on cursors
 

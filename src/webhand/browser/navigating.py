@@ -9,7 +9,7 @@ from typing import Literal
 
 from webhand.browser.action import Action
 from webhand.browser.frame import LeavingError
-from webhand.browser.looking import Cursor, gather
+from webhand.browser.gathering import Cursor, gather
 from webhand.browser.outcome import Outcome
 from webhand.browser.settling import CAP
 from webhand.browser.surface import Surface

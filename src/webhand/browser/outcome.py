@@ -11,17 +11,19 @@ from webhand.view.report import Report
 
 @dataclass(repr=False)
 class Outcome(Report):
-    """Attributes:
-    message: What was done.
-    changed: Whether anything came of it: on the page, or a tab, dialog, download or request.
-    navigated: Whether the address or the document is another.
-    faithful: False if a field holds something other than it was given.
-    url: The address afterwards, in the tab that `tab` names.
-    status: The HTTP status, if a document was loaded.
-    element: What was acted on.
-    value: What a field holds now, unless that is a password or a secret.
-    pending: Work that the action started, and that was not over when the wait ended.
-    view: The page afterwards; None while a dialog or a navigation hides it.
+    """What an action did. `text` words it for a model.
+
+    Attributes:
+        message: What was done.
+        changed: Whether anything came of it: on the page, or a tab, dialog, download or request.
+        navigated: Whether the address or the document is another.
+        faithful: False if a field holds something other than it was given.
+        url: The address afterwards, in the tab that `tab` names.
+        status: The HTTP status, if a document was loaded.
+        element: What was acted on.
+        value: What a field holds now, unless that is a password or a secret.
+        pending: Work that the action started, and that was not over when the wait ended.
+        view: The page afterwards; None while a dialog or a navigation hides it.
     """
 
     message: str = ""

@@ -3,8 +3,10 @@
 import asyncio
 import base64
 import io
+from contextlib import suppress
 
-from webhand.browser.gathering import Cursor, gather
+from webhand.browser.frame import Frame
+from webhand.browser.gathering import FRAME_LIMIT, Cursor, gather
 from webhand.browser.tab import Tab
 from webhand.errors import BrowserError
 from webhand.view.model import Box, Element, Line, Zone
@@ -17,6 +19,7 @@ async def capture(tab: Tab, labels: bool) -> bytes:
     await tab.ready()
     document = tab.main.document
     width, height, scale = await document.call("screenSize")
+    await asyncio.gather(*map(_drawn, tab.main.family()))
     reply = await document.send("Page.captureScreenshot", {"optimizeForSpeed": True})
     png = base64.b64decode(reply["data"])
     # The page may move while the picture is taken, so a secret is covered where it was and where it is.
@@ -27,6 +30,19 @@ async def capture(tab: Tab, labels: bool) -> bytes:
     if not covers and not controls and scale == 1:
         return png
     return await asyncio.to_thread(_draw, png, (width, height), covers, controls)
+
+
+async def _drawn(frame: Frame) -> None:
+    """A frame in another process is not drawn off screen, and learns late that it has been scrolled to."""
+    if frame.parent is None or frame.session is frame.parent.session or frame.hung:
+        return
+    with suppress(BrowserError):
+        for inner in frame.lineage():
+            if inner.parent and not await inner.parent.document.call(
+                "isOnScreen", await inner.owner(), limit=FRAME_LIMIT
+            ):
+                return
+        await frame.document.call("drawn", limit=FRAME_LIMIT)
 
 
 async def _on_screen(tab: Tab) -> list[Line]:

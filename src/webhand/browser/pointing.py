@@ -8,7 +8,7 @@ from functools import partial
 from webhand.browser.action import Action
 from webhand.browser.devices import Button, Event, clicks, mouse, press_on, send
 from webhand.browser.frame import Frame, LeavingError, PageProblemError
-from webhand.browser.keys import MODIFIERS, parse_keys
+from webhand.browser.keys import modifier_bits
 from webhand.browser.outcome import Outcome
 from webhand.browser.refs import Handle, element_from
 from webhand.browser.surface import Surface
@@ -20,7 +20,7 @@ from webhand.errors import ActionError
 class Pointing(Surface):
     async def click(self, target: Target, *, button: Button = "left", count: int = 1, modifiers: str = "") -> Outcome:
         """Click, holding `modifiers` such as `"Control+Shift"`."""
-        held = sum({MODIFIERS.get(key.key, 0) for key in parse_keys(modifiers)[0]}) if modifiers else 0
+        held = modifier_bits(modifiers)
         handle = await self._locate(target)
         async with Action.on(handle) as action:
             point = await aim(handle, enabled=True)

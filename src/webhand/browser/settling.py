@@ -19,10 +19,12 @@ _HANDOVER = 1.0  # seconds for the browser to confirm what a page has asked for,
 
 @dataclass
 class Settled:
-    """Attributes:
-    notes: The shim's: requests that ended, long timers and permissions.
-    elsewhere: Text that changed off screen.
-    ticking: The page rewrites some of its text by itself.
+    """What the wait after an action learnt.
+
+    Attributes:
+        notes: The shim's: requests that ended, long timers and permissions.
+        elsewhere: Text that changed off screen.
+        ticking: The page rewrites some of its text by itself.
     """
 
     pending: list[str] = field(default_factory=list)

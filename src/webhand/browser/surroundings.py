@@ -8,7 +8,7 @@ from webhand.browser.frame import Document
 from webhand.browser.page import Page
 from webhand.cdp.connection import loads
 from webhand.view.model import Element
-from webhand.view.text import disarm, mask
+from webhand.view.text import disarm, mask, squash
 
 
 @dataclass(frozen=True)
@@ -36,4 +36,4 @@ async def surroundings(page: Page, alike: list[Element]) -> list[Surroundings]:
 
 
 def _plain(text: str) -> str:
-    return disarm(mask(" ".join(text.split())))
+    return disarm(mask(squash(text)))

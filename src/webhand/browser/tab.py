@@ -15,7 +15,7 @@ from webhand.errors import BrowserError, DialogOpenError
 from webhand.view.text import quote
 
 if TYPE_CHECKING:
-    from webhand.browser.looking import Cursor
+    from webhand.browser.gathering import Cursor
     from webhand.browser.workspace import Workspace
 
 
@@ -34,9 +34,11 @@ class Dialog:
 
 
 class Tab:
-    """Attributes:
-    ours: We opened it, or a tab of ours did. In an attached browser the others are the user's.
-    fresh: It has shown no document yet.
+    """What is known of one tab.
+
+    Attributes:
+        ours: We opened it, or a tab of ours did. In an attached browser the others are the user's.
+        fresh: It has shown no document yet.
     """
 
     def __init__(self, space: "Workspace", id: int, info: Json, session: Session, opener: "Tab | None") -> None:

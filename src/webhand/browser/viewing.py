@@ -1,6 +1,7 @@
 """What a page lets you see."""
 
-from webhand.browser.looking import BUDGET, Cursor, frame_view, gather, look
+from webhand.browser.gathering import Cursor, gather
+from webhand.browser.looking import BUDGET, frame_view, look
 from webhand.browser.pictures import capture
 from webhand.browser.refs import REF
 from webhand.browser.surface import Surface

@@ -23,11 +23,13 @@ _PROMINENCE = "(document.visibilityState === 'visible') + document.hasFocus()"
 
 
 class Workspace:
-    """Attributes:
-    home: The first address that a tab asked for.
-    workers: The ids of service and shared workers, which stand for a frame's in their requests.
-    origins: Those that have had a document here, and so may hold storage.
-    expected: Tabs and downloads that a page has asked for, but that the browser has not yet reported.
+    """The tabs that share one set of cookies.
+
+    Attributes:
+        home: The first address that a tab asked for.
+        workers: The ids of service and shared workers, which stand for a frame's in their requests.
+        origins: Those that have had a document here, and so may hold storage.
+        expected: Tabs and downloads that a page has asked for, but that the browser has not yet reported.
     """
 
     def __init__(
@@ -67,6 +69,10 @@ class Workspace:
             self.root.on(event, handler)
         saving = {"behavior": "allowAndName", "downloadPath": str(self.staging), "eventsEnabled": True}
         self.root.send("Browser.setDownloadBehavior", saving | self.scope)
+        if self.settings.headless and not self.settings.attached:
+            # Chromium lets any page's Copy button work; only its headless shell has to be told.
+            copying = {"permission": {"name": "clipboard-write"}, "setting": "granted"}
+            self.root.send("Browser.setPermission", copying | self.scope)
         await self.engine.join(self)
         if self.settings.attached and not isolated:
             await self._find_the_users_tabs()
@@ -159,6 +165,7 @@ class Workspace:
             opener = self.active
         tab = Tab(self, self._number(), info, session, opener)
         self.tabs.append(tab)
+        self.engine.clipboard.tab_opened(self)
         session.on("ended", lambda _: self._ended(tab))
         session.on("Page.frameNavigated", lambda event: self._leave_if_forbidden(tab, event["frame"]))
         tab.ours = tab.ours or bool(opener)

@@ -1,20 +1,34 @@
-"""No pasting beside secrets: the clipboard would carry one that a page shows to any field of any site, unchecked."""
+"""When a model may not paste: the clipboard would carry a secret, or someone else's text, to any site unchecked."""
 
-from webhand.browser.keys import parse_keys
+from webhand.browser.clipboard import PASTES
+from webhand.browser.keys import holds_chord, parse_keys
 from webhand.browser.page import Page
 from webhand.errors import RefusedError
 from webhand.tools.context import Context
 
-_PASTES = ({"control", "v"}, {"meta", "v"}, {"shift", "insert"})
+_FIELDS = ("textbox", "searchbox", "combobox", "spinbutton")
 
 
-def refuse_paste(keys: str, context: Context) -> None:
-    chords = [{key.key.lower() for key in chord} for chord in parse_keys(keys)]
-    if context.secrets.names and any(paste <= chord for chord in chords for paste in _PASTES):
-        raise RefusedError("Pasting is refused, since the clipboard could hold a secret. Type the text instead.")
+def refuse_paste(keys: str, page: Page, context: Context) -> None:
+    if holds_chord(parse_keys(keys), *PASTES):
+        if context.secrets.names:
+            raise RefusedError("Pasting is refused, since the clipboard could hold a secret. Type the text instead.")
+        _check_owner(page)
 
 
 async def refuse_middle_paste(button: str, target: str, page: Page, context: Context) -> None:
     """On Linux the middle button pastes what was last selected."""
-    if button == "middle" and context.secrets.names and (await page.element(target)).role != "link":
-        raise RefusedError("The middle button could paste a secret, so it works only on links.")
+    if button == "middle":
+        role = (await page.element(target)).role
+        if context.secrets.names and role != "link":
+            raise RefusedError("The middle button could paste a secret, so it works only on links.")
+        if role in _FIELDS:
+            _check_owner(page)
+
+
+def _check_owner(page: Page) -> None:
+    if not page.owns_clipboard:
+        raise RefusedError(
+            "Pasting is refused, since the clipboard could hold what the user or another run copied. "
+            "Fill or type the text instead."
+        )

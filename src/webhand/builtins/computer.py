@@ -4,16 +4,15 @@ import asyncio
 import io
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field, model_serializer
+from pydantic import BaseModel, Field, model_serializer
 
 from webhand.browser.outcome import Outcome
 from webhand.browser.page import Page
 from webhand.browser.targets import read_target
-from webhand.builtins.clipboard import refuse_middle_paste, refuse_paste
-from webhand.errors import ActionError, DialogOpenError
+from webhand.builtins.raw_input import RAW_TOOLS, Button, Lower, Modifier
+from webhand.errors import ActionError
 from webhand.tools.context import Context
 from webhand.tools.result import Image, ToolResult
 from webhand.tools.tool import Tool, tool
@@ -22,25 +21,11 @@ from webhand.tools.tool import Tool, tool
 MOST_PIXELS, LONGEST_SIDE = 1_050_000, 1568
 WHEEL_CLICK = 114  # pixels; what pydantic-ai divides OpenAI's distances by
 
-# The raw steps, and the built-ins whose work each could do: what holds for those holds for it.
-STANDS_FOR = {
-    "mouse_down": ("click", "hold", "drag"),
-    "mouse_up": ("drag",),
-    "mouse_move": ("hover",),
-    "mouse_wheel": ("scroll",),
-    "hold_keys": ("press",),
-}
-
 _LOOKING = ("screenshot", "zoom", "cursor_position", "wait")
-_MODIFIERS = {"alt": 1, "ctrl": 2, "super": 4, "shift": 8}
-_BUTTONS = {"none": 0, "left": 1, "right": 2, "middle": 4}
 _KEYS = {" ": "space", "menu": "ContextMenu"}
 # These belong to the browser's window, which input to a page never reaches.
 _SHORTCUTS = {"alt+left": "back", "alt+right": "forward", "f5": "reload", "ctrl+r": "reload", "super+r": "reload"}
 
-_Lower = BeforeValidator(lambda name: name.lower() if isinstance(name, str) else name)
-Modifier = Annotated[Literal["alt", "ctrl", "super", "shift"], _Lower]
-Button = Literal["none", "left", "right", "middle"]
 _Step = tuple[str, dict[str, Any]]
 
 
@@ -72,7 +57,7 @@ class Action(BaseModel, extra="forbid"):
     direction: Literal["up", "down", "left", "right"] = "down"
     amount: Annotated[int, Field(ge=1)] = 1
     text: str = ""
-    keys: list[Annotated[str, _Lower]] = []
+    keys: list[Annotated[str, Lower]] = []
     repeat: Annotated[int, Field(ge=1, le=100)] = 1
     seconds: float = 1
     region: Region | None = None
@@ -104,7 +89,7 @@ class Screen:
 
     @property
     def tools(self) -> list[Tool]:
-        return [self.computer, mouse_down, mouse_up, mouse_move, mouse_wheel, hold_keys]
+        return [self.computer, *RAW_TOOLS]
 
     async def fit(self, png: bytes) -> Image:
         """A screenshot in CSS pixels as the model is to get it."""
@@ -240,59 +225,3 @@ def _resized(png: bytes, size: tuple[int, int], box: tuple[float, float, float, 
     out = io.BytesIO()
     Pictures.open(io.BytesIO(png)).resize(size, Pictures.Resampling.LANCZOS, box).save(out, "PNG", compress_level=1)
     return out.getvalue()
-
-
-@tool
-async def mouse_down(
-    target: str, page: Page, context: Context, button: Button = "left", modifiers: Sequence[Modifier] = ()
-) -> str:
-    """Press a button at a point, and keep it down."""
-    await refuse_middle_paste(button, target, page, context)
-    element = await page.element(target)
-    await _mouse(page, "mouseMoved", target, "none", modifiers)
-    await _mouse(page, "mousePressed", target, button, modifiers, clickCount=1)
-    return f"The {button} button went down on {element}."
-
-
-@tool
-async def mouse_up(
-    target: str, page: Page, context: Context, button: Button = "left", modifiers: Sequence[Modifier] = ()
-) -> str:
-    """Release a button at a point."""
-    await refuse_middle_paste(button, target, page, context)
-    element = await page.element(target)
-    await _mouse(page, "mouseReleased", target, button, modifiers, clickCount=1, buttons=0)
-    if page.responsive:
-        await page.wait(0)
-    return f"Released the {button} button on {element}."
-
-
-@tool
-async def mouse_move(target: str, page: Page, button: Button = "none", modifiers: Sequence[Modifier] = ()) -> str:
-    """Move the pointer to a point, with a button or keys held."""
-    element = await page.element(target)
-    for _ in range(2):  # the first may start a drag, and only the next is then a move over the target
-        await _mouse(page, "mouseMoved", target, button, modifiers)
-    return f"The pointer is on {element}."
-
-
-@tool
-async def mouse_wheel(target: str, page: Page, dx: float = 0, dy: float = 0, modifiers: Sequence[Modifier] = ()) -> str:
-    """Turn the wheel at a point, with keys held."""
-    element = await page.element(target)
-    await _mouse(page, "mouseWheel", target, "none", modifiers, deltaX=dx, deltaY=dy)
-    return f"Turned the wheel over {element}."
-
-
-@tool(timeout=90)
-async def hold_keys(keys: str, seconds: Annotated[float, Field(gt=0, le=60)], page: Page, context: Context) -> Outcome:
-    """Keep keys down for a while."""
-    refuse_paste(keys, context)
-    return await page.press(keys, seconds=seconds)
-
-
-async def _mouse(page: Page, kind: str, target: str, button: Button, held: Sequence[Modifier], **more: float) -> None:
-    x, y = map(float, target.split(","))
-    event = {"type": kind, "x": x, "y": y, "button": button, "buttons": _BUTTONS[button], **more}
-    with suppress(DialogOpenError):  # the event's own effect, which the result reports
-        await page.cdp.send("Input.dispatchMouseEvent", event | {"modifiers": sum({_MODIFIERS[key] for key in held})})

@@ -37,7 +37,7 @@ async def fill_form(fields: list[FormField], page: Page, context: Context) -> Ou
         left = len(fields) - index - 1
         if not result.ok:
             before = f"{combined(outcomes[:-1]).message} " if index else ""
-            after = f" The {left} after it {'was' if left == 1 else 'were'} not tried." if left else ""
+            after = " The fields after it were not tried." if left else ""
             return ToolResult(error=f"{before}Field {index + 1} ({field['target']}): {result.error}{after}")
         if left and outcomes[-1].left_page:
             return ToolResult(error=f"Field {index + 1} led away from the page, so {left} more were not filled.")
@@ -65,7 +65,7 @@ async def type_text(
 @tool
 async def press(keys: str, page: Page, context: Context) -> Outcome:
     """Press keys where the focus is: Enter, Control+A, or several with spaces between."""
-    refuse_paste(keys, context)
+    refuse_paste(keys, page, context)
     return await page.press(keys)
 
 

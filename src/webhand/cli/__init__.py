@@ -9,6 +9,7 @@ from webhand.errors import UsageError, WebhandError
 from webhand.policy.terminal import printable
 
 FAILED, WRONG_USE, INTERRUPTED = 1, 2, 130
+DEFAULT_BROWSER = "default"
 
 COMMANDS = {
     "run": "run:run",
@@ -78,4 +79,4 @@ def _without_name(words: list[str]) -> tuple[str, list[str]]:
             return word.partition("=")[2], words[:index] + words[index + 1 :]
         if word == "--name":
             return "".join(words[index + 1 : index + 2]), words[:index] + words[index + 2 :]
-    return "default", words
+    return DEFAULT_BROWSER, words

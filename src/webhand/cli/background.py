@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack
 from typing import Any
 
 from webhand.builtins import BUILTINS
-from webhand.cli import FAILED, WRONG_USE, options_of, wants_help
+from webhand.cli import DEFAULT_BROWSER, FAILED, WRONG_USE, options_of, wants_help
 from webhand.cli.options import served_tools
 from webhand.cli.shell_help import help_for
 from webhand.cli.shell_words import Command, find_tool, flag, read_arguments, read_command, shared
@@ -70,6 +70,7 @@ class Background:
         box = self._box = self._box or await self._open(command)
         self._check_options(command)
         tool, args = await _tool_and_arguments(caller, command, box)
+        self._check_meaning(command, tool, args)
         if not self._in_use:
             self._take_over(caller, command, tool)
         result = await box.call(tool.name, args)
@@ -95,6 +96,15 @@ class Background:
             raise UsageError(
                 f"The browser {self._server.name!r} is open, and was not started with this {', '.join(other)}. "
                 f"Run `webhand close --name {self._server.name}` first, or start another with a new --name."
+            )
+
+    def _check_meaning(self, command: Command, tool: Tool, args: dict[str, Any] | str) -> None:
+        """An option of the shell's own may have been meant for a tool's argument of the same name."""
+        taken = {*command.options, *["name"] * (self._server.name != DEFAULT_BROWSER)}
+        for name in sorted(taken & set(tool.schema["properties"]) - set(args)) if command.name != "call" else ():
+            raise UsageError(
+                f"{flag(name)} is an option of webhand's own, and {name} is also an argument of {tool.name}. "
+                f"Give the tool's arguments as JSON: webhand call {tool.name} '{{\"{name}\": ...}}'"
             )
 
     def _take_over(self, caller: Caller, command: Command, tool: Tool) -> None:

@@ -3,11 +3,10 @@
 import asyncio
 import json as jsonlib
 import math
-import signal
 import time
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
@@ -17,12 +16,13 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 from rich.text import Text
 
-from webhand.agent.agent import NO_MODEL
 from webhand.agent.definition import Definition
 from webhand.cli.options import Shared, console_callbacks, served_tools
+from webhand.cli.signals import on_interrupt
 from webhand.errors import UsageError
+from webhand.models.choice import NO_MODEL
 from webhand.policy.terminal import printable
-from webhand.view.text import clip
+from webhand.view.text import clip, squash
 
 if TYPE_CHECKING:
     from webhand.batch.job import Kit
@@ -161,9 +161,7 @@ def _carry_out(definition: Definition, display: "_Display", job: Callable[["Kit"
 
         async with served_tools(definition) as served:
             kit = Kit(definition, served, **console_callbacks())
-            with suppress(NotImplementedError):  # on Windows, Ctrl-C cancels the batch
-                for number in (signal.SIGINT, signal.SIGTERM):
-                    asyncio.get_running_loop().add_signal_handler(number, interrupt)
+            on_interrupt(interrupt)
             return await job(kit, stop)
 
     try:
@@ -184,7 +182,7 @@ class _Display:
         self._began, self._logged = time.monotonic(), -math.inf
 
     def say(self, line: str, style: str = "") -> None:
-        self._console.print(Text(" ".join(printable(line).split()), style))
+        self._console.print(Text(squash(printable(line)), style))
 
     def counted(self, number: int, outcome: "Outcome") -> None:
         if outcome.error:

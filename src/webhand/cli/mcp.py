@@ -3,13 +3,13 @@
 import asyncio
 import os
 import secrets
-import signal
 import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from webhand.agent.definition import Definition
 from webhand.cli.options import Shared, served_tools
+from webhand.cli.signals import on_interrupt
 
 if TYPE_CHECKING:
     from webhand.mcp.http import Http
@@ -45,9 +45,7 @@ async def _serve(definition: Definition, transport: "Stdio | Http", greeting: st
 
     async with served_tools(definition) as served, mcp_server(**definition.toolbox_arguments(tools=served)) as server:
         serving = asyncio.create_task(transport.serve(server))
-        with suppress(NotImplementedError):  # on Windows, Ctrl-C cancels this task
-            for number in (signal.SIGINT, signal.SIGTERM):
-                asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
+        on_interrupt(serving.cancel)
         print(greeting, end="", file=sys.stderr, flush=True)
         with suppress(asyncio.CancelledError):
             await serving

@@ -1,15 +1,15 @@
 """`webhand run` and `webhand replay`."""
 
 import asyncio
-import signal
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from webhand.agent.agent import NO_MODEL, Agent
+from webhand.agent.agent import Agent
 from webhand.agent.definition import Definition
 from webhand.cli.options import Shared, console_callbacks, served_tools
 from webhand.cli.progress import Progress
+from webhand.cli.signals import on_interrupt
+from webhand.models.choice import NO_MODEL
 from webhand.records.steps import RunResult
 from webhand.replay.flow import read_flow
 
@@ -53,6 +53,8 @@ def replay(
     url: str | None = None,
     json: bool = False,
     trace: Path | None = None,
+    output: str | None = None,
+    check: str | None = None,
     shared: Shared | None = None,
 ) -> int:
     """Do a recorded task again, with no model.
@@ -64,9 +66,11 @@ def replay(
         url: Start here, not where the recording did.
         json: Print the result as one JSON object.
         trace: Write each step to this file, for `webhand report`.
+        output: The result's type, as FILE.py:Name.
+        check: A function that judges the result, as FILE.py:name.
     """
     shared, progress = shared or Shared(), Progress()
-    definition = shared.definition(model=shared.model or NO_MODEL)
+    definition = shared.definition(model=shared.model or NO_MODEL, output=output, check=check)
     result = carry_out(definition, progress, read_flow(flow).task, url=url, flow=flow, trace=trace)
     return progress.conclude(result, json)
 
@@ -79,9 +83,7 @@ def carry_out(
     async def main() -> RunResult[Any]:
         async with served_tools(definition) as served:
             agent = Agent(**definition.arguments(tools=[*served, *(tools or ())], **console_callbacks()))
-            with suppress(NotImplementedError):  # on Windows, Ctrl-C cancels the run
-                for number in (signal.SIGINT, signal.SIGTERM):
-                    asyncio.get_running_loop().add_signal_handler(number, agent.stop)
+            on_interrupt(agent.stop)
             result: RunResult[Any] = await agent.run(task, on_event=progress, **definition.run_arguments() | options)
             return result
 

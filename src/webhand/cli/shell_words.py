@@ -16,7 +16,7 @@ from webhand.toolbox.offer import nearest
 from webhand.tools.tool import Tool
 
 _SHARED = TypeAdapter(Shared)
-_PROVIDED_BY = {"upload": "--files", "evaluate": "--allow-javascript", "act": "--model", "extract": "--model"}
+PROVIDED_BY = {"upload": "--files", "evaluate": "--allow-javascript", "act": "--model", "extract": "--model"}
 
 
 def flag(name: str) -> str:
@@ -74,8 +74,8 @@ def shared(options: Mapping[str, Any]) -> Shared:
 def find_tool(word: str, tools: Mapping[str, Tool]) -> Tool:
     if tool := tools.get(word) or tools.get(word.replace("-", "_")):
         return tool
-    if word in _PROVIDED_BY:
-        raise UsageError(f"{word} is offered only by a browser that was started with {_PROVIDED_BY[word]}.")
+    if word in PROVIDED_BY:
+        raise UsageError(f"{word} is offered only by a browser that was started with {PROVIDED_BY[word]}.")
     raise UsageError(f"There is no command or tool {word!r}. {nearest(word, [*tools, *COMMANDS, 'call', 'close'])}")
 
 

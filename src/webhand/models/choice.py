@@ -6,6 +6,7 @@ from webhand.errors import UsageError
 
 EMBEDDED = "local:HuggingFaceTB/SmolLM3-3B"
 
+NO_MODEL = "none"  # for an agent that only replays flows
 DEFAULTS = {
     "ANTHROPIC_API_KEY": "anthropic:claude-sonnet-5-6",
     "OPENAI_API_KEY": "openai:gpt-5.4",

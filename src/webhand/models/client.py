@@ -12,6 +12,7 @@ from webhand.errors import ModelError, UsageError
 from webhand.models.choice import key_of
 from webhand.models.usage import Usage
 from webhand.threads import start_thread
+from webhand.view.text import squash
 
 if TYPE_CHECKING:
     from pydantic_ai.messages import ModelMessage, ModelResponse
@@ -205,4 +206,4 @@ def _cost(response: "ModelResponse") -> float | None:
 
 
 def _one_line(error: Exception) -> str:
-    return " ".join(str(error).split())[:500]
+    return squash(str(error))[:500]

@@ -201,10 +201,6 @@ class Vault:
         """The start, end and name of each secret in the text."""
         return self._masker.spans(text)
 
-    def literals(self) -> list[str]:
-        """The plain values, and the codes made so far: what a screenshot must not show."""
-        return list(self._literals)
-
     def _holes(self, text: str) -> list[re.Match[str]]:
         if text in self._written:
             return self._written[text]

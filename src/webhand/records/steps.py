@@ -69,12 +69,14 @@ class Reason(StrEnum):
 
 @dataclass(repr=False)
 class RunResult(Generic[Output]):
-    """Attributes:
-    output: Of the type asked for if the run succeeded; otherwise the model's explanation, or None.
-    verified: The programmer's `check` passed.
-    error: Why the run did not succeed, in a sentence.
-    attachments: Downloads, and the files that tools attached.
-    blocked: The sites that `allowed_domains` kept a request from: candidates for `allowed_resources`.
+    """How a run ended, and what it took.
+
+    Attributes:
+        output: Of the type asked for if the run succeeded; otherwise the model's explanation, or None.
+        verified: The programmer's `check` passed.
+        error: Why the run did not succeed, in a sentence.
+        attachments: Downloads, and the files that tools attached.
+        blocked: The sites that `allowed_domains` kept a request from: candidates for `allowed_resources`.
     """
 
     output: Output

@@ -88,7 +88,9 @@ class Trace:
                 ok, text = call.result.ok, call.result.text
                 self._write("result", step=event.step, id=mask(call.id), ok=ok, text=text, seconds=call.seconds)
                 if not ok and call.id not in self._pictured and self._acts(call.name):
-                    await self._picture(self._active, call.id, "after")  # it was turned away before it could run
+                    await self._picture(
+                        self._box.browser.active, call.id, "after"
+                    )  # it was turned away before it could run
                 self._pictured.discard(call.id)
             case events.RunFinished(result=result):
                 told = {key: value for key, value in result.to_dict().items() if key != "steps"}
@@ -114,11 +116,7 @@ class Trace:
             await self._picture(page, call.id, "after", call.element)
 
     async def last_look(self) -> None:
-        await self._picture(self._active, None, "after")
-
-    @property
-    def _active(self) -> Page | None:
-        return self._box.browser.page if self._box.browser.pages else None
+        await self._picture(self._box.browser.active, None, "after")
 
     def _acts(self, name: str) -> bool:
         tool = self._tools.get(name)

@@ -7,8 +7,9 @@ from typing import Any
 
 from webhand.replay.flow import Copy, MisfitError, Spot
 from webhand.replay.locating import MissingError
-from webhand.replay.patterns import NUMBER, PLACEHOLDER, Givens, fit, squash, word
+from webhand.replay.patterns import NUMBER, PLACEHOLDER, Givens, fit, word
 from webhand.view.model import CELL, View
+from webhand.view.text import squash
 
 _MOST_SPOTS = 4  # a value that stands in more places than this could have come from any
 

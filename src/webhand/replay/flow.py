@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from webhand.browser.options import StrPath
 from webhand.errors import UsageError, WebhandError
 from webhand.storage import write_private
+from webhand.view.text import clip
 
 VERSION = 1
 
@@ -88,6 +89,14 @@ class Flow(_Part):
     variables: list[str] = []
     secrets: list[str] = []
     steps: list[FlowStep]
+
+    def check_task(self, task: str) -> None:
+        """`task` is masked, as the recorded one was."""
+        if self.task.split() != task.split():
+            raise UsageError(
+                f"That flow was recorded for another task: {clip(self.task, 200)!r}. Use another file; "
+                "or if only the data differs, write it as %name% and give it in variables."
+            )
 
 
 def read_flow(path: StrPath) -> Flow:

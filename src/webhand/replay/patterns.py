@@ -6,6 +6,8 @@
 import re
 from collections.abc import Mapping
 
+from webhand.view.text import squash
+
 PLACEHOLDER = re.compile(r"%(\*|#|\?\w*|@\d+|[^\W\d][\w.-]*)%")
 NUMBER = r"\d+(?:[.,:/-]\d+)*"
 
@@ -15,10 +17,6 @@ _RANKING = re.compile(
     r"|most|least|earliest|today|yesterday|tomorrow)\b(?![ _]?name)",
     re.I,
 )
-
-
-def squash(text: str) -> str:
-    return " ".join(text.split())
 
 
 def word(text: str) -> re.Pattern[str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from webhand.browser.outcome import Outcome
 from webhand.browser.page import Page
+from webhand.builtins import BUILTINS
 from webhand.errors import BrowserError
 from webhand.replay.flow import FlowStep
 from webhand.replay.locating import Sighting, sight
@@ -15,7 +16,8 @@ from webhand.toolbox.toolbox import Toolbox
 from webhand.tools.result import ToolResult
 from webhand.view.model import View
 
-_LOOKS = ("snapshot", "find", "read", "screenshot", "think", "tabs", "extract", "done")
+# Of the built-ins that change nothing, two are still steps: later ones depend on the wait, or on the answer.
+_LOOKS = ("done", *(name for name, tool in BUILTINS.items() if tool.read_only and name not in ("wait", "ask_user")))
 _MADE_OF_STEPS = ("fill_form", "act", "computer")
 
 
@@ -36,7 +38,7 @@ class Moment:
 
 async def whole_view(box: Toolbox, page: Page | None = None) -> View | None:
     """All of the active tab, masked; None if it cannot be seen now."""
-    page = page or (box.browser.page if box.browser.pages else None)
+    page = page or box.browser.active
     with box.teller.masked(), suppress(BrowserError):
         if page and page.responsive:
             return await page.snapshot(budget=None)

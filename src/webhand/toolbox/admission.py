@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from webhand.browser.browser import Browser
 from webhand.browser.page import Page
-from webhand.builtins.computer import STANDS_FOR
+from webhand.builtins import BUILTINS
+from webhand.builtins.raw_input import STANDS_FOR
 from webhand.errors import ActionError, RefusedError
 from webhand.policy.domains import site_of
 from webhand.threads import awaited, call_back
@@ -15,7 +16,6 @@ from webhand.toolbox.options import ToolboxOptions
 from webhand.toolbox.passage import Passage
 from webhand.tools.tool import Tool
 
-_AIMED = ("click", "hover", "drag", "hold", "fill", "type", "press", "select", "upload", *STANDS_FOR)
 _AT_FOCUS = ("press", "type", "hold_keys")
 
 
@@ -78,7 +78,8 @@ class Admission:
         if page is None:
             return call
         target, element = call.args.get("target") or call.args.get("source"), None
-        aimed = tool.name in _AIMED and Page in tool.injected.values() and isinstance(target, str | None)
+        acts = (tool.name in BUILTINS or tool.name in STANDS_FOR) and not tool.read_only
+        aimed = acts and Page in tool.injected.values() and isinstance(target, str | None)
         if aimed and (target or tool.name in _AT_FOCUS):
             element = await page.element(target or None)
         elif isinstance(target, str) and self._browser.page_of(target):

@@ -7,8 +7,9 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from webhand.builtins import BUILTINS
-from webhand.builtins.computer import STANDS_FOR, Screen
+from webhand.builtins.computer import Screen
 from webhand.builtins.forms import describe_files
+from webhand.builtins.raw_input import STANDS_FOR
 from webhand.errors import UsageError
 from webhand.toolbox.options import ToolboxOptions
 from webhand.tools.tool import Tool, as_tool

@@ -14,25 +14,27 @@ Mode = Literal["dom", "hybrid", "computer"]
 
 
 class ToolboxOptions(TypedDict, total=False):
-    """Attributes:
-    tools: Your own functions, decorated with `@tool` or not.
-    exclude: Built-ins to leave out.
-    only: The names of all the tools to offer.
-    handlers: A built-in's name to your own function for it. Its description and schema stay.
-    browser: One that you opened with `async with` stays open; any other closes with the toolbox or run.
-    mode: "hybrid" adds a screenshot to each step; "computer", on `Agent`, uses the provider's own tool.
-    labels: Draw refs on the screenshots of hybrid mode.
-    secrets: What the model may type as `%name%`, and never sees.
-    variables: Plain values, which `%name%` stands for in the task and in any text argument.
-    mask: Applied to page text and results before any cut.
-    approval: Tool names, or a predicate on the call: those calls need `approve`.
-    approve: Gets a `Call`; returns True, False or `Deny`.
-    ask_user: Gets a question; returns a person's answer.
-    files: The files and folders that `upload` may use.
-    allow_javascript: Offers `evaluate`. Beside `secrets` or `mask` it must be "unmasked".
-    execution_model: For `act` and `extract`. An agent's default is its own model.
-    search_url: The address for `search`, with `{query}` in it.
-    deps: Your own object, which tools get as `Context.deps`.
+    """The arguments of `Toolbox`, which `Agent` takes too. All are optional.
+
+    Attributes:
+        tools: Your own functions, decorated with `@tool` or not.
+        exclude: Built-ins to leave out.
+        only: The names of all the tools to offer.
+        handlers: A built-in's name to your own function for it. Its description and schema stay.
+        browser: One that you opened with `async with` stays open; any other closes with the toolbox or run.
+        mode: "hybrid" adds a screenshot to each step; "computer", on `Agent`, uses the provider's own tool.
+        labels: Draw refs on the screenshots of hybrid mode.
+        secrets: What the model may type as `%name%`, and never sees.
+        variables: Plain values, which `%name%` stands for in the task and in any text argument.
+        mask: Applied to page text and results before any cut.
+        approval: Tool names, or a predicate on the call: those calls need `approve`.
+        approve: Gets a `Call`; returns True, False or `Deny`.
+        ask_user: Gets a question; returns a person's answer.
+        files: The files and folders that `upload` may use.
+        allow_javascript: Offers `evaluate`. Beside `secrets` or `mask` it must be "unmasked".
+        execution_model: For `act` and `extract`. An agent's default is its own model.
+        search_url: The address for `search`, with `{query}` in it.
+        deps: Your own object, which tools get as `Context.deps`.
     """
 
     tools: Iterable[Callable[..., Any]]

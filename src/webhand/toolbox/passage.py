@@ -13,13 +13,15 @@ from webhand.tools.tool import Tool
 
 @dataclass
 class Passage:
-    """Attributes:
-    tab: The tab that the caller named, if any.
-    vault: Knows which placeholders in its arguments the model wrote, and which a variable only spells.
-    outer: The call that this one is a step of.
-    warning: A reason, from outside the toolbox, why a person must approve it.
-    stale: It, or a step of it, met a stale ref, so its reader needs the whole view again.
-    halt: A refusal that ends the run.
+    """What is known of a call so far.
+
+    Attributes:
+        tab: The tab that the caller named, if any.
+        vault: Knows which placeholders in its arguments the model wrote, and which a variable only spells.
+        outer: The call that this one is a step of.
+        warning: A reason, from outside the toolbox, why a person must approve it.
+        stale: It, or a step of it, met a stale ref, so its reader needs the whole view again.
+        halt: A refusal that ends the run.
     """
 
     id: str

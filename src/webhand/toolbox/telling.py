@@ -73,18 +73,21 @@ class Teller:
 
     async def view(self) -> str:
         """The active tab in full, or "" if there is none to be had."""
-        view = await self._glance(self.browser.page) if self.browser.pages else None
-        return self._change(view, None) if view else ""
+        with self.masked():
+            view = await self._glance(page) if (page := self.browser.active) else None
+            return self._change(view, None) if view else ""
 
     async def complete(
         self, result: ToolResult, page: Page | None, *, look: bool, anew: bool, whole: bool, brief: bool = False
     ) -> None:
-        """Args:
-        page: The tab that the call concerned.
-        look: Add what has changed on it.
-        anew: Show it in full.
-        whole: A view in the result is the tab's default one, which later differences build on.
-        brief: Keep to a built-in's length. A change that has no room is told with the next result.
+        """Add the notices and the view, then mask and cut.
+
+        Args:
+            page: The tab that the call concerned.
+            look: Add what has changed on it.
+            anew: Show it in full.
+            whole: A view in the result is the tab's default one, which later differences build on.
+            brief: Keep to a built-in's length. A change that has no room is told with the next result.
         """
         data, change = result.data, ""
         if result.error is not None:

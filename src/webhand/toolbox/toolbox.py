@@ -167,14 +167,10 @@ class Toolbox:
     async def picture(self) -> list[Image]:
         """The active tab's screenshot, if it has one to give."""
         with self.teller.masked(), suppress(WebhandError):
-            if (page := self._active) and page.responsive:
+            if (page := self.browser.active) and page.responsive:
                 png = await page.screenshot(labels=self._options.get("labels", False))
                 return [await self.screen.fit(png) if self.screen else Image(png)]
         return []
-
-    @property
-    def _active(self) -> Page | None:
-        return self.browser.page if self.browser.pages else None
 
     async def _attempt(self, name: str, args: Arguments, passage: Passage) -> ToolResult:
         """The part of the road that a step of another call takes too."""
@@ -228,7 +224,7 @@ class Toolbox:
                 return named or await browser.tab(passage.tab)
         if passage.tab is not None:
             return await browser.tab(passage.tab)
-        return self._active
+        return self.browser.active
 
     async def _run(self, tool: Tool, passage: Passage) -> Any:
         context = Context(
@@ -258,7 +254,7 @@ class Toolbox:
             return str(await call_back(ask, self.teller.mask(question)))
 
     def _reveal(self, passage: Passage, text: str) -> str:
-        page = passage.page or self._active
+        page = passage.page or self.browser.active
         return passage.vault.reveal(text, page.url if page else "about:blank")
 
     async def _step(self, outer: Passage, name: str, args: Arguments = None) -> ToolResult:
@@ -275,7 +271,7 @@ class Toolbox:
             result.images = [await self.screen.fit(image.data) for image in result.images]
         await self.teller.complete(
             result,
-            self._active if moved or not passage.page else passage.page,
+            self.browser.active if moved or not passage.page else passage.page,
             look=not (tool and tool.background),  # its result is read out of turn
             anew=passage.stale or moved,
             whole=name == "snapshot" and not any(map(args.get, ("cursor", "target", "urls"))),

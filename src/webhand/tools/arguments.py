@@ -1,9 +1,7 @@
 """From what a model sent to validated keyword arguments, or to a short account of what is wrong with it."""
 
 import json
-import math
 import re
-import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
@@ -14,31 +12,16 @@ from typing import Annotated, Any, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.errors import PydanticUndefinedAnnotation, PydanticUserError
 from pydantic.fields import FieldInfo
-from pydantic_core import ErrorDetails, SchemaError, to_jsonable_python
+from pydantic_core import ErrorDetails, SchemaError
 
 from webhand.errors import ArgumentError, UsageError
+from webhand.tools.repair import Location, Problems, load, repair
 from webhand.tools.schema import Generator, Schema, compact
 from webhand.tools.signature import Signature
-
-_Path = tuple[str | int, ...]
-_Problems = dict[_Path, str]
 
 _REST = "**"  # the field that collects a function's **kwargs
 _MAX_PROBLEMS = 8
 _UNFIT = (PydanticUserError, PydanticUndefinedAnnotation, SchemaError)
-
-
-class _Number(float):
-    """Remembers how it was written, so that 19.90 sent for a text field keeps its zero."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-
-    def __str__(self) -> str:
-        return self.text
-
-
-_DECODER = json.JSONDecoder(parse_float=_Number, strict=False)  # models leave line breaks unescaped
 
 
 class Arguments:
@@ -51,9 +34,9 @@ class Arguments:
     _reserved: Iterable[str] = ()
 
     def parse(self, tool: str, args: Mapping[str, Any] | str | None) -> dict[str, Any]:
-        problems: _Problems = {}
+        problems: Problems = {}
         try:
-            data = _repair(_load(tool, args), [self.schema], self.schema, (), problems)
+            data = repair(load(tool, args), [self.schema], self.schema, (), problems)
         except RecursionError:
             raise ArgumentError(f"The arguments of {tool} are nested too deeply.") from None
         known = list(self.schema["properties"])
@@ -64,7 +47,7 @@ class Arguments:
             problems[key,] = f"no such argument; {hint}"
         values = self._validate(data, problems)
         if problems:
-            by_argument: dict[_Path, str] = {}
+            by_argument: dict[Location, str] = {}
             for path, problem in problems.items():
                 by_argument.setdefault(path[:1], f"{_spell(path)}: {_short(problem, 300)}")
             lines = list(by_argument.values())
@@ -74,7 +57,7 @@ class Arguments:
             raise ArgumentError(heading + "\n".join(lines))
         return values
 
-    def _validate(self, data: dict[str, Any], problems: _Problems) -> dict[str, Any]:
+    def _validate(self, data: dict[str, Any], problems: Problems) -> dict[str, Any]:
         raise NotImplementedError
 
 
@@ -108,7 +91,7 @@ class TypedArguments(Arguments):
         self._closed = rest is None
         self._reserved = {*signature.injected, *self.always, *signature.fixed}
 
-    def _validate(self, data: dict[str, Any], problems: _Problems) -> dict[str, Any]:
+    def _validate(self, data: dict[str, Any], problems: Problems) -> dict[str, Any]:
         known = self.schema["properties"]
         fields = {key: value for key, value in data.items() if key in known}
         fields[_REST] = {key: value for key, value in data.items() if key not in known}
@@ -150,7 +133,7 @@ class SchemaArguments(Arguments):
         widened = schema.keys() & {"patternProperties", "allOf", "anyOf", "oneOf", "$ref", "if"}
         self._closed = not widened and schema.get("additionalProperties", "properties" not in schema) is False
 
-    def _validate(self, data: dict[str, Any], problems: _Problems) -> dict[str, Any]:
+    def _validate(self, data: dict[str, Any], problems: Problems) -> dict[str, Any]:
         from referencing.exceptions import Unresolvable
 
         with suppress(Unresolvable):  # what is defined elsewhere is for the schema's owner to check
@@ -197,97 +180,11 @@ def _check_alone(signature: Signature, parameter: Parameter) -> None:
         ) from error
 
 
-def _load(tool: str, args: Mapping[str, Any] | str | None) -> dict[str, Any]:
-    """The arguments as plain JSON data of our own."""
-    data: Any = args
-    try:
-        if isinstance(data, Mapping):
-            data = json.dumps(dict(data), default=to_jsonable_python)
-        for _ in range(2):  # some models quote the whole object
-            if isinstance(data, str):
-                data = _DECODER.decode(data.strip() or "null")
-    except (ValueError, TypeError) as error:
-        raise ArgumentError(f"The arguments of {tool} are not valid JSON: {_short(str(error), 120)}.") from None
-    if not isinstance(data, dict | None):
-        raise ArgumentError(f'The arguments of {tool} must be one JSON object: {{"name": value}}.')
-    return data or {}
-
-
-def _repair(value: Any, schemas: list[Any], root: Schema, path: _Path, problems: _Problems) -> Any:
-    """Mend the slips whose meaning is plain, at any depth. `schemas` are the shapes allowed here."""
-    choices = [choice for schema in schemas for choice in _choices(schema, root)]
-    if isinstance(value, str) and not _admits(choices, "string"):
-        value = _unquote(value)
-    if isinstance(value, int | float) and not abs(value) <= sys.float_info.max:
-        problems[path] = "must be a finite number"
-        return 0
-    if isinstance(value, bool):  # as text, it is refused where a number is wanted, and not taken for 1
-        return value if _admits(choices, "boolean") else json.dumps(value)
-    if isinstance(value, int | float):
-        if _admits(choices, "string") and not _admits(choices, "number"):
-            return str(value)
-        return float(value) if isinstance(value, float) else value
-    if isinstance(value, list):
-        arrays = [choice for choice in choices if _admits([choice], "array")]
-        return [
-            _repair(item, [_item(array, index) for array in arrays], root, (*path, index), problems)
-            for index, item in enumerate(value)
-        ]
-    if isinstance(value, dict):
-        objects = [choice for choice in choices if _admits([choice], "object")]
-        repaired = {}
-        for key, item in value.items():
-            owners = [owner for owner in objects if key in owner.get("properties", ())]
-            shapes = [owner["properties"][key] for owner in owners]
-            shapes += [o.get("additionalProperties", {}) for o in objects if not owners or not o.get("properties")]
-            optional = any(key not in owner.get("required", ()) for owner in owners)
-            nullable = any(_admits(_choices(shape, root), "null") for shape in shapes)
-            if item is not None or nullable or not optional:
-                repaired[key] = _repair(item, shapes, root, (*path, key), problems)
-        return repaired
-    return value
-
-
-def _unquote(text: str) -> Any:
-    with suppress(ValueError):
-        if (value := _DECODER.decode(text)) is not None:
-            return value
-    with suppress(ValueError):
-        if not math.isfinite(float(text)):  # pydantic would take "nan" and "inf" for numbers
-            return math.nan
-    return text
-
-
-def _choices(schema: Any, root: Schema) -> list[Schema]:
-    if not isinstance(schema, dict):
-        return [{}]
-    if "$ref" in schema and "properties" not in schema:
-        section, _, name = schema["$ref"].removeprefix("#/").partition("/")
-        return _choices(root.get(section, {}).get(name), root)
-    branches = None if "type" in schema else schema.get("anyOf") or schema.get("oneOf")
-    return [choice for branch in branches for choice in _choices(branch, root)] if branches else [schema]
-
-
-def _admits(choices: list[Schema], kind: str) -> bool:
-    """Whether a value of this JSON type might fit. Where nothing is known, anything might."""
-    for choice in choices:
-        declared = choice.get("type", [kind])
-        kinds = [declared] if isinstance(declared, str) else declared
-        if kind in kinds or (kind == "number" and "integer" in kinds):
-            return True
-    return not choices
-
-
-def _item(array: Schema, index: int) -> Any:
-    prefix = array.get("prefixItems", ())
-    return prefix[index] if index < len(prefix) else array.get("items")
-
-
-def _explain(errors: list[ErrorDetails], data: dict[str, Any]) -> _Problems:
+def _explain(errors: list[ErrorDetails], data: dict[str, Any]) -> Problems:
     """Pydantic's errors by place in the data, deepest first: in a union, that choice came closest."""
-    messages: dict[_Path, list[str]] = {}
+    messages: dict[Location, list[str]] = {}
     for error in errors:
-        path: _Path = ()
+        path: Location = ()
         node: Any = data
         for part in error["loc"]:  # among the keys and indexes are the names of union members
             keys = node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ()
@@ -306,7 +203,7 @@ def _explain(errors: list[ErrorDetails], data: dict[str, Any]) -> _Problems:
     }
 
 
-def _spell(path: _Path) -> str:
+def _spell(path: Location) -> str:
     parts = (f"[{part}]" if isinstance(part, int) else f".{_short(part, 40)}" for part in path)
     return _short("".join(parts).removeprefix("."), 120) or "arguments"
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from webhand.view.model import CELL, Element, Line
-from webhand.view.text import disarm
+from webhand.view.text import disarm, squash
 
 
 def to_markdown(lines: list[Line]) -> list[Line]:
@@ -47,7 +47,7 @@ def _word(line: Line, first: bool) -> str:
             cells.append("")
         else:
             cells[-1] += piece if isinstance(piece, str) else _element(piece)
-    cells = [disarm(" ".join(cell.split())) for cell in cells]
+    cells = [disarm(squash(cell)) for cell in cells]
     if line.kind == "row":
         row = "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
         return f"{row}\n|{' --- |' * len(cells)}" if first else row

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 
 from webhand.view.report import Report
-from webhand.view.text import clip, fence, in_quotes
+from webhand.view.text import clip, fence, in_quotes, squash
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 Place = tuple[tuple[int, int, int], ...]  # a document, a node and an offset, for each frame on the way
@@ -87,7 +87,7 @@ class Line:
                 cells.append("")
             else:
                 cells[-1] += piece if isinstance(piece, str) else f" {piece.name} {piece.value} "
-        return [" ".join(cell.split()) for cell in cells]
+        return [squash(cell) for cell in cells]
 
 
 def word_line(kind: str, pieces: list[str | Element], urls: bool = False) -> str:

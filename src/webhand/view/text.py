@@ -44,6 +44,11 @@ def safe(text: str) -> str:
     return disarm(hide(text) if hide else text)
 
 
+def squash(text: str) -> str:
+    """On one line, with single spaces."""
+    return " ".join(text.split())
+
+
 def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[:limit] + "…"
 

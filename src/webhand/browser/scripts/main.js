@@ -55,6 +55,8 @@ function start(name) {
     ticks: () => [...ticks],
     nextTask,
     nextFrame,
+    drawn,
+    isOnScreen: (/** @type {number} */ id) => isVisible(elementOf(id)) && onScreen(boxOf(elementOf(id))),
     nextChange,
     noticeHover,
     query,

@@ -107,6 +107,13 @@ const nextFrame = () =>
     setTimeout(resolve, 100);
   });
 
+/** Once a frame has been drawn, and handed on before the next. It may never be, under a cover or in a closed pane. */
+const drawn = () =>
+  new Promise((resolve) => {
+    requestAnimationFrame(() => requestAnimationFrame(() => nextTask().then(resolve)));
+    setTimeout(resolve, 500);
+  });
+
 /** @param {number} seconds */
 const nextChange = (seconds) =>
   new Promise((resolve) => {

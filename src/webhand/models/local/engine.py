@@ -18,6 +18,7 @@ from webhand.errors import ModelError
 from webhand.models.client import SetupError, TooLongError
 from webhand.models.local.weights import Weights, gigabytes
 from webhand.threads import in_thread, start_thread
+from webhand.view.text import squash
 
 Json = dict[str, Any]
 
@@ -191,4 +192,4 @@ def _say(line: str) -> None:
 
 
 def _one_line(text: str) -> str:
-    return " ".join(text.split())[:300].rstrip(".")
+    return squash(text)[:300].rstrip(".")

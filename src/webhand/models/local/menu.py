@@ -12,7 +12,7 @@ from pydantic_ai.tools import ToolDefinition
 from webhand.models.local.prompts import WORDS
 from webhand.models.local.screen import TOGGLES, TYPED, Control, Shown
 from webhand.models.local.situation import Deed, Situation
-from webhand.view.text import clip
+from webhand.view.text import clip, squash
 
 Json = dict[str, Any]
 
@@ -52,9 +52,11 @@ class Choice:
 
 
 class Menu:
-    """Attributes:
-    own: The tools that are offered as they are. Of the built-ins, the model gets a few, with fewer arguments.
-    signatures: A line for each tool. They stay the same all through a run, so that the engine's cache holds.
+    """What the embedded model may choose from.
+
+    Attributes:
+        own: The tools that are offered as they are. Of the built-ins, the model gets a few, with fewer arguments.
+        signatures: A line for each tool. They stay the same all through a run, so that the engine's cache holds.
     """
 
     def __init__(self, tools: Sequence[ToolDefinition]) -> None:
@@ -154,7 +156,7 @@ class Menu:
         return schema
 
     def _signature(self, name: str) -> str:
-        description = " ".join((self._tools[name].description or "").split())
+        description = squash(self._tools[name].description or "")
         return f"{name}({self._fields(self._schemas[name], 0)}): {clip(description, 300)}"
 
     def _fields(self, schema: Json, depth: int) -> str:

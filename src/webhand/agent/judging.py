@@ -1,0 +1,58 @@
+"""Whether a claim that the task is done stands: the output's type and the programmer's `check` decide."""
+
+from typing import Any
+
+from webhand.agent.brief import Brief, End
+from webhand.agent.prompts import NOTES
+from webhand.agent.turn import Caller
+from webhand.errors import ArgumentError, WebhandError
+from webhand.records.steps import CallRecord, Reason
+from webhand.threads import call_back
+from webhand.toolbox.toolbox import Toolbox
+from webhand.tools.result import ToolResult
+
+_LONGEST_REASON = 2000  # characters
+
+
+async def judge(call: CallRecord, brief: Brief, caller: Caller) -> End | None:
+    """How a result that says `done` ends the run. If it does not, it becomes an error that says why."""
+    result, box = call.result, caller.box
+    assert result
+    if not result.success:
+        said = result.data if result.data is not None else result.error
+        reason = Reason.DENIED if result.denied else Reason.GAVE_UP
+        return End(reason, result.error or shown_reason(box, ToolResult(said).text) or "It gave up.", said)
+    if call.name == "done" and await caller.settle():
+        result.reject(NOTES["background_first"])
+        return None
+    output = result.data
+    try:
+        if brief.reader and call.name != "done":
+            output = brief.reader.parse({"output": output})["output"]
+        verdict = await _verify(output, brief, box)
+    except ArgumentError as error:
+        verdict = str(error)
+    except Exception as error:  # noqa: BLE001 - a fault in the user's check must not cost them the run's record
+        return End(Reason.ERROR, shown_reason(box, f"check raised {type(error).__name__}: {error}"), output)
+    if verdict is True:
+        return End(Reason.DONE, None, output, verified=brief.check is not None)
+    why = shown_reason(box, verdict) if isinstance(verdict, str) else ""
+    result.reject(NOTES["check_failed"].format(reason=why).strip())
+    return None
+
+
+def shown_reason(box: Toolbox, text: str) -> str:
+    """A reason as the model or the result gets it: masked, and cut."""
+    try:
+        return box.teller.cut(text, _LONGEST_REASON)
+    except WebhandError as error:  # the user's mask has failed
+        return str(error)
+
+
+async def _verify(output: Any, brief: Brief, box: Toolbox) -> object:
+    if brief.check is None:
+        return True
+    try:
+        return await call_back(brief.check, box.browser.active, output)
+    except (AssertionError, WebhandError) as error:
+        return str(error)
