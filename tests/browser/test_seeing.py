@@ -73,6 +73,14 @@ CASES = {
         "<table><tr><th><th>A<th>B<tr><td><td><td>2<tr><td>x<td><td><tr><td colspan=2>wide<td>y</table>",
         ["| A | B", "| | 2", "x | |", "wide | | y"],
     ),
+    "cells that cannot be seen": (
+        "<table><tr><td>a<td style='opacity:0'>x<td>c<tr><td>d<td hidden>y<td>e<td>f</table>",
+        ["a | | c", "d | e | f"],
+    ),
+    "clipped headings": (
+        "<div style='width:99px;overflow:hidden'><table width=900><tr><th>A<th>B<th>C</table></div>",
+        ["A | B | C"],
+    ),
     "grid": (
         """<div style="display:grid;grid-template-columns:1fr 1fr 1fr"><div>Mug</div><div></div><button>Remove</button>
         <div>Pot</div><div>2</div><button>Remove</button></div>""",

@@ -208,7 +208,10 @@ class _Reader:
             raw, secret = _masked(raw, *more.get("around", ("", "")))
         pieces = [self._piece(piece) for piece in raw]
         place = ((self.document.serial, number, offset),)
-        return Line(kind, pieces, word_line(kind, pieces, self.urls), zone, place, more.get("box"), secret)
+        line = Line(kind, pieces, word_line(kind, pieces, self.urls), zone, place, more.get("box"), secret)
+        if "joint" in more:
+            line.joint, line.column = more["joint"], more["column"]
+        return line
 
     def _piece(self, piece: Any) -> str | Element:
         if isinstance(piece, str):

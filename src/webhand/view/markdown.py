@@ -2,23 +2,23 @@
 
 from dataclasses import replace
 
-from webhand.view.model import CELL, Element, Line
+from webhand.view.model import CELL, Element, Line, runs_of
 from webhand.view.text import disarm, squash
 
 
 def to_markdown(lines: list[Line]) -> list[Line]:
     """The same lines, each worded in Markdown with whatever must stand before or after it."""
-    lines = [line for line in lines if not _is_blank(line)]
-    worded = []
-    for index, line in enumerate(lines):
-        before = lines[index - 1].kind if index else None
-        after = lines[index + 1].kind if index + 1 < len(lines) else None
-        text = _word(line, first=before != line.kind)
-        if line.kind == "code" and after != "code":
-            text += "\n```"
-        if before is not None and not (before == line.kind and line.kind in ("row", "item", "code")):
-            text = "\n" + text
-        worded.append(replace(line, text=text))
+    worded: list[Line] = []
+    for run in runs_of([line for line in lines if not _is_blank(line)]):
+        kind = run[0].kind
+        width = max(line.column + len(line.cells) for line in run) if kind == "row" else 0
+        for line in run:
+            text = _word(line, line is run[0], width)
+            if kind == "code" and line is run[-1]:
+                text += "\n```"
+            if worded and (line is run[0] or kind not in ("row", "item", "code")):
+                text = "\n" + text
+            worded.append(replace(line, text=text))
     return worded
 
 
@@ -35,7 +35,7 @@ def _is_blank(line: Line) -> bool:
     return line.kind not in ("gap", "code") and not any(map(str.strip, said))
 
 
-def _word(line: Line, first: bool) -> str:
+def _word(line: Line, first: bool, width: int) -> str:
     if line.kind == "code":
         text = disarm("".join(p if isinstance(p, str) else p.name for p in line.pieces)).replace("```", "`\u200b``")
         return f"```\n{text}" if first else text
@@ -49,6 +49,7 @@ def _word(line: Line, first: bool) -> str:
             cells[-1] += piece if isinstance(piece, str) else _element(piece)
     cells = [disarm(squash(cell)) for cell in cells]
     if line.kind == "row":
+        cells = [""] * line.column + cells + [""] * (width - line.column - len(cells))
         row = "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
         return f"{row}\n|{' --- |' * len(cells)}" if first else row
     mark = "- " if line.kind == "item" else "#" * int(line.kind[1]) + " " if line.kind[1:].isdigit() else ""

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
-from itertools import groupby
 
 from webhand.view.report import Report
 from webhand.view.text import clip, fence, in_quotes, squash
@@ -63,6 +62,8 @@ class Line:
     Attributes:
         secret: It shows one on screen.
         unread: It is a frame whose content could not be had.
+        joint: For a row, "opens" if it begins another table, and "continues" if it is more of the row before.
+        column: In which a row's line begins.
     """
 
     kind: str
@@ -73,6 +74,8 @@ class Line:
     box: Box | None = None
     secret: bool = False
     unread: bool = False
+    joint: str = ""
+    column: int = 0
 
     @property
     def elements(self) -> list[Element]:
@@ -88,6 +91,28 @@ class Line:
             else:
                 cells[-1] += piece if isinstance(piece, str) else f" {piece.name} {piece.value} "
         return [squash(cell) for cell in cells]
+
+
+def runs_of(lines: list[Line]) -> list[list[Line]]:
+    """Neighbours of one kind, such as the rows of a table."""
+    runs: list[list[Line]] = []
+    for line in lines:
+        if not runs or line.kind != runs[-1][0].kind or line.joint == "opens":
+            runs.append([])
+        runs[-1].append(line)
+    return runs
+
+
+def _table(lines: list[Line]) -> list[list[str]]:
+    rows: list[list[str]] = []
+    for line in lines:
+        first, *rest = line.cells
+        if rows and line.joint == "continues":
+            rows[-1][-1:] = [f"{rows[-1][-1]} {first}".strip(), *rest]
+        else:
+            rows.append([*[""] * line.column, first, *rest])
+    width = max(map(len, rows))
+    return [row + [""] * (width - len(row)) for row in rows]
 
 
 def word_line(kind: str, pieces: list[str | Element], urls: bool = False) -> str:
@@ -148,8 +173,7 @@ class View(Report):
     @property
     def tables(self) -> list[list[list[str]]]:
         """Each table in the view, as rows of plain cells."""
-        runs = groupby(self.lines, lambda line: line.kind == "row")
-        return [[line.cells for line in rows] for is_table, rows in runs if is_table]
+        return [_table(run) for run in runs_of(self.lines) if run[0].kind == "row"]
 
     def __repr__(self) -> str:
         return f"<View of {self.header}: {len(self.lines)} lines>"

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from contextvars import ContextVar
-from os.path import commonprefix
 
 # Set for the length of a tool's call, so that whatever cuts page text on its behalf can mask it first.
 masking: ContextVar[Callable[[str], str] | None] = ContextVar("masking", default=None)
@@ -24,9 +23,14 @@ def mask(text: str, before: str = "", after: str = "") -> str:
     whole = hide(before + text + after)
     if whole == before + text + after:
         return text
-    head = len(commonprefix([whole, hide(before)])) if before else 0
-    tail = len(commonprefix([whole[head:][::-1], hide(after)[::-1]])) if after else 0
+    head = _shared_start(whole, hide(before)) if before else 0
+    tail = _shared_start(whole[head:][::-1], hide(after)[::-1]) if after else 0
     return whole[head : len(whole) - tail]
+
+
+def _shared_start(one: str, other: str) -> int:
+    differing = (place for place, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
 
 
 def disarm(text: str) -> str:

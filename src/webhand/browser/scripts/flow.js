@@ -11,12 +11,18 @@
  * @property {boolean} blocked Behind a dialog or an overlay.
  * @property {"" | "row" | "grid"} across Blocks in here stand side by side.
  * @property {Element | null} cell
- * @property {{owed: number} | null} row How many separators come before its next cell.
+ * @property {Row | null} row
  * @property {boolean} afloat In a bar or box that is fixed to the screen.
  * @property {DOMRect | null} clip What lies outside is cut off for good.
  * @property {number} top The edges of what is on screen in here.
  * @property {number} bottom
  * @property {number | null} zone Known, if the enclosing block lies wholly in one.
+ *
+ * @typedef {object} Row
+ * @property {Element} el
+ * @property {number} owed How many separators come before its next cell.
+ * @property {number} column How many have been written.
+ * @property {Map<Element, number> | null} gaps Before a cell, the columns that cells of earlier rows reach down into.
  *
  * @typedef {"inline" | "beside" | "cell" | "row" | "block"} Flow The last two have lines of their own.
  */
@@ -46,16 +52,81 @@ const HEADINGS = words("h1 h2 h3 h4 h5 h6");
 /** So low that all in it belongs on its row's line. */
 const isLow = memo((/** @type {Element} */ el) => boxOf(el).height < 150);
 
-/** @param {Element} el @param {string} role @param {string} display @param {CSSStyleDeclaration} style @param {Scope} outer @returns {Flow} */
-function flowOf(el, role, display, style, outer) {
-  if (display === "table-row" || role === "row") return "row";
-  if (display === "table-cell" || (role && CELLS.has(role))) return "cell";
+/** A table with headings holds data. One without may only lay out the page. */
+const isHeaded = memo((/** @type {Element} */ row) => {
+  const table = row.closest("table");
+  return !table || !!table.tHead || !!table.rows[0]?.querySelector(":scope > th");
+});
+
+/** Whether all in a cell belongs on its row's line. */
+const isFlat = memo(
+  (/** @type {Element} */ cell) =>
+    isLow(cell) ||
+    (cell.matches("td,th,[role$=cell]") &&
+      boxOf(cell).height < 600 &&
+      isHeaded(cell.parentElement ?? cell) &&
+      !cell.querySelector("table,[role=row]")),
+);
+
+/** @param {Element} el @param {string} tag @param {string} role @param {string} display @param {CSSStyleDeclaration} style @param {Scope} outer @returns {Flow} */
+function flowOf(el, tag, role, display, style, outer) {
+  if (display === "table-row" || role === "row" || (tag === "tr" && display !== "block"))
+    return outer.cell && outer.row && isLow(outer.cell) && isHeaded(outer.row.el) ? "beside" : "row";
+  if (display === "table-cell" || (role && CELLS.has(role)) || (outer.kind === "row" && (tag === "td" || tag === "th")))
+    return outer.cell && isLow(outer.cell) ? "beside" : "cell";
   if (display === "inline" || display === "contents") return "inline";
   if (display.startsWith("inline") || display.startsWith("ruby") || display === "math") return "beside";
-  if ((outer.said && outer.owned) || (outer.cell && isLow(outer.cell))) return "beside";
+  if ((outer.said && outer.owned) || (outer.cell && isFlat(outer.cell))) return "beside";
   if (outer.across === "grid" && isLow(el)) return "cell";
   const sideways = outer.across || (display !== "list-item" && style.float !== "none" && style.clear === "none");
   return sideways && isLow(el) ? "beside" : "block";
+}
+
+/** @param {Element} cell */
+const columnsOf = (cell) =>
+  Math.min(/** @type {HTMLTableCellElement} */ (cell).colSpan ?? (Number(cell.ariaColSpan) || 1), 50);
+
+/** How many columns a section's table has, as far as the first rows of both tell. */
+const breadthOf = memo((/** @type {Element} */ section) => {
+  const rows = [section.closest("table")?.rows, section.children].flatMap((all) => [all?.[0], all?.[1], all?.[2]]);
+  return Math.max(...rows.map((row) => [...(row?.children ?? [])].reduce((sum, cell) => sum + columnsOf(cell), 0)));
+});
+
+/** For the cells of a section, how many columns just before each are taken by cells of earlier rows. */
+const gapsIn = memo((/** @type {Element} */ section) => {
+  if (!(section instanceof HTMLTableSectionElement) || !section.querySelector("[rowspan]")) return null;
+  /** @type {Map<Element, number>} */
+  const gaps = new Map();
+  /** @type {number[]} For each column, the first row in which it is free. */
+  const free = [];
+  [...section.rows].filter(isLaidOut).forEach((row, at) => {
+    let column = 0;
+    for (const cell of [...row.cells].filter(isLaidOut)) {
+      const from = column;
+      while (free[column] > at) column++;
+      if (column > from) gaps.set(cell, column - from);
+      for (let left = columnsOf(cell); left--;) free[column++] = at + (cell.rowSpan || Infinity);
+    }
+  });
+  return gaps;
+});
+
+/** @param {Element} el */
+const isLaidOut = (el) => el.checkVisibility();
+
+/** Only a row that is short of cells can have been reached into. @param {Element} el @returns {Row} */
+function rowAt(el) {
+  const section = el instanceof HTMLTableRowElement && el.parentElement;
+  const gaps = section && el.childElementCount < breadthOf(section) ? gapsIn(section) : null;
+  return { el, owed: 0, column: 0, gaps };
+}
+
+/** Whether a row begins a table. A grid may keep its headings in a table of their own. @param {Element} row @param {Element} before */
+function opensTable(row, before) {
+  if (row.parentNode === before.parentNode) return false;
+  const [table, other] = [row, before].map((one) => one.closest("table,[role=table],[role=grid],[role=treegrid]"));
+  const [heads, headed] = [row, before].map((one) => !one.querySelector("td,[role$=cell]"));
+  return table !== other && (heads || !headed);
 }
 
 /** A grid has no elements for its rows, so they are told by position. @param {Element} cell */
@@ -74,7 +145,7 @@ function arrange(el, role, flow, display, style, scope) {
   if (flow === "row") {
     scope.kind = "row";
     scope.cell = null;
-    scope.row = { owed: 0 };
+    scope.row = rowAt(el);
   } else if ((role === "heading" || HEADINGS.has(tag)) && !scope.cell) {
     scope.kind = el.ariaLevel && HEADINGS.has("h" + el.ariaLevel) ? "h" + el.ariaLevel : HEADINGS.has(tag) ? tag : "h2";
   } else if (flow === "cell") {
@@ -89,6 +160,7 @@ function arrange(el, role, flow, display, style, scope) {
   if (display.endsWith("grid")) scope.across = style.gridTemplateColumns.includes(" ") ? "grid" : "";
   else
     scope.across = role === "row" || (display.endsWith("flex") && style.flexDirection.startsWith("row")) ? "row" : "";
+  if (scope.across === "grid" && scope.kind !== "row") scope.row = null;
 }
 
 /** The page's own overflow belongs to the viewport. @param {Element} el @param {CSSStyleDeclaration} style */

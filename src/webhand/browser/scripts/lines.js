@@ -22,7 +22,7 @@ const SHOWN = 300; // characters of a name or value that reach the reader
  * @property {Node} last Where it ends, with `end`.
  * @property {number} end
  * @property {number} size
- * @property {{around?: string[], band?: number[], box?: number[]} | null} more
+ * @property {{around?: string[], band?: number[], box?: number[], column?: number, joint?: string} | null} more
  */
 
 /** @param {string} kind @param {number} zone @param {Node} node @param {number} offset @returns {Line} */
@@ -89,6 +89,10 @@ class Sheet {
     this.line = null;
     /** @type {Scope | null} Where it began. */
     this.scope = null;
+    /** The column in which it began. */
+    this.column = 0;
+    /** @type {Row | null} That of the last line. */
+    this.row = null;
     /** Characters gathered above, inside and below the viewport, and afloat over it. */
     this.spent = [0, 0, 0, 0];
     this.done = false;
@@ -131,6 +135,7 @@ class Sheet {
     if (!line) {
       line = this.line = lineAt(scope.kind, INSIDE, node, offset);
       this.scope = scope;
+      this.column = scope.row?.column ?? 0;
       this.skipping = false;
     }
     const pieces = line.pieces;
@@ -168,8 +173,17 @@ class Sheet {
     }
     if (this.isSpent(line.zone)) return this.skip(line.zone, line.node, line.offset);
     this.spent[line.zone + 1] += line.size;
+    const row = line.kind === "row" ? scope.row : null;
+    if (row) this.join(line, row);
+    this.row = row;
     this.lines.push(line);
     if (this.fromTop) this.done = this.spent.reduce((sum, size) => sum + size) > this.budget;
+  }
+
+  /** Note it if a line is not simply the next row of a table. @param {Line} line @param {Row} row */
+  join(line, row) {
+    const joint = row === this.row ? "continues" : this.row && opensTable(row.el, this.row.el) ? "opens" : "";
+    if (joint || this.column) line.more = { ...line.more, joint, column: this.column };
   }
 }
 

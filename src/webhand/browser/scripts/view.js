@@ -78,28 +78,30 @@ class Walk {
     const passing = this.path.length > 0 && !!this.path.pop() && this.path.length > 0;
     const tag = tagOf(el);
     if (SKIPPED.has(tag)) return;
-    if (tag === "br") return outer.cell && isLow(outer.cell) ? sheet.space() : sheet.flush();
+    if (tag === "br") return outer.cell && isFlat(outer.cell) ? sheet.space() : sheet.flush();
     const style = getComputedStyle(el);
     const display = style.display;
     if (tag === "form" && isClobbered(el))
       return display === "none" ? undefined : this.children(el, outer, style, true);
     const plain = isPlain(el);
     const sight = sightOf(el, tag, plain, display, style, outer, !!sheet.wish.boxes);
-    if (sight === "none") return;
+    if (sight === "none") return display === "table-cell" ? this.separate(el, outer, passing) : undefined;
     const role = plain && !hasOwnRole(tag) ? "" : roleOf(el);
     const mute = plain && !role && isMute(el, tag, style, outer);
     if (mute && display === "inline" && !this.above) return this.children(el, outer, style, sight === "seen");
 
     const scope = { ...outer };
     if (this.above?.has(el)) scope.blocked = false;
-    const flow = flowOf(el, role, display, style, outer);
+    const flow = flowOf(el, tag, role, display, style, outer);
     const breaks = flow === "block" || flow === "row";
     const boxed = display !== "inline" && display !== "contents";
+    // A grid clips its headings, and scrolls them along with its rows.
+    if (flow === "cell" && outer.row) scope.clip = null;
     const room = boxed && !FIELDS.has(tag) ? enclose(el, style, scope) : NONE;
+    if (flow === "cell" && (room || display === "table-cell")) this.separate(el, outer, passing);
     if (!room) return this.outOfSight(el, scope, style);
     if (breaks) sheet.flush();
-    else if (flow === "cell") this.separate(el, outer, passing);
-    else if (boxed) sheet.space();
+    else if (boxed && flow !== "cell") sheet.space();
     if (boxed && sheet.spatial && this.skips(el, scope, breaks, room.length > 0)) return;
     if (room.length) this.scrolled += Math.round(el.scrollTop);
     arrange(el, role, flow, display, style, scope);
@@ -123,14 +125,16 @@ class Walk {
   /** Start a cell. An empty or spanned one keeps its column. @param {Element} el @param {Scope} outer @param {boolean} passing */
   separate(el, outer, passing) {
     const { sheet } = this;
-    const row = outer.across === "grid" && outer.kind !== "row" ? null : outer.row;
+    const { row } = outer;
     let owed = row ? row.owed : Number(outer.across === "grid" ? !opensRow(el) : !!previousOf(el));
     if (row && !owed && !sheet.line && !passing && previousOf(el)?.checkVisibility()) owed = 1;
-    if (row) row.owed = Math.min(/** @type {HTMLTableCellElement} */ (el).colSpan ?? 1, 20);
+    if (row?.gaps) owed += row.gaps.get(el) ?? 0;
+    if (row) row.owed = columnsOf(el);
     if (!owed && !row) sheet.flush();
     if (passing || (outer.blocked && this.hidesBlocked)) return;
     sheet.wrap(2 * LINE_LIMIT);
-    while (owed--) sheet.add(CELL, el, outer.kind === "row" ? outer : { ...outer, kind: "row" });
+    for (let left = owed; left--;) sheet.add(CELL, el, outer.kind === "row" ? outer : { ...outer, kind: "row" });
+    if (row) row.column += owed;
   }
 
   /** Find a block's zone, and skip it if that has had its share. @param {Element} el @param {Scope} scope @param {boolean} breaks @param {boolean} scrolls */
