@@ -1,3 +1,4 @@
+import sys
 from typing import Annotated
 
 import pytest
@@ -29,6 +30,17 @@ def test_a_page_may_be_optional_and_imported_for_type_checkers_only():
     module = {}
     exec("async def look(page: 'Page | None' = None): 'Look.'", module)
     assert tool(module["look"]).injected == {"page": Page}
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are deferred from Python 3.14")
+def test_a_deferred_hint_is_treated_like_one_in_quotes():
+    module = {}
+    exec("async def look(n: int, page: Page, context: Context | None = None) -> Later: 'Look.'", module)
+    exec("def order(items: list[Later]): 'Order.'", module)
+    look = tool(module["look"])
+    assert look.injected == {"page": Page, "context": Context} and look.parse({"n": "1"}) == {"n": 1}
+    with pytest.raises(UsageError, match="type of items cannot be found"):
+        tool(module["order"])
 
 
 def test_a_model_cannot_send_an_injected_parameter():
