@@ -14,7 +14,7 @@ from webhand.batch.ledger import CUT_OFF, Ledger
 from webhand.batch.queue import Queue
 from webhand.batch.results import Outcome, Status
 from webhand.batch.rows import placeholders
-from webhand.errors import ModelError, UsageError, WebhandError
+from webhand.errors import UsageError, WebhandError
 from webhand.models.choice import NO_MODEL
 from webhand.models.client import Client
 from webhand.records.events import CallStarted, Event
@@ -22,7 +22,7 @@ from webhand.records.steps import Reason
 
 TICK = 0.25  # seconds between looks at what other processes have done
 GRACE = 5  # seconds that rows under way get to finish after Ctrl-C
-MODEL_ERRORS = 3  # in a row, after which the provider is at fault rather than the rows
+ALIKE = 3  # errors in a row, after which the provider or the check is at fault rather than the rows
 
 
 class Stop:
@@ -60,7 +60,7 @@ class Shift:
         self._fault: BaseException | None = None
         self._ending = False
         self._next_start = 0.0
-        self._running = self._model_errors = 0
+        self._running = self._alike = 0
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
@@ -207,12 +207,10 @@ class Shift:
         cost = result.usage.cost
         if result.reason is Reason.STOPPED:
             return Outcome(Status.INTERRUPTED, None, CUT_OFF, cost)
-        if result.reason is Reason.MODEL_ERROR:
-            self._model_errors += 1
-            if self._model_errors >= MODEL_ERRORS:
-                self._fault = self._fault or ModelError(f"{MODEL_ERRORS} rows in a row failed alike. {result.error}")
-        else:
-            self._model_errors = 0
+        broken_check = result.reason is Reason.ERROR and (result.error or "").startswith("check raised")
+        self._alike = self._alike + 1 if broken_check or result.reason is Reason.MODEL_ERROR else 0
+        if self._alike >= ALIKE:
+            self._fault = self._fault or WebhandError(f"{ALIKE} rows in a row failed alike. {result.error}")
         return Outcome(Status.SUCCESS if result.success else Status.FAILED, result.shown_output, result.error, cost)
 
 
