@@ -1,6 +1,7 @@
 """`webhand batch` on one machine, judged by what the site saw."""
 
 import json
+import re
 import signal
 import sqlite3
 import subprocess
@@ -8,7 +9,7 @@ import sys
 
 import pytest
 
-from benchmarks.batch_faults import TASK
+from benchmarks.batch_faults import FORM, TASK
 from tests.support.providers import Fail, Provider
 from tests.support.shopping import ref
 from webhand.cli.app import dispatch
@@ -56,6 +57,67 @@ def test_the_first_row_records_and_the_rest_replay(desk):
     assert json.loads(done.stdout).items() >= {"rows": 4, "success": 4, "failed": 0}.items()
     assert all("/4 rows, 0 failed" in line for line in done.stderr.splitlines())
     assert {path.stat().st_mode & 0o777 for path in desk.folder.glob("out.csv*")} == {0o600}
+
+
+OWN = """
+from pydantic import BaseModel
+from webhand import tool
+
+class Card(BaseModel):
+    member: int
+
+@tool
+def shout(text: str) -> str:
+    "Say it loudly."
+    print("shouting")
+    return text.upper()
+
+def not_three(page, output):
+    return output.member != 3 or "That is taken."
+
+def broken(output): ...
+"""
+
+
+def test_rows_use_the_users_own_code_and_heal_without_rewriting_the_flow(desk):
+    def join(request):
+        desk.site["/"] = FORM.replace("Join", "Enrol")  # once the first row has recorded the flow
+        return f"<h1>Welcome</h1><p>Member {len(request.form['name'])}</p>"
+
+    def model(request):
+        if "That is taken" in request.last:
+            return ("done", {"output": {"member": 0}, "success": False})
+        if member := re.search(r"Member (\d)", request.last):
+            return ("done", {"output": {"member": int(member[1])}, "success": True})
+        if "Enrol" in request.last:
+            return ("click", {"target": ref(request.last, "Enrol")})
+        if len(request.texts) == 1:
+            return ("shout", {"text": "%name%"})
+        page = request.texts[0]
+        return [
+            ("fill", {"target": ref(page, "Name"), "value": request.last}),
+            ("click", {"target": ref(page, "Join")}),
+        ]
+
+    desk.rows("Di", "Bob", "Cyrus")
+    desk.site["/join"] = join
+    (desk.folder / "own.py").write_text(OWN)
+    own = ["--tools", "own.py", "--output", "own.py:Card", "--check", "own.py:not_three"]
+    with Provider("anthropic", model) as provider:
+        desk.env = provider.env
+        done = desk.run(*BY_TASK, *own, "--flow", "flow.json", "--url", desk.site.url, "--json")
+    assert desk.log == ["BOB", "CYRUS", "DI"] and desk.statuses() == ["success", "failed", "success"]
+    assert json.loads(desk.results()[2]["output"]) == {"member": 5}
+    assert "Enrol" not in (desk.folder / "flow.json").read_text()
+    assert json.loads(done.stdout)["failed"] == 1 and "shouting" in done.stderr
+
+
+def test_a_check_that_keeps_raising_stops_the_batch(desk, replay):
+    desk.rows("Ada", "Bob", "Cy", "Di")
+    (desk.folder / "own.py").write_text(OWN)
+    stopped = desk.run(*replay, "--check", "own.py:broken", "--concurrency", "1")
+    assert "failed alike. check raised TypeError" in stopped.stderr.splitlines()[-1]
+    assert desk.log == ["Ada", "Bob", "Cy"] and desk.statuses()[3] == "pending"
 
 
 def test_after_a_crash_it_goes_on_and_repeats_a_row_only_when_asked(desk, replay, refusal):

@@ -16,6 +16,8 @@ from tests.support.site import Reply
 TOOLS = '''
 from webhand import tool
 
+print("What a user's code prints is no part of the result.")
+
 @tool
 def shout(text: str) -> str:
     """Say it loudly."""
@@ -71,6 +73,9 @@ def test_run_loads_tools_keeps_secrets_and_records_a_flow_that_replays_with_no_k
         {"who": "BOB", "pin": "pin-4410"},
     ]
 
+    out, err, status = webhand("replay", "flow.json", *shared, env={"PIN": "pin-4410"}, cwd=tmp_path)
+    assert status == 2 and "variable who. Give it with --var." in err
+
     (tmp_path / "judge.py").write_text("def refuse(page, output):\n    return 'Not today.'\n")
     judged = ["--var", "who=cy", "--check", "judge.py:refuse", *shared]
     out, err, status = webhand("replay", "flow.json", *judged, env={"PIN": "pin-4410"}, cwd=tmp_path)
@@ -99,11 +104,16 @@ def test_ctrl_c_still_gives_the_result():
         (["--tools", "broken.py"], {}, 2, "broken.py, line 2 does not import. ModuleNotFoundError"),
         (["--secret", "pin=hunter2"], {}, 2, "never an argument"),
         (["--secret", "pin", "--url", "{site}"], {"PIN": "x", "OPENAI_API_KEY": ""}, 2, "too weak to be given secrets"),
+        (["--secret", "pin"], {"PIN": "pin-7391"}, 2, "its site with --allow"),
+        (["--url", "{site}", "--allow", "localhost"], {}, 1, "is outside --allow"),
+        (["--agent", "typo.toml"], {}, 2, "Did you mean allowed_domains"),
+        (["--name", "shop"], {}, 2, "--name picks a background browser"),
         (["--colour"], {}, 2, "--colour"),
     ],
 )
 def test_bad_input_gets_one_clear_line(site, tmp_path, arguments, env, status, words):
     (tmp_path / "broken.py").write_text("\nimport no_such_module\n")
+    (tmp_path / "typo.toml").write_text("[browser]\nallowed_domain = []")
     site["/loop"] = Reply(status=302, headers={"Location": "/loop"})
     with Provider("openai", []) as provider:
         given = [argument.format(site=site.url) for argument in arguments]
@@ -116,6 +126,19 @@ def test_tools_prints_definitions_as_a_model_gets_them(tmp_path):
     (tmp_path / "tools.py").write_text(TOOLS)
     out, _, status = webhand("tools", "--format", "anthropic", "--tools", tmp_path / "tools.py")
     assert status == 0 and json.loads(out)[-1]["input_schema"]["required"] == ["text"]
+
+
+def test_a_reader_that_leaves_early_causes_no_complaint():
+    with start("skill") as process:
+        process.stdout.close()
+        assert process.stderr.read() == ""
+
+
+def test_a_sandbox_that_cannot_start_is_met_with_a_fix_that_can_be_typed(tmp_path):
+    (browser := tmp_path / "chromium").write_text("#!/bin/sh\necho No usable sandbox >&2")
+    browser.chmod(0o700)
+    out, _, status = webhand("doctor", env={"WEBHAND_BROWSER": str(browser)})
+    assert status == 1 and "chromium-sandbox package" in out and "under [browser] in the file of --agent" in out
 
 
 def test_doctor_starts_the_browser_and_says_what_is_wrong():

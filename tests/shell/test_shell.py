@@ -57,6 +57,16 @@ def shell(tmp_path_factory):
     shell.close()
 
 
+def test_tools_lists_those_of_the_browser_that_is_named(shell):
+    assert "\nupload(target, files)" in shell("tools", "--name", "default")
+    assert "No background browser 'shop'" in shell("tools", "--name", "shop", status=1)
+    assert "Did you mean --help?" in shell("help", status=2)
+
+
+def test_a_secret_with_no_site_is_met_with_the_flag_to_give(fresh):
+    assert "its site with --allow" in fresh("tabs", "--secret", "pw", status=2)
+
+
 def test_short_forms_and_json_work_one_page(shell, site):
     form = "<form method=post action=/sent><input name=a><input name=b><input name=c>"
     form += "<select name=s multiple><option>A<option>B<option>C</select><button>Send</button></form>"

@@ -3,6 +3,7 @@
 A command on an open browser goes no further than this module and the shell's client.
 """
 
+import os
 import sys
 
 from webhand.errors import UsageError, WebhandError
@@ -34,6 +35,10 @@ _SERVER = [sys.executable, "-P", "-u", "-m", "webhand.cli.background"]
 def main() -> None:
     try:
         status = _run(sys.argv[1:])
+        print(end="", flush=True)
+    except BrokenPipeError:  # the reader has had enough, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python's last flush would complain too
+        status = FAILED
     except KeyboardInterrupt:
         status = INTERRUPTED
     except WebhandError as error:
@@ -42,7 +47,9 @@ def main() -> None:
 
 
 def complain(error: Exception, wrong_use: bool) -> int:
-    print(f"webhand: {' '.join(printable(str(error)).split())}", file=sys.stderr)
+    from webhand.cli.wording import in_flags
+
+    print(f"webhand: {in_flags(' '.join(printable(str(error)).split()))}", file=sys.stderr)
     return WRONG_USE if wrong_use else FAILED
 
 
@@ -57,15 +64,18 @@ def wants_help(words: list[str]) -> bool:
 
 def _run(arguments: list[str]) -> int:
     name, words = _without_name(arguments)
-    if not words or words[0] in COMMANDS or words[0].startswith("-"):
+    named = words != arguments
+    if not (named and words == ["tools"]) and (not words or words[0] in COMMANDS or words[0].startswith("-")):
         from webhand.cli.app import dispatch
 
+        if named:
+            raise UsageError("--name picks a background browser. It goes with a tool, call, close, or tools alone.")
         return dispatch(arguments)
     if sys.platform == "win32":
         raise UsageError(f"There is no command {words[0]!r} on Windows, which has no background browser. See --help.")
     from webhand.shell.client import forward
 
-    status = forward(name, words, None if words[0] == "close" or wants_help(words) else _SERVER)
+    status = forward(name, words, None if words[0] in ("close", "tools") or wants_help(words) else _SERVER)
     if status is None:
         from webhand.cli.shell import without_browser
 

@@ -12,8 +12,9 @@ from typing import Any
 from webhand.builtins import BUILTINS
 from webhand.cli import DEFAULT_BROWSER, FAILED, WRONG_USE, options_of, wants_help
 from webhand.cli.options import served_tools
-from webhand.cli.shell_help import help_for
+from webhand.cli.shell_help import help_for, listing
 from webhand.cli.shell_words import Command, find_tool, flag, read_arguments, read_command, shared
+from webhand.cli.wording import in_flags
 from webhand.errors import ArgumentError, RefusedError, UsageError, WebhandError
 from webhand.mcp.data import shown_data
 from webhand.shell.server import Caller, Server
@@ -44,12 +45,15 @@ class Background:
             if wants_help(caller.arguments):
                 caller.print(help_for(caller.arguments, BUILTINS | dict(self._box.tools if self._box else {})))
                 return 0
+            if caller.arguments == ["tools"]:
+                caller.print(listing(self._box.tools if self._box else {}))
+                return 0
             if caller.arguments[0] in ("close", "browsers"):
                 command = read_command(caller.arguments)
                 return await self._close(caller, command) if command.name == "close" else self._list(caller, command)
             return await self._in_turn(caller)
         except WebhandError as error:
-            caller.warn(message := self._mask(str(error)))
+            caller.warn(message := in_flags(self._mask(str(error))))
             if "--json" in options_of(caller.arguments):
                 caller.print(json.dumps(self._fields(ToolResult(error=message))))
             return WRONG_USE if isinstance(error, UsageError) else FAILED

@@ -3,10 +3,11 @@
 import asyncio
 import json as jsonlib
 import math
+import sys
 import time
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
@@ -164,17 +165,18 @@ def _carry_out(definition: Definition, display: "_Display", job: Callable[["Kit"
             on_interrupt(interrupt)
             return await job(kit, stop)
 
-    try:
-        return asyncio.run(main())
-    finally:
-        display.rest()
+    with redirect_stdout(sys.stderr):  # what the user's code prints is no part of the summary
+        try:
+            return asyncio.run(main())
+        finally:
+            display.rest()
 
 
 class _Display:
     """Progress on standard error, and the summary on standard output."""
 
     def __init__(self, out: Path | None = None, as_json: bool = False) -> None:
-        self._out, self._as_json = out, as_json
+        self._out, self._as_json, self._stdout = out, as_json, sys.stdout
         self._console = Console(stderr=True, highlight=False, soft_wrap=True)
         self._bar = Progress(BarColumn(), TextColumn("{task.description}"), console=self._console, transient=True)
         self._task = self._bar.add_task("")
@@ -227,8 +229,9 @@ class _Display:
             fields = {"rows": counts.total(), **{status.value: counts[status] for status in Status}}
             cost = None if summary.unpriced else round(summary.cost, 6)
             more = {"cost": cost, "seconds": round(seconds, 3), "stopped": summary.stopped, "out": str(self._out)}
-            print(jsonlib.dumps(fields | more))
+            print(jsonlib.dumps(fields | more), file=self._stdout)
         else:
             tally = ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
             price = "cost unknown" if summary.unpriced else f"${summary.cost:.4f}"
-            print(f"{counts.total():,} rows: {tally}. {seconds:.1f} s, {price}. Results are in {self._out}.")
+            line = f"{counts.total():,} rows: {tally}. {seconds:.1f} s, {price}. Results are in {self._out}."
+            print(line, file=self._stdout)

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.status import Status
 from rich.text import Text
 
+from webhand.cli.wording import in_flags
 from webhand.policy.terminal import printable
 from webhand.records.events import CallFinished, CallStarted, Event, ModelReplied, RunStarted, StepStarted
 from webhand.records.steps import RunResult
@@ -50,12 +51,13 @@ class Progress:
         """Print the result, and give the exit status. `more` goes into the JSON."""
         usage, output = result.usage, result.shown_output
         if not result.success:
-            self.say(f"webhand: not done ({result.reason.value}). {result.error or ''}", "bold red")
+            self.say(f"webhand: not done ({result.reason.value}). {in_flags(result.error or '')}", "bold red")
         if result.steps:
             cost = "cost unknown" if usage.cost is None else f"${usage.cost:.4f}"
             tokens = f"{usage.input_tokens:,} tokens in ({usage.cached_tokens:,} cached), {usage.output_tokens:,} out"
             verdict = "Done and verified. " if result.verified else "Done. " if result.success else ""
-            self.say(f"{verdict}{len(result.steps)} steps, {result.seconds:.1f} s, {tokens}, {cost}", "bold")
+            steps = f"{len(result.steps)} step{'s' * (len(result.steps) > 1)}"
+            self.say(f"{verdict}{steps}, {result.seconds:.1f} s, {tokens}, {cost}", "bold")
         if result.blocked:
             self.say(f"Blocked: {', '.join(result.blocked)}. If pages need files from there, use --allow-resources.")
         for path in result.to_dict()["attachments"]:

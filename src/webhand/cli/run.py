@@ -1,6 +1,8 @@
 """`webhand run` and `webhand replay`."""
 
 import asyncio
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -87,7 +89,8 @@ def carry_out(
             result: RunResult[Any] = await agent.run(task, on_event=progress, **definition.run_arguments() | options)
             return result
 
-    try:
-        return asyncio.run(main())
-    finally:
-        progress.rest()
+    with redirect_stdout(sys.stderr):  # what the user's code prints is no part of the result
+        try:
+            return asyncio.run(main())
+        finally:
+            progress.rest()

@@ -9,6 +9,7 @@ from webhand import __version__
 from webhand.browser.browser import Browser
 from webhand.cdp.find import find_browser
 from webhand.cdp.install import install_browser
+from webhand.cli.wording import in_flags
 from webhand.errors import UsageError, WebhandError
 from webhand.models.choice import EMBEDDED, configured_model
 from webhand.models.client import Client
@@ -27,7 +28,7 @@ def doctor() -> int:
         try:
             print(f"ok    {subject}: {asyncio.run(examine())}")
         except WebhandError as error:
-            print(f"FAIL  {subject}: {error}")
+            print(f"FAIL  {subject}: {in_flags(str(error))}")
             healthy = False
     if not find_spec("dbos"):
         print("note  batches need the extra `batch`, which is not installed.")

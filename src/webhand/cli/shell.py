@@ -5,6 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from webhand.cli import wants_help
+from webhand.errors import WebhandError
 from webhand.policy.terminal import printable
 
 
@@ -27,7 +28,7 @@ def skill() -> None:
 
 
 def without_browser(name: str, words: list[str]) -> int:
-    """Answer `--help` or `close`, neither of which is a reason to start one."""
+    """Answer `--help`, `tools` or `close`, none of which is a reason to start one."""
     from webhand.builtins import BUILTINS
     from webhand.cli.shell_help import help_for
     from webhand.cli.shell_words import read_command, shared
@@ -38,6 +39,8 @@ def without_browser(name: str, words: list[str]) -> int:
     if wants_help(words):
         own = {tool.name: tool for file in shared(command.options).definition().tools for tool in load_tools(file)}
         print(printable(help_for(words, BUILTINS | own)))
+    elif command.name == "tools":
+        raise WebhandError(f"No background browser {name!r} is open. `webhand browsers` lists those that are.")
     else:
         Path(runtime_folder(), f"{name}.json").unlink(missing_ok=True)
         print(f"webhand: No background browser {name!r} is open.", file=sys.stderr)

@@ -52,6 +52,15 @@ def summary(tool: Tool) -> str:
     return tool.description.partition("\n")[0].partition(". ")[0].removesuffix(".") + "."
 
 
+def listing(tools: Mapping[str, Tool]) -> str:
+    entries = []
+    for tool in tools.values():
+        required = tool.schema.get("required", ())
+        arguments = ", ".join(name if name in required else f"{name}?" for name in tool.schema["properties"])
+        entries.append(f"{tool.name}({arguments})\n    " + tool.description.replace("\n", "\n    "))
+    return "\n".join(entries)
+
+
 def help_for(words: list[str], tools: Mapping[str, Tool]) -> str:
     """For a command line that has `--help` in it."""
     name = words[1] if words[0] == "call" and not words[1].startswith("-") else words[0]

@@ -76,7 +76,8 @@ def find_tool(word: str, tools: Mapping[str, Tool]) -> Tool:
         return tool
     if word in PROVIDED_BY:
         raise UsageError(f"{word} is offered only by a browser that was started with {PROVIDED_BY[word]}.")
-    raise UsageError(f"There is no command or tool {word!r}. {nearest(word, [*tools, *COMMANDS, 'call', 'close'])}")
+    known = [*tools, *COMMANDS, "call", "close", "--help", "--version"]
+    raise UsageError(f"There is no command or tool {word!r}. {nearest(word, known)}")
 
 
 def read_arguments(tool: Tool, words: list[str]) -> dict[str, Any]:

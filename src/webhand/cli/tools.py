@@ -2,8 +2,11 @@
 
 import asyncio
 import json
+import sys
+from contextlib import redirect_stdout
 
 from webhand.cli.options import Shared, served_tools
+from webhand.cli.shell_help import listing
 from webhand.policy.terminal import printable
 from webhand.toolbox.toolbox import Toolbox
 from webhand.tools.formats import Format
@@ -11,6 +14,8 @@ from webhand.tools.formats import Format
 
 def tools(*, format: Format | None = None, shared: Shared | None = None) -> None:
     """List the tools, or print their definitions as a model gets them.
+
+    `webhand tools --name NAME` lists those of a background browser that is open.
 
     Args:
         format: Print JSON in this provider's shape.
@@ -21,10 +26,6 @@ def tools(*, format: Format | None = None, shared: Shared | None = None) -> None
         async with served_tools(definition) as served:
             return Toolbox(**definition.toolbox_arguments(tools=served, secrets={}))
 
-    box = asyncio.run(offered())
-    if format:
-        return print(json.dumps(box.definitions(format), indent=2))
-    for tool in box.tools.values():
-        required = tool.schema.get("required", ())
-        arguments = ", ".join(name if name in required else f"{name}?" for name in tool.schema["properties"])
-        print(printable(f"{tool.name}({arguments})\n    " + tool.description.replace("\n", "\n    ")))
+    with redirect_stdout(sys.stderr):
+        box = asyncio.run(offered())
+    print(json.dumps(box.definitions(format), indent=2) if format else printable(listing(box.tools)))
