@@ -34,6 +34,19 @@ STARTED = {
         out.style.transition = 'opacity .2s .2s'; out.style.opacity = 1""",
     "worker": """const w = new Worker(URL.createObjectURL(new Blob(['onmessage = () => postMessage("Arrived")'])));
         w.onmessage = (e) => say(e.data); w.postMessage(0); await fetch('/slow')""",
+    "posted task": "await scheduler.postTask(() => sleep(100), {delay: 150}); say('Arrived')",
+    "view transition": "await document.startViewTransition(() => {}).finished; say('Arrived')",
+    "animation": "await out.animate({color: ['red', 'blue']}, 200).finished; say('Arrived')",
+    "key derivation": """const salt = new Uint8Array(8), how = {name: 'PBKDF2', hash: 'SHA-256', salt, iterations: 4e5};
+        const key = await crypto.subtle.importKey('raw', salt, 'PBKDF2', false, ['deriveBits']);
+        await crypto.subtle.deriveBits(how, key, 256); say('Arrived')""",
+    "cache": "await (await caches.open('all')).add('/slow'); say('Arrived')",
+    "database": """const open = indexedDB.open('all'); open.onupgradeneeded = () => open.result.createObjectStore('s');
+        open.onsuccess = () => { const t = open.result.transaction('s', 'readwrite'), until = Date.now() + 150;
+          (function put() { if (Date.now() < until) t.objectStore('s').put(1, 1).onsuccess = put })();
+          t.oncomplete = () => say('Arrived') }""",
+    "file": """const r = new FileReader(); r.onload = () => say('Arrived');
+        r.readAsArrayBuffer(new Blob(Array(200).fill(new Blob([new Uint8Array(1e5)]))))""",
     "late navigation": "await sleep(300); location = '/slow'",
     "navigation after a request": "await fetch('/slow'); location = '/slow'",
 }
@@ -68,6 +81,7 @@ RUNNING = {
         setTimeout(poll, 30)""",
     "window messages": """onmessage = () => setTimeout(() => postMessage(0), 100); postMessage(0);
         setInterval(() => fetch(url()), 40)""",
+    "posted tasks": "(function poll() { fetch(url()); scheduler.postTask(poll, {delay: 40}) })()",
     "carousel": """aside.textContent = 'Slide'; aside.style.transition = 'transform .9s'; let n = 0;
         setInterval(() => { aside.style.transform = `translateX(${++n % 9}px)`; fetch(url()) }, 50)""",
     "spinner": """aside.textContent = 'Busy'; aside.animate({opacity: [1, .5]}, {duration: 300, iterations: Infinity});

@@ -228,6 +228,34 @@ function shim(channel) {
   watchPromises(Response.prototype, READERS, (self) => `the reply from ${self instanceof Response && self.url}`, 0);
   watchPromises(Blob.prototype, READERS, () => "the reading of a file", 10);
   watchPromises(ReadableStreamDefaultReader.prototype, "read", () => "a streamed reply", 50);
+  const CIPHERS = "encrypt decrypt sign verify digest generateKey deriveKey deriveBits importKey exportKey";
+  watchPromises(window.SubtleCrypto?.prototype, CIPHERS, () => "a computation", 10);
+  watchPromises(window.CacheStorage?.prototype, "open match keys delete", () => "the page's cache", 10);
+  watchPromises(window.Cache?.prototype, "add addAll put match keys delete", () => "the page's cache", 10);
+  watchPromises(window, "createImageBitmap", () => "the reading of a picture", 10);
+
+  /** Have a callback that the browser will call count as `from`'s. @param {any[]} args @param {Cause} from */
+  function entrust(args, from) {
+    const callback = args[0];
+    if (typeof callback === "function")
+      args[0] = (/** @type {unknown[]} */ ...given) => (enter(from), apply(callback, undefined, given));
+  }
+  wrap(/** @type {any} */ (window).Scheduler?.prototype, "postTask", (native, self, args) => {
+    const delay = numberIn(Object.getOwnPropertyDescriptor(args[1] ?? {}, "delay")?.value);
+    const from = cause(delay > LONGEST_TIMER ? Infinity : Math.max(delay, 10));
+    const finish = track(from, { delay });
+    entrust(args, from);
+    return after(apply(native, self, args), { from, done: finish });
+  });
+  // The page changes only a frame or two later, and takes no input until the transition is over.
+  wrap(Document.prototype, "startViewTransition", (native, self, args) => {
+    const from = cause(REQUEST_COST);
+    entrust(args, from);
+    const transition = apply(native, self, args);
+    const finish = track(from, { patience: 2 * LONGEST_TIMER });
+    transition.finished.then(finish, finish);
+    return transition;
+  });
 
   /** @type {WeakMap<XMLHttpRequest, {label: string, done?: (status?: number) => void}>} */
   const opened = new WeakMap();
@@ -289,7 +317,12 @@ function shim(channel) {
   for (const name of ["readAsText", "readAsDataURL", "readAsArrayBuffer"])
     follow(FileReader.prototype, name, (self) => expect(self, "loadend"));
   follow(IDBDatabase.prototype, "transaction", (_, __, transaction) => expect(transaction, "complete"));
+  follow(IDBFactory.prototype, "open", (_, __, opening) => expect(opening, "success"));
   for (const name of ["back", "forward", "go"]) follow(History.prototype, name, () => expect(window, "popstate"));
+  followProperty(Animation.prototype, "finished", "get", (self) => {
+    if (self.playState === "running" && self.effect?.getComputedTiming().endTime <= LONGEST_TIMER)
+      expect(self, "finish");
+  });
   follow(window, "close", () => expect(window, "pagehide"));
 
   // Frameworks schedule their rendering by posting to a channel of their own.
