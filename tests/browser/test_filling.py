@@ -116,6 +116,96 @@ async def test_an_aria_list_is_opened_and_scrolled_to_the_option(user):
     assert '"Item 3"' in await user.fail("select", target="#c", option="Itm 3")
 
 
+DROPDOWN = """<style>#l {position: absolute; background: #eee; cursor: pointer; width: 200px}</style>
+    <input id=c role=combobox aria-expanded=false aria-controls=l %s><div id=l hidden>%s</div>
+    <p><button id=next onclick='state = "next"'>Next</button><script>var state;
+    const open = (on) => { l.hidden = !on; c.ariaExpanded = on };
+    c.onclick = c.oninput = () => open(true); c.onblur = () => open(false); l.onmousedown = () => false;
+    c.onkeydown = (e) => { if (e.key == 'Escape') open(false) };
+    l.onclick = (e) => { state = e.target.closest('#l > *').id; open(false) }</script>"""
+COLOURS = "<div role=option id=r>Red</div><div role=option id=b>Blue</div>"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "<div id=r>Red</div><div id=b>Blue</div>",
+        "<div role=option id=r>Blueberry</div><div role=option id=b>Blue<div>12 left</div></div>",
+        "<div role=option id=b>Blue <i role=img aria-label=arrow></i></div>",
+    ],
+    ids=["no roles", "description", "icon"],
+)
+@pytest.mark.parametrize(("tool", "argument"), [("select", "option"), ("fill", "value")])
+async def test_a_drawn_option_is_chosen_by_what_it_shows(user, options, tool, argument):
+    await user.open(DROPDOWN % ("readonly", options))
+    await user.do(tool, target="#c", **{argument: "Blue"})
+    assert await user.js("state") == "b"
+
+
+async def test_an_unknown_option_leaves_the_list_as_it_was(user):
+    await user.open(DROPDOWN % ("value=Red", COLOURS))
+    assert '"Blue"' in await user.fail("select", target="#c", option="Green")
+    assert await user.js("[c.value, l.hidden]") == ["Red", True]
+
+
+async def test_a_typed_option_is_not_passed_off_as_chosen_and_its_list_yields(user):
+    await user.open(DROPDOWN % ("", COLOURS * 3))
+    assert "not chosen" in (await user.do("fill", target="#c", value="Blue")).text
+    await user.do("click", target="#next")
+    assert await user.js("state") == "next"
+
+
+async def test_a_list_that_shows_its_value_as_an_option_is_opened(user):
+    await user.open(f"""<div id=c role=combobox aria-expanded=false onclick='ariaExpanded = true; l.hidden = false'>
+        <div role=option>Pick</div><div id=l hidden style='position:absolute' onclick='state = event.target.id'>
+        {COLOURS}</div></div>""")
+    await user.do("select", target="#c", option="Blue")
+    assert await user.js("state") == "b"
+
+
+async def test_select_takes_radio_buttons_and_suggestions(user):
+    await user.open("""<fieldset id=g><label><input type=radio name=by>Sea</label>
+        <label><input type=radio name=by id=air>Air</label></fieldset>
+        <input id=f list=l><datalist id=l><option>Bonn</datalist>""")
+    await user.do("select", target="#g", option="Air")
+    await user.do("select", target="#f", option="Bonn")
+    assert await user.js("[air.checked, f.value]") == [True, "Bonn"]
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        "<input id=f readonly onfocus='removeAttribute(`readonly`)'>",
+        "<input id=f value=1,000 onfocus='setTimeout(() => (value = `1000`), 100)'>",
+        """<div id=f role=textbox style='height:40px'></div>
+        <script>(f.editContext = new EditContext()).ontextupdate = (e) => (f.value = e.target.text)</script>""",
+    ],
+    ids=["read-only until focused", "rewritten on focus", "edit context"],
+)
+async def test_fields_with_ways_of_their_own(user, field):
+    await user.open(field)
+    assert (await user.do("fill", target="#f", value="25")).data.faithful
+    assert await user.js("f.value") == "25"
+
+
+async def test_an_editor_that_draws_only_the_end_of_a_text_has_it_all(user):
+    await user.open("""<div id=f contenteditable style='white-space:pre' onbeforeinput='state = event.data;
+        innerText = state.split(`\\n`).slice(-30).join(`\\n`); return false'>old</div>""")
+    text = "\n".join(f"line {n}" for n in range(90))
+    assert (await user.do("fill", target="#f", value=text)).data.faithful
+    assert await user.js("state") == text
+
+
+@pytest.mark.parametrize(("steps", "goal", "end"), [("Right: 1, PageUp: 100", 690, 690), ("Up: 10", 23, 20)])
+async def test_a_drawn_slider_goes_as_near_as_it_can_in_few_keys(user, steps, goal, end):
+    await user.open(f"""<div id=s role=slider tabindex=0 aria-valuenow=0>o</div><script>var keys = 0;
+        const by = {{{steps}}}, back = {{Left: 'Right', Down: 'Up', PageDown: 'PageUp'}};
+        s.onkeydown = (e) => {{ const key = e.key.replace('Arrow', ''); keys++;
+          s.ariaValueNow = +s.ariaValueNow + (by[key] ?? -(by[back[key]] ?? 0)) }}</script>""")
+    await user.do("fill", target="#s", value=str(goal))
+    assert await user.js("[+s.ariaValueNow, keys < 30]") == [end, True]
+
+
 async def test_typing_sends_each_key_and_corrects_its_mistakes(user):
     await user.open("""<input id=f value='Hi '>
         <script>var keys = []; f.onkeydown = (e) => keys.push([e.key, e.timeStamp])</script>""")

@@ -168,7 +168,41 @@ async def test_menus_open_on_hover(user):
     assert await user.js("log") == ["mugs"]
 
 
+async def test_a_button_that_a_fields_error_pushes_away_is_clicked_once(user):
+    await user.open("""<input id=f onblur='e.hidden = false'><p id=e hidden style='height:60px'>Too short</p>
+        <p><button id=b onclick='clicks++'>Cancel</button><script>var clicks = 0</script>""")
+    await user.do("fill", target="#f", value="x")
+    await user.do("click", target="#b")
+    assert await user.js("clicks") == 1
+
+
+async def test_a_tip_that_the_pointer_holds_open_is_no_cover(user):
+    await user.open("""<style>#t {display: none; position: absolute; padding: 40px}
+        span:hover #t {display: block}</style>
+        <span><button id=a>One</button><div id=t>Tip</div></span><br><button id=b onclick='hit = true'>Two</button>""")
+    await user.do("click", target="#a")
+    await user.do("click", target="#b")
+    assert await user.js("hit")
+
+
+async def test_a_list_that_ignores_the_pointer_while_it_scrolls(user):
+    await user.open("""<div style='height:200px;overflow:auto' onscroll='rows.style.pointerEvents = `none`;
+        clearTimeout(window.t); t = setTimeout(() => (rows.style.pointerEvents = ``), 150)'>
+        <div id=rows style='padding:900px 0'><button id=b onclick='hit = true'>Open</button></div></div>""")
+    await user.do("click", target="#b")
+    assert await user.js("hit")
+
+
+async def test_a_pane_that_starts_at_its_end_scrolls_back(user):
+    await user.open("""<div id=p style='height:200px;overflow:auto;display:flex;flex-direction:column-reverse'>
+        <p style='flex:0 0 1000px;margin:0'>Chat</div>""")
+    assert "500 px to go" in (await user.do("scroll", target="#p", dy=-300)).text
+    assert await user.js("p.scrollTop") == -300
+
+
 DRAGS = {
+    "after a pause": """let timer, held; a.onpointerdown = () => (timer = setTimeout(() => (held = true), 200));
+        onpointermove = () => clearTimeout(timer); b.onpointerup = () => (dropped = held)""",
     "mouse": """let held; a.onmousedown = () => (held = 1); onmousemove = (e) => held && e.buttons && held++;
         b.onmouseup = () => (dropped = held > 2)""",
     "pointer": """a.onpointerdown = (e) => a.setPointerCapture(e.pointerId);
@@ -186,6 +220,18 @@ async def test_dragging(user, kind, gap):
         <script>var dropped; {DRAGS[kind]}</script>""")
     await user.do("drag", source="#a", destination="#b")
     assert await user.js("dropped") is True
+
+
+@pytest.mark.parametrize(("item", "place"), [(2, 3), (6, 2)])
+async def test_a_diagonal_drag_in_a_grid_takes_the_place_of_its_goal(user, item, place):
+    cells = "".join(f"<div id=i{n} style='height:80px'>{n}</div>" for n in range(9))
+    await user.open(f"""<div id=g style='display:grid;grid:auto/80px 80px 80px;user-select:none'>{cells}</div><script>
+        let held; g.onmousedown = (e) => (held = e.target);
+        g.onmousemove = ({{target, offsetX}}) => {{ if (!held || target == held || target == g) return;
+          const later = held.compareDocumentPosition(target) & 4;
+          if (later ? offsetX > 40 : offsetX < 40) target[later ? 'after' : 'before'](held) }}</script>""")
+    await user.do("drag", source=f"#i{item}", destination=f"#i{place}")
+    assert await user.js(f"[...g.children].indexOf(i{item})") == place
 
 
 async def test_holding_keeps_the_button_down(user):

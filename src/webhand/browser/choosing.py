@@ -1,11 +1,14 @@
 """Choosing options by their text, in a native list or in one that the page draws itself."""
 
+from contextlib import suppress
 from difflib import get_close_matches
 
 from webhand.browser.action import Action
-from webhand.browser.devices import chord, clicks, paste, press_on, send
+from webhand.browser.devices import Event, chord, clicks, paste, press_on, send
+from webhand.browser.frame import LeavingError, PageProblemError
 from webhand.browser.refs import Handle, handle_from
 from webhand.browser.targets import aim
+from webhand.cdp.connection import Json
 from webhand.errors import ActionError
 from webhand.view.text import excerpt, quote, squash
 
@@ -18,12 +21,16 @@ async def choose(action: Action, handle: Handle, kind: str, wanted: list[str]) -
     else:
         await aim(handle, enabled=True)
         await action.begin(f"Selected {', '.join(map(quote, wanted))} in {handle.element}.")
-        many = False
-        for text in wanted:
-            many = await _choose_drawn(action, handle, text)
-        if many and "expanded" not in handle.element.states and handle.element.role != "listbox":
-            await send(action.tab, chord("Escape"))  # a list of several choices stays open over the page
-            await action.settle()
+        drawn = _DrawnList(action, handle)
+        chosen = [await drawn.pick(text) for text in wanted]
+        action.outcome.message = f"Selected {', '.join(map(quote, chosen))} in {handle.element}."
+        await drawn.finish()
+
+
+async def offers(handle: Handle, text: str) -> bool:
+    """Whether a field's open list shows this very text, which may then count only once it is chosen."""
+    shown = await handle.document.call("shownOptions", handle.number, False)
+    return bool(shown["expanded"] and _match(text, shown["texts"]))
 
 
 def _match(text: str, labels: list[str]) -> list[int]:
@@ -39,7 +46,7 @@ def _unknown(handle: Handle, text: str, labels: list[str]) -> ActionError:
     holding = [label for label in by_case if text.casefold() in label]
     near = [*dict.fromkeys(holding + get_close_matches(text.casefold(), by_case, 8, cutoff=0))][:8]
     listed = ", ".join(quote(by_case[label]) for label in near)
-    offer = f"{'Nearest' if len(near) < len(by_case) else 'It has'}: {listed}." if near else "It shows no options."
+    offer = f"Nearest: {listed}." if near else "It shows no options."
     return ActionError(f"{handle.element} has no option {quote(text)}. {offer}")
 
 
@@ -72,36 +79,77 @@ async def _choose_native(action: Action, handle: Handle, wanted: list[str]) -> N
             action.outcome.faithful = False
 
 
-async def _choose_drawn(action: Action, handle: Handle, text: str) -> bool:
-    """Open the list, then look for the option: as shown, by typing its text, and by scrolling."""
-    document = handle.document
-    seen: dict[str, None] = {}
-    opened = typed = rewound = False
-    while True:
-        shown = await document.call("shownOptions", handle.number, opened)
-        options = [handle_from(document, facts) for facts in shown["options"]]
-        labels = [facts[2] for facts in shown["options"]]
-        if found := _match(text, labels):
-            break
-        seen |= dict.fromkeys(labels)
-        if not options and not opened:
-            opened = True
-            await press_on(handle, await aim(handle, enabled=True), clicks)
-        elif not typed and await document.call("focusFilter", handle.number):
-            typed = True
-            await send(action.tab, chord("Control+a") + paste(text))
-        elif not (shown["pane"] and await document.call("turnPage", shown["pane"], not rewound)):
-            raise _unknown(handle, text, list(seen))
-        else:
-            rewound = True
-        await action.settle()
-    if len(found) > 1:
-        listed = ", ".join(str(options[index].element) for index in found[:8])
-        raise ActionError(f"Several options say {quote(text)}: {listed}. Click one.")
-    option = options[found[0]]
-    if not (shown["many"] and {"selected", "checked"} & set(option.element.states)):
-        await press_on(option, await aim(option, enabled=True), clicks)
-        await action.settle()
-    return bool(
-        shown["many"] and document.alive and (await document.call("shownOptions", handle.number, True))["options"]
-    )
+class _DrawnList:
+    """A list that the page draws itself. It is left as it was found: closed, and with no text of ours in its filter."""
+
+    def __init__(self, action: Action, handle: Handle) -> None:
+        self.action, self.handle, self.document = action, handle, handle.document
+        self.was_open = "expanded" in handle.element.states or handle.element.role == "listbox"
+        self.seen: dict[str, None] = {}
+        self.many = False
+
+    async def pick(self, text: str) -> str:
+        """Gives all that the option says."""
+        shown, found = await self._search(text)
+        options = [handle_from(self.document, shown["options"][index]) for index in found[:8]]
+        if len(options) > 1:
+            listed = ", ".join(str(option.element) for option in options)
+            raise ActionError(f"Several options say {quote(text)}: {listed}. Click one.")
+        option, self.many = options[0], shown["many"]
+        if not (self.many and {"selected", "checked"} & set(option.element.states)):
+            await press_on(option, await aim(option, enabled=True), clicks)
+            await self.action.settle()
+        return squash(shown["texts"][found[0]]) or text
+
+    async def finish(self) -> None:
+        """A list of several choices stays open over the page. One that has led on to more options is left so."""
+        if self.was_open or not self.document.alive or not (self.many or self.handle.element.role == "combobox"):
+            return
+        with suppress(LeavingError, PageProblemError):
+            shown = await self._look(opened=self.many)
+            led_on = any(facts[2] not in self.seen for facts in shown["options"])
+            if shown["options"] if self.many else shown["expanded"] and not led_on:
+                await self._send(chord("Escape"))
+
+    async def _search(self, text: str) -> tuple[Json, list[int]]:
+        """Open the list, then look for the option: as shown, by typing its text, and by scrolling."""
+        document, opened, rewound = self.document, False, False
+        replaced: str | None = None  # what the filter held before the text was typed into it
+        while True:
+            shown = await self._look(opened)
+            labels = [facts[2] for facts in shown["options"]]
+            self.seen |= dict.fromkeys(labels)
+            # An option's name may hold an icon's too, and its later lines a description.
+            heads = [whole.partition("\n")[0] for whole in shown["texts"]]
+            if found := _match(text, labels) or _match(text, shown["texts"]) or _match(text, heads):
+                return shown, found
+            if not (labels or opened):
+                opened = True
+                await press_on(self.handle, await aim(self.handle, enabled=True), clicks)
+                await self.action.settle()
+            elif replaced is None and (replaced := await document.call("focusFilter", self.handle.number)) is not None:
+                await self._send(chord("Control+a") + paste(text))
+            elif shown["pane"] and await document.call("turnPage", shown["pane"], not rewound):
+                rewound = True
+                await self.action.settle()
+            else:
+                if not any(text.casefold() in label.casefold() for label in labels):  # else one of them may be meant
+                    await self._put_back(replaced)
+                raise _unknown(self.handle, text, list(self.seen))
+
+    async def _put_back(self, replaced: str | None) -> None:
+        if replaced is not None:
+            await self._send(chord("Control+a") + (paste(replaced) if replaced else chord("Backspace")))
+        # With no list open, Escape would close the dialog around it.
+        if not self.was_open and (await self._look(opened=False))["expanded"]:
+            await self._send(chord("Escape"))
+
+    async def _look(self, opened: bool) -> Json:
+        shown: Json = await self.document.call("shownOptions", self.handle.number, opened)
+        if shown["self"]:
+            self.handle = handle_from(self.document, shown["self"])
+        return shown
+
+    async def _send(self, events: list[Event]) -> None:
+        await send(self.action.tab, events)
+        await self.action.settle()

@@ -1,5 +1,6 @@
 """What a page lets you do with a form's fields."""
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from os import PathLike
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from webhand.browser import world
 from webhand.browser.action import Action
-from webhand.browser.choosing import choose
+from webhand.browser.choosing import choose, offers
 from webhand.browser.devices import chord, clicks, paste, press_on, send
 from webhand.browser.frame import Document, HungError, LeavingError
 from webhand.browser.keyboarding import Receiver, reveal
@@ -44,6 +45,8 @@ class Filling(Surface):
         """
         handle, field = await self._field(target)
         kind, secret = field["kind"], bool(secrets and secrets.secrets_in(value))
+        if kind == "text" and field["readonly"] and handle.element.role == "combobox":
+            kind = "list"
         if secret and kind not in ("text", "rich", "editor", "preset", "select"):
             raise RefusedError(f"A secret goes only into a field, and {handle.element} is none.")
         async with Action.on(handle) as action:
@@ -70,6 +73,8 @@ class Filling(Surface):
     async def select(self, target: Target, option: str | Sequence[str]) -> Outcome:
         """Choose by visible text in a native or ARIA list, which is opened if need be."""
         handle, field = await self._field(target)
+        if field["suggests"] and isinstance(option, str):  # the browser draws a `datalist`, out of the page's reach
+            return await self.fill(handle.element, option)
         async with Action.on(handle) as action:
             await choose(action, handle, field["kind"], [option] if isinstance(option, str) else list(option))
         return action.outcome
@@ -141,6 +146,8 @@ class _Entry:
                 if entered and held == "":
                     return self.action.outcome.remarks.append("The page took the text, and emptied the field.")
             self._report(held)
+            if held and self.handle.element.role == "combobox" and await offers(self.handle, held):
+                self.action.outcome.remarks.append("That is typed, not chosen: to choose the option, use select.")
 
     async def _set(self) -> None:
         if not await self.document.call("setValue", self.handle.number, self.wanted):
@@ -200,6 +207,8 @@ def _holds(held: str, wanted: str, kind: str) -> bool:
         return held == wanted.replace("\r\n", "\n")
     if kind == "editor":  # it draws line numbers too, and only the lines near the caret
         return all(_bare(line) in _bare(held) for line in wanted.splitlines()[-3:])
+    if kind == "rich" and held.count("\n") >= 20:  # of a long text, it may draw only the end
+        return _bare(wanted).endswith(_bare(held))
     return _bare(held) == _bare(wanted)
 
 
@@ -212,8 +221,8 @@ def _needs_keys(wanted: str, held: str, field: Json) -> bool:
     was, limit = field["held"], field["limit"]
     if not wanted or len(wanted) > 200 or "\n" in wanted or "\t" in wanted or (limit > 1 and held == wanted[:limit]):
         return False
-    core, kept = ("".join(filter(str.isalnum, text.lower())) for text in (wanted, held))
-    return core not in kept and (len(kept) < len(core) or held == was)
+    core, kept, old = ("".join(filter(str.isalnum, text.lower())) for text in (wanted, held, was or ""))
+    return core not in kept and (len(kept) < len(core) or kept == old)
 
 
 async def _toggle(action: Action, handle: Handle, value: str) -> None:
@@ -235,7 +244,7 @@ async def _toggle(action: Action, handle: Handle, value: str) -> None:
 
 
 async def _slide(action: Action, handle: Handle, value: str) -> None:
-    """Step an ARIA slider with the arrow keys, as near as it goes."""
+    """Step an ARIA slider with the keys, as near as it goes."""
     try:
         goal, now = float(value), float(await handle.document.call("heldBy", handle.number))
     except ValueError:
@@ -243,12 +252,25 @@ async def _slide(action: Action, handle: Handle, value: str) -> None:
     await aim(handle, enabled=True)
     await action.begin(f"Moved {handle.element}.")
     await handle.document.call("focusField", handle.number, "keep")
-    rising = goal > now
-    while now < goal if rising else now > goal:
-        await send(action.tab, chord("ArrowRight" if rising else "ArrowLeft"))
-        await handle.document.call("nextTask")
-        before, now = now, float(await handle.document.call("heldBy", handle.number) or now)
-        if (now <= before) if rising else (now >= before):
-            break
+
+    async def step(keys: tuple[str, str], most: float = math.inf) -> float:
+        """Press one of two keys, down or up, until the goal is reached or passed. Gives the last step's size."""
+        nonlocal now
+        way, size = (goal > now) - (goal < now), 0.0
+        while (goal - now) * way > 0 and (most := most - 1) >= 0:
+            await send(action.tab, chord(keys[way > 0]))
+            await handle.document.call("nextTask")
+            before, now = now, float(await handle.document.call("heldBy", handle.number) or now)
+            if (size := (now - before) * way) <= 0:
+                break
+        return size
+
+    arrows = ("ArrowLeft", "ArrowRight")
+    if (size := await step(arrows, 1)) <= 0:  # it is upright, or runs from right to left
+        size = await step(arrows := ("ArrowDown", "ArrowUp"), 1)
+    if abs(goal - now) > 30 * size > 0:
+        await step(("PageDown", "PageUp"))
+    if 0 < await step(arrows) < abs(goal - now) * 2:  # the step before was nearer
+        await step(arrows, 1)
     action.outcome.message = f"Moved {handle.element} to {now:g}{'' if now == goal else f', not {goal:g}'}."
     action.outcome.faithful = now == goal

@@ -1,6 +1,7 @@
 """What a page lets you do with the pointer."""
 
 import asyncio
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -113,6 +114,7 @@ class _Drag:
         try:
             at, _ = await press_on(self.source, at, _grab)
             start = at
+            await self.source.document.call("quiet", 0.35, False)  # a page may lift only what is held still a moment
             if not via:  # far enough to count as a drag, and towards the goal so as to draw no stray line
                 x, y = (at[0], at[1] + 100) if isinstance(goal, Handle) else goal
                 share = min(12 / max(abs(x - at[0]), abs(y - at[1]), 1), 0.5)
@@ -123,9 +125,10 @@ class _Drag:
             at = await aim(goal, loose=True) if isinstance(goal, Handle) else goal
             await self._move(at)
             if not (via or self.data or self.source.point):
-                # A sortable list gives way only once the pointer has passed an item's middle.
-                (x, y), reach = at, 2
-                await self._move((x + min(max(x - start[0], -reach), reach), y + min(max(y - start[1], -reach), reach)))
+                # A sortable list gives way only once the pointer has passed an item's middle, in reading order.
+                dx, dy = at[0] - start[0], at[1] - start[1]
+                onward = math.copysign(2, dy if abs(dy) > 10 else dx)
+                await self._move((at[0] + onward, at[1] + onward))
             await self._move(at)  # the first arrives, and the second is seen as a move over the target
             if self.data:
                 await send(self.tab, [self._drag_event("drop", at)])

@@ -23,6 +23,7 @@ POINT = re.compile(r"[(\[]?\s*(-?\d{1,7}(?:\.\d+)?)\s*,\s*(-?\d{1,7}(?:\.\d+)?)\
 NAMED = re.compile(r'(?:([a-z]+) )?"(.+)"')
 PATIENCE = 1.0  # seconds for a cover to leave, or for a moving element to stop
 
+_ASIDE = {"type": "mouseMoved", "x": 0, "y": 200}
 _PROBLEMS = {
     "hidden": "{} is not visible. Open or reveal what holds it first.",
     "disabled": "{} is disabled.",
@@ -166,7 +167,7 @@ async def aim(handle: Handle, **how: bool) -> Point:
         if how.get("enabled") and "disabled" in handle.element.states:
             raise ActionError(f"{handle.element} is disabled.")
         return handle.point
-    deadline = time.monotonic() + PATIENCE
+    deadline, parked = time.monotonic() + PATIENCE, False
     while True:
         try:
             return await lift(handle.document.frame, await handle.document.call("aim", handle.number, how))
@@ -174,6 +175,9 @@ async def aim(handle: Handle, **how: bool) -> Point:
             passing = problem.kind in ("covered", "unreachable") and not how.get("stay")
             if not passing or time.monotonic() > deadline:
                 raise explain(problem, handle.element) from None
+            if problem.facts.get("tip") and not parked:  # the pointer itself keeps it open, from an earlier action
+                parked = True
+                await handle.document.frame.tab.send("Input.dispatchMouseEvent", _ASIDE)
             how |= {"still": True, "centre": problem.document is not handle.document}
             await handle.document.call("nextFrame")
 

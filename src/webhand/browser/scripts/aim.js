@@ -149,7 +149,13 @@ function coveredBy(hit, el) {
   const cover = apart.findLast((outer) => /fixed|absolute|sticky/.test(getComputedStyle(outer).position)) ?? hit;
   const scope = cover.querySelector(CONTROL_SELECTOR) ? [cover] : [...(layers().above ?? [cover])];
   const controls = scope.flatMap((top) => deepQuery(top, CONTROL_SELECTOR + ",[onclick]")).filter(isVisible);
-  return new Problem("covered", { cover: describe(cover), controls: [...new Set(controls)].slice(0, 6).map(describe) });
+  const hovered = apart.some((outer) => outer.matches(":hover") && outer !== cover && holds(outer, cover));
+  const tip = hovered || !!hit.closest("[role=tooltip]") || !!cover.querySelector("[role=tooltip]");
+  return new Problem("covered", {
+    cover: describe(cover),
+    controls: [...new Set(controls)].slice(0, 6).map(describe),
+    tip,
+  });
 }
 
 /**
@@ -173,7 +179,8 @@ async function aim(id, how) {
   const boxed = face.getClientRects().length ? face : (face.firstElementChild ?? parentOf(face) ?? face);
   for (const block of scrolled ? /** @type {const} */ (["center", "end", "start"]) : []) {
     boxed.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
-    if ((point = find())) break;
+    // A list may ignore the pointer while it scrolls, which more scrolling would only prolong.
+    if ((point = find()) || getComputedStyle(face).pointerEvents === "none") break;
   }
   // The page answers a scroll in the next frame, perhaps by moving or recycling the target.
   if (scrolled || how.still) {
@@ -187,7 +194,20 @@ async function aim(id, how) {
   const [middle] = pointsOn(face);
   const hit = middle && elementAt(...middle);
   if (!hit) throw new Problem("unreachable");
-  throw holds(hit, el) ? new Problem(el.closest("[inert]") ? "inert" : "unreachable") : coveredBy(hit, el);
+  if (holds(hit, el)) throw new Problem(el.closest("[inert]") ? "inert" : "unreachable");
+  const problem = coveredBy(hit, el);
+  if (how.enabled) leaveFieldOf(hit, el);
+  throw problem;
+}
+
+/** Suggestions or a calendar hang from a field until it is left, as the action would leave it. @param {Element} hit @param {Element} el */
+function leaveFieldOf(hit, el) {
+  const field = focused();
+  const popup = [...lineage(hit)].findLast((outer) => isAfloat(outer) && !holds(outer, el));
+  if (!popup || !isField(field) || field === el || holds(popup, field) || holds(el, field)) return;
+  const [from, box] = [boxOf(field), boxOf(popup)];
+  const gap = Math.min(Math.abs(box.top - from.bottom), Math.abs(from.top - box.bottom));
+  if (gap < 30 && box.left < from.right && box.right > from.left) field.blur();
 }
 
 /** @param {Element} el */
@@ -213,7 +233,7 @@ function liftPoint(id, [x, y]) {
   return [left + x * scale, top + y * scale];
 }
 
-/** @type {{id: number, verdict: "" | "hit" | "miss", look: string, outer: boolean} | null} */
+/** @type {{id: number, verdict: "" | "hit" | "miss", look: string, outer: boolean, left?: {field: Element, place: string}} | null} */
 let guarded = null;
 
 /** @param {Element} el */
@@ -254,14 +274,31 @@ function checkPress(event) {
     const usable = el instanceof Element && !guarded.outer && !isRecycled(el);
     const hit = usable && reaches(el, elementAt(event.clientX, event.clientY));
     guarded.verdict = hit ? "hit" : "miss";
+    const field = focused();
+    if (hit && isField(field) && field !== el) guarded.left = { field, place: placeOf(el) };
   }
   // An icon that swaps its picture under the pointer has no size until the new one loads, so the click would miss.
   const pressed = event.type === "pointerup" && numbered.get(guarded.id)?.deref();
-  if (pressed instanceof Element && (forget(), isBlankIcon(pressed))) guarded.verdict = "miss";
+  if (pressed instanceof Element && (forget(), isBlankIcon(pressed) || wasPushedAway(pressed, event)))
+    guarded.verdict = "miss";
   if (guarded.verdict === "miss") {
     event.preventDefault();
     event.stopImmediatePropagation();
   }
+}
+
+/** @param {Element} el */
+const placeOf = (el) => edges(boxOf(faceOf(el) ?? el)).join();
+
+/**
+ * A field that is left may show its error, which moves the target between the press and the release.
+ * @param {Element} el @param {MouseEvent} release
+ */
+function wasPushedAway(el, release) {
+  const left = guarded?.left;
+  if (!left || focused() === left.field || !el.isConnected || !faceOf(el) || placeOf(el) === left.place) return false;
+  const answered = el.ariaExpanded === "true" || el.ariaSelected === "true" || isRecycled(el);
+  return !answered && !reaches(el, elementAt(release.clientX, release.clientY));
 }
 
 function unguard() {

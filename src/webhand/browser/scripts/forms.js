@@ -18,6 +18,9 @@ function fieldIn(el) {
   return inner.length === 1 ? inner[0] : el;
 }
 
+/** What takes the keys for an editor that draws its own text. @param {any} el @returns {{text: string} | undefined} */
+const editContextOf = (el) => el.editContext;
+
 /** @param {Element} el */
 function kindOf(el) {
   const role = roleOf(el);
@@ -27,6 +30,7 @@ function kindOf(el) {
     return el.type === "file" ? "file" : SET_DIRECTLY.has(el.type) ? "preset" : role === "button" ? "" : "text";
   if (el instanceof HTMLTextAreaElement) return faceOf(el) && faceOf(el) !== el ? "editor" : "text";
   if (/** @type {HTMLElement} */ (el).isContentEditable) return "rich";
+  if (editContextOf(el)) return "editor";
   return role === "combobox" || role === "listbox" || el.ariaHasPopup ? "list" : role === "slider" ? "slider" : "";
 }
 
@@ -39,7 +43,11 @@ function inspectField(id) {
     kind: kindOf(el),
     type: input?.type ?? "",
     limit: input?.maxLength ?? -1,
-    readonly: el.hasAttribute("readonly") || el.ariaReadOnly === "true",
+    // To keep a browser's autofill away, a field may be read-only until it has the focus.
+    readonly:
+      (el.hasAttribute("readonly") && !/readonly/i.test(el.getAttribute("onfocus") ?? "")) ||
+      el.ariaReadOnly === "true",
+    suggests: !!input?.list,
     password: isPassword(el),
     origin,
     held: kindOf(el) ? heldBy(identityOf(el).id) : null,
@@ -137,7 +145,7 @@ function focusField(id, caret) {
 function heldBy(id) {
   const el = numbered.get(id)?.deref();
   if (!(el instanceof HTMLElement) || !el.isConnected) return null;
-  if (kindOf(el) === "editor") return /** @type {HTMLElement} */ (faceOf(el)).innerText;
+  if (kindOf(el) === "editor") return editContextOf(el)?.text ?? /** @type {HTMLElement} */ (faceOf(el)).innerText;
   if (el instanceof HTMLInputElement && el.value.length === 1 && focused() !== el) {
     const group = [...lineage(el)].slice(1, 4).find((outer) => holds(outer, focused()));
     const boxes = [...(group?.querySelectorAll("input") ?? [])];
@@ -193,22 +201,36 @@ function pickOptions(id, indexes) {
 }
 
 /** @param {Element} el */
-const floats = (el) => [...lineage(el)].some((outer) => /absolute|fixed/.test(getComputedStyle(outer).position));
+const floats = (el) => [...lineage(el)].some(isAfloat);
 
-/** The items of a menu that has no roles: the innermost ones in whatever the action has brought up. */
-function revealedItems() {
+/** @param {Element} el */
+const isAfloat = (el) => /absolute|fixed/.test(getComputedStyle(el).position);
+
+/**
+ * The items of a list that has no roles, in what floats around the list that `el` names or that the action changed.
+ * @param {Element} el @param {Node[]} clues
+ */
+function revealedItems(el, clues) {
   const ITEM = "a,button,li";
-  const menus = [...touched].filter((node) => node instanceof HTMLElement && node.isConnected);
-  const items = /** @type {HTMLElement[]} */ (menus)
-    .filter((menu) => /absolute|fixed/.test(getComputedStyle(menu).position))
-    .flatMap((menu) => deepQuery(menu, ITEM));
-  return [...new Set(items)].filter((item) => !item.querySelector(ITEM) && isVisible(item));
+  const around = clues.map((node) => [...lineage(node)].findLast((outer) => isAfloat(outer) && !holds(outer, el)));
+  const inside = clues.flatMap((node) => (node instanceof Element && !holds(node, el) ? [...node.children] : []));
+  const menus = [...new Set([...around, ...inside.filter(isAfloat)])].filter((menu) => menu?.isConnected);
+  const all = /** @type {Element[]} */ (menus).flatMap((menu) => deepQuery(menu, "*"));
+  const tagged = all.filter((item) => item.matches(ITEM) && !item.querySelector(ITEM) && isVisible(item));
+  /** @param {Element} item */
+  const worded = (item) => [...item.childNodes].some((node) => node instanceof Text && node.data.trim());
+  /** @param {Element} item */
+  const invited = (item) =>
+    worded(item) && !worded(item.parentElement ?? item) && getComputedStyle(item).cursor === "pointer";
+  return tagged.length ? tagged : all.filter((item) => invited(item) && isVisible(item));
 }
 
-/** The options that are on show for an ARIA list, and the pane that scrolls them. @param {number} id @param {boolean} opened */
+/** The options that are on show for a drawn list, and the pane that scrolls them. @param {number} id @param {boolean} opened */
 function shownOptions(id, opened) {
   const el = /** @type {Element} */ (numbered.get(id)?.deref() ?? elementOf(id));
-  const OPTION = "[role=option],[role=menuitem],[role=menuitemradio],[role=menuitemcheckbox],[role=treeitem]";
+  const OPTION =
+    "[role=option],[role=menuitem],[role=menuitemradio],[role=menuitemcheckbox],[role=treeitem]" +
+    (el.matches("fieldset,[role=group],[role=radiogroup]") ? ",[role=radio],input[type=radio]" : "");
   /** @param {Element} root @returns {Element[]} */
   const within = (root) => [
     ...deepQuery(root, OPTION),
@@ -216,17 +238,37 @@ function shownOptions(id, opened) {
       slot.assignedElements({ flatten: true }).flatMap((one) => (one.matches(OPTION) ? [one] : within(one))),
     ),
   ];
-  const own = [el, ...referenced(el, "aria-controls"), ...referenced(el, "aria-owns")]
-    .flatMap(within)
-    .filter(isVisible);
+  const expanded = el.ariaExpanded === "true";
+  const named = [...referenced(el, "aria-controls"), ...referenced(el, "aria-owns")];
+  let own = [el, ...named].flatMap(within).filter((one) => faceOf(one));
+  // A combobox may show its value as an option too, outside the list that drops down.
+  if (roleOf(el) === "combobox" && el.ariaExpanded) {
+    const dropped = own.filter((one) => [...lineage(one)].some((outer) => isAfloat(outer) && !holds(outer, el)));
+    if (dropped.length) own = dropped;
+    else if (!expanded && !opened) own = own.filter((one) => !holds(el, one));
+  }
   // Where the page does not say which list is this one's, it is the one that floats.
   const floating = () => deepQuery(document, OPTION).filter((one) => isVisible(one) && floats(one));
-  let options = [...new Set(own.length || !(opened || el.ariaExpanded === "true") ? own : floating())];
-  if (opened && !options.length) options = revealedItems();
-  const pane = [...lineage(options[0] ?? null)].find((outer) => canScroll(outer, 0, 1));
-  const many = options[0]?.closest("[aria-multiselectable=true]");
-  return { options: options.map(describe), many: !!many, pane: pane ? identityOf(pane).id : null };
+  let options = [...new Set(own.length || !(opened || expanded) ? own : floating())];
+  if (!options.length && (opened || expanded)) options = revealedItems(el, named);
+  if (!options.length && opened) options = revealedItems(el, [...touched]);
+  options = [...new Set(options)];
+  const pane = [...lineage(options[0] ?? null)].find(
+    (outer) => canScroll(outer, 0, 1) || (!holds(outer, el) && clipsMore(outer)),
+  );
+  return {
+    options: options.map(describe),
+    texts: options.map((one) => (one instanceof HTMLElement ? one.innerText.trim().slice(0, 300) : "")),
+    many: !!options[0]?.closest("[aria-multiselectable=true]"),
+    pane: pane ? identityOf(pane).id : null,
+    expanded,
+    // What was chosen now stands beside it, which makes it look like another row's.
+    self: el.isConnected && holds(el, focused()) ? describe(el) : null,
+  };
 }
+
+/** A list that draws its own scrollbar. @param {Element} el */
+const clipsMore = (el) => getComputedStyle(el).overflowY === "hidden" && el.scrollHeight > el.clientHeight + 30;
 
 /** Scroll a list of options to its top, or a page on. False at its end. @param {number} id @param {boolean} rewind */
 function turnPage(id, rewind) {
@@ -237,7 +279,7 @@ function turnPage(id, rewind) {
   return rewind || pane.scrollTop > top;
 }
 
-/** Put the keyboard in a list's own search field, if it has one. @param {number} id */
+/** Put the keyboard in a list's own search field, and give what that holds. Null if it has none. @param {number} id */
 function focusFilter(id) {
   const el = elementOf(id);
   /** @param {Element | null} one @returns {one is HTMLInputElement} */
@@ -246,10 +288,9 @@ function focusFilter(id) {
   if (takesText(el)) el.focus({ preventScroll: true });
   const field = focused();
   const inList = [...lineage(field)].some(
-    (outer) =>
-      /absolute|fixed/.test(getComputedStyle(outer).position) && outer.querySelector("[role=listbox],[role=tree]"),
+    (outer) => isAfloat(outer) && outer.querySelector("[role=listbox],[role=tree]"),
   );
-  return takesText(field) && (holds(el, field) || inList);
+  return takesText(field) && (holds(el, field) || inList) ? field.value : null;
 }
 
 /** @param {number} id */

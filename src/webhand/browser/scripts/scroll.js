@@ -62,8 +62,13 @@ function scrollRest() {
   if (!scrolling) return [0, 0, 0, 0];
   const { pane } = scrolling;
   const across = pane.scrollWidth - pane.clientWidth;
-  const left = getComputedStyle(pane).direction === "rtl" ? across + pane.scrollLeft : pane.scrollLeft;
-  return [left, across - left, pane.scrollTop, pane.scrollHeight - pane.clientHeight - pane.scrollTop].map(Math.round);
+  const along = pane.scrollHeight - pane.clientHeight;
+  // A pane that starts at its far end, as a chat does, counts back from there.
+  const { direction, display, flexDirection } = getComputedStyle(pane);
+  const flow = display.endsWith("flex") ? flexDirection : "";
+  const left = pane.scrollLeft + ((direction === "rtl") !== (flow === "row-reverse") ? across : 0);
+  const top = pane.scrollTop + (flow === "column-reverse" ? along : 0);
+  return [left, across - left, top, along - top].map(Math.round);
 }
 
 const hasRoom = () => !!scrolling?.by.some((by, axis) => by && scrollRest()[2 * axis + Number(by > 0)] > 0);
