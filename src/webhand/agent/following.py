@@ -3,6 +3,8 @@
 import time
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from webhand.agent.brief import End
 from webhand.agent.run import Run
 from webhand.browser.options import StrPath
@@ -27,7 +29,7 @@ class Following:
 
     def __init__(self, run: Run, flow: Flow | None, url: str | None) -> None:
         self.run, self.flow, self._url = run, flow, url or (flow.url if flow else None)
-        self._player = Player(run.box, self._call)
+        self._player = Player(run.box, self._call, run.box.vault.mask(run.brief.instructions or ""))
         self._told: list[str] = []
         self._healed = False
         if flow:
@@ -55,10 +57,14 @@ class Following:
         run, moments = self.run, self._player.moments
         if not (self._healed and run.end and run.end.reason is Reason.DONE):
             return
+        left = self.flow.steps[len(moments) :] if self.flow and all(moment.step for moment in moments) else []
+        if any(step.tool != "done" for step in left):
+            return  # there was nothing more to do today, which says nothing of tomorrow
         last = next(call for step in reversed(run.steps) for call in step.calls if call.result and call.result.done)
         if run.brief.reader and last.name == "done":
             moments.append(Moment(Call("done", {}, id=last.id), await whole_view(run.box)))
-        writer = Writer(run.brief.task, run.brief.instructions or "", self._url, run.box.vault)
+        schemas = {name: tool.schema for name, tool in run.box.offer.reachable.items()}
+        writer = Writer(run.brief.task, run.brief.instructions or "", self._url, run.box.vault, schemas)
         write_flow(writer.write(moments, self._as_written), path)
 
     def _check(self, flow: Flow) -> None:
@@ -124,7 +130,17 @@ class Following:
         written = {one.id: one.args for step in self.run.steps for one in step.calls}
         args, outer = written.get(call.id), written.get(call.parent or "")
         if call.name == "done" and isinstance(args, dict):
-            return {"output": args.get("output")}
+            assert self.run.end
+            whole = to_jsonable_python(self.run.end.output, by_alias=True, bytes_mode="base64", fallback=str)
+            return {"output": _with_blanks(args.get("output"), whole)}
         if isinstance(outer, dict) and isinstance(fields := outer.get("fields"), list):
             args = fields[int(call.id.rpartition(".")[2]) - 1]
         return args if isinstance(args, dict) else {k: v for k, v in call.args.items() if v is not None}
+
+
+def _with_blanks(written: Any, whole: Any) -> Any:
+    """With the fields that the model left empty by leaving them out: that there was nothing is a finding too."""
+    if not (isinstance(written, dict) and isinstance(whole, dict)):
+        return written
+    blanks = {key: None for key, value in whole.items() if not value}
+    return blanks | {key: _with_blanks(value, whole.get(key)) for key, value in written.items()}

@@ -3,15 +3,17 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from webhand.replay.flow import Copy, MisfitError, Spot
 from webhand.replay.locating import MissingError
-from webhand.replay.patterns import NUMBER, PLACEHOLDER, Givens, fit, word
+from webhand.replay.patterns import LETTER, NUMBER, PLACEHOLDER, Givens, fit, word
 from webhand.view.model import CELL, View
-from webhand.view.text import squash
+from webhand.view.text import clip, squash
 
 _MOST_SPOTS = 4  # a value that stands in more places than this could have come from any
+Mark = Literal[".", ","]
+_GROUPS: dict[Mark, str] = {".": ",", ",": "."}
 
 
 class _Text:
@@ -40,6 +42,7 @@ def from_page(value: str | float, view: View, givens: Givens) -> Copy | None:
     """Where the page shows just this value, if every such place can be found again."""
     text = _Text(view)
     spots: list[Spot] = []
+    decimal = None
     for index, cells in enumerate(text.cells):
         for column, cell in enumerate(cells):
             for match in _occurrences(value, cell):
@@ -47,23 +50,43 @@ def from_page(value: str | float, view: View, givens: Givens) -> Copy | None:
                 if spot is None or text.read(spot, givens.values) != [match[0]] or len(spots) == _MOST_SPOTS:
                     return None
                 spots.append(spot)
-    return Copy(spots=spots, number=not isinstance(value, str)) if spots else None
+                decimal = decimal or _decimal(match[0], value)
+    return Copy(spots=spots, number=not isinstance(value, str), decimal=decimal) if spots else None
 
 
 def _occurrences(value: str | float, text: str) -> list[re.Match[str]]:
     if isinstance(value, str):
         return [match for match in word(squash(value)).finditer(text) if match[0] == squash(value)]
-    return [match for match in re.finditer(rf"(?<!\w)-?{NUMBER}(?!\w)", text) if _number(match[0]) == value]
+    numbers = re.finditer(rf"(?<!{LETTER})-?{NUMBER}(?!{LETTER})", text)
+    return [match for match in numbers if value in _readings(match[0]).values()]
 
 
-def _number(text: str) -> float | None:
-    """Only as JSON writes it: 1,234 is a thousand to some readers and one to others."""
-    return json.loads(text) if re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", text) else None
+def _readings(text: str) -> dict[Mark, float]:
+    """What a number means, by decimal mark: 1,234 is a thousand to some readers and one to others."""
+    readings = {}
+    for mark, group in _GROUPS.items():
+        if re.fullmatch(rf"-?(0|[1-9][0-9]*|[1-9][0-9]{{0,2}}([{group}][0-9]{{3}})+)([{mark}][0-9]+)?", text):
+            readings[mark] = json.loads(text.replace(group, "").replace(mark, "."))
+    return readings
+
+
+def _decimal(text: str, value: object) -> Mark | None:
+    marks = [mark for mark, number in _readings(text).items() if number == value]
+    return marks[0] if len(marks) == 1 else None
+
+
+def _number(text: str, decimal: Mark | None) -> float:
+    readings = _readings(text)
+    if len(numbers := set(readings.values())) == 1:
+        return numbers.pop()
+    if decimal in readings:
+        return readings[decimal]
+    raise MisfitError(f"it is not clear what number {clip(text, 40)!r} is")
 
 
 def _around(text: str, match: re.Match[str], givens: Givens) -> str:
     hole = "%?number%" if re.fullmatch(f"-?{NUMBER}", match[0]) else "%?%" if " " in match[0] else "%?word%"
-    if match[0] == text and hole == "%?word%":
+    if hole == "%?word%" and match.end() == len(text) and text[: match.start()].rstrip()[-1:] in ":\uff1a":
         hole = "%?%"
     return givens.loose(f"{text[: match.start()]}{hole}{text[match.end() :]}")
 
@@ -77,18 +100,30 @@ def _spot(text: _Text, index: int, column: int, match: re.Match[str], givens: Gi
         keys = [at for at, cell in others.items() if PLACEHOLDER.search(cell)]
         keys = sorted(keys, key=lambda at: -len(cells[at])) or [at for at in others if givens.says(others[at])]
         # In a table of two columns the first is a label. In a wider one an unnamed row is today's data.
-        if not keys and not (len(cells) == 2 and column == 1 and others and not givens.ranks):
+        if not keys and not (len(cells) == 2 and column == 1 and others and _is_label(text, index, givens)):
             return None
         key = (keys or [0])[0]
         parts[key] = others[key]
         columns = text.columns[index] if len(cells) > 2 else None
         return Spot(line=CELL.join(parts), columns=columns and givens.loose(columns))
     spot = Spot(line=parts[0])
-    if not re.search(r"[^\W\d]{2}", PLACEHOLDER.sub("", spot.line)) or len(text.read(spot, givens.values)) > 1:
+    by_value = any(name in givens.values for name in PLACEHOLDER.findall(spot.line))
+    if (
+        not (by_value or re.search(r"[^\W\d]{2}", PLACEHOLDER.sub("", spot.line)))
+        or len(text.read(spot, givens.values)) > 1
+    ):
         if not index:
             return None
         spot.after = givens.loose(text.lines[index - 1])
     return spot
+
+
+def _is_label(text: _Text, index: int, givens: Givens) -> bool:
+    """Whether the first of a row's two cells says what the second is, and is not a date or a name in a ranking."""
+    label, value = text.cells[index]
+    near = [cells for cells in text.cells[max(index - 1, 0) : index + 2] if len(cells) == 2]
+    like_rows = sum(givens.loose(cells[1]) == givens.loose(value) for cells in near) > 1
+    return not (givens.ranks or re.search(r"\d", label) or (givens.foreign and like_rows))
 
 
 def from_result(value: Any, result: str, step: int, givens: Givens) -> Copy | None:
@@ -105,7 +140,10 @@ def from_result(value: Any, result: str, step: int, givens: Givens) -> Copy | No
     except ValueError:
         text = squash(result)
         found = _occurrences(value, text) if isinstance(value, str) or number else []
-        return Copy(result=step, pattern=_around(text, found[0], givens), number=number) if len(found) == 1 else None
+        if len(found) != 1:
+            return None
+        pattern = _around(text, found[0], givens)
+        return Copy(result=step, pattern=pattern, number=number, decimal=_decimal(found[0][0], value))
 
 
 def _walk(value: Any, path: list[str | int]) -> Iterator[tuple[list[str | int], Any]]:
@@ -122,9 +160,10 @@ def _same(item: Any, value: Any) -> bool:
 
 def read(copy: Copy, view: View | None, results: Mapping[int, str], values: Mapping[str, str]) -> Any:
     found = _from_result(copy, results.get(copy.result, ""), values) if copy.result else _from_view(copy, view, values)
-    if copy.number and isinstance(found, str) and (found := _number(found)) is None:
-        raise MisfitError("what was a plain number is now written otherwise")
-    return found
+    if copy.was is not None and found.casefold() != copy.was.casefold():
+        source = f"the answer of step {copy.result}" if copy.result else "what the page says"
+        raise MisfitError(f"a model decided on it when {source} was {clip(copy.was, 40)!r}, not {clip(found, 40)!r}")
+    return _number(found, copy.decimal) if copy.number and isinstance(found, str) else found
 
 
 def _from_view(copy: Copy, view: View | None, values: Mapping[str, str]) -> str:

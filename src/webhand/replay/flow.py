@@ -28,12 +28,19 @@ class _Part(BaseModel):
 
 
 class Locator(_Part):
-    """An element. Each of `beside` must be a text of its row or section; `under`, its heading, only breaks ties."""
+    """An element. Each of `beside` must be a text of its row or section; `under`, its heading, only breaks ties.
+
+    Attributes:
+        columns: For a text of `beside`, the heading of the table's column that must hold it.
+        among: What it was chosen from, if the task does not name it. The choice stands while there is nothing else.
+    """
 
     role: str
     name: str
     beside: list[str] = []
     under: str = ""
+    columns: dict[str, str] = {}
+    among: list[str] = []
 
 
 class Spot(_Part):
@@ -45,13 +52,20 @@ class Spot(_Part):
 
 
 class Copy(_Part):
-    """A value to read again: from spots that must agree, or from the result of the step numbered `result`."""
+    """A value to read again: from spots that must agree, or from the result of the step numbered `result`.
+
+    Attributes:
+        decimal: The decimal mark that the number was written with, if that could be told.
+        was: What it must still be, since a choice may have rested on it.
+    """
 
     spots: list[Spot] = []
     result: int | None = None
     path: list[str | int] | None = None
     pattern: str | None = None
     number: bool = False
+    decimal: Literal[".", ","] | None = None
+    was: str | None = None
 
 
 class Reaction(_Part):
@@ -68,12 +82,18 @@ class Reaction(_Part):
 
 
 class FlowStep(_Part):
-    """`reads` are taken just before the step. `targets` and `tab` (a position, from 1) fill those arguments."""
+    """`reads` are taken just before the step. `targets` and `tab` (a position, from 1) fill those arguments.
+
+    `sets` is the state in which a click left its checkbox or switch. One that is in that state is not clicked.
+    `told` are the words that were taken from the agent's instructions.
+    """
 
     tool: str
     args: dict[str, Any] = {}
     targets: dict[str, Locator] = {}
     tab: int | None = None
+    sets: bool | None = None
+    told: list[str] = []
     reads: dict[str, Copy] = {}
     expect: Reaction | None = None
     needs_model: str | None = None

@@ -17,11 +17,21 @@ _RANKING = re.compile(
     r"|most|least|earliest|today|yesterday|tomorrow)\b(?![ _]?name)",
     re.I,
 )
+_ASKING = re.compile(r"\?|\b(or|if|whether|which|otherwise)\b", re.I)
+_ENGLISH = re.compile(r"\b(the|and|with|from|this|that|its|your)\b", re.I)
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # scripts whose words touch their neighbours
+LETTER = rf"[^\W{_UNSPACED}]"
 
 
-def word(text: str) -> re.Pattern[str]:
-    """Finds the text where it is not part of a longer word or number."""
-    return re.compile(rf"(?<!\w)(?<!\d[.,]){re.escape(text)}(?!\w|[.,]\d)", re.I)
+def word(text: str, touching: bool = False) -> re.Pattern[str]:
+    """Finds the text where it is not part of a longer word or number.
+
+    Without spaces there is no telling where a word ends: only with `touching` is Chinese found inside Chinese.
+    """
+    before, after = (
+        r"\w" if re.match(f"[{_UNSPACED}]", edge) and not touching else LETTER for edge in (text[:1], text[-1:])
+    )
+    return re.compile(rf"(?<!{before})(?<!\d[.,]){re.escape(text)}(?!{after}|[.,]\d)", re.I)
 
 
 def outside_placeholders(text: str, find: re.Pattern[str] | str, put: str) -> str:
@@ -47,11 +57,13 @@ class Givens:
         self.task = squash(task)
         self.values = dict(values)
         self.unread: set[str] = set()  # names whose values a replay will not know yet
-        self.asks = bool(re.search(r"\?|\b(or|if|whether|which|otherwise)\b", task, re.I))
+        # Only English words are known here, so a task in another language is taken to ask, and perhaps to rank.
+        self.foreign = not _ENGLISH.search(task)
+        self.asks = self.foreign or bool(_ASKING.search(task))
         self.ranks = bool(_RANKING.search(PLACEHOLDER.sub(" ", task)))  # "the newest" is another row each day
 
     def says(self, text: str) -> bool:
-        return bool(text.strip() and word(squash(text)).search(self.task))
+        return bool(text.strip() and word(squash(text), touching=True).search(self.task))
 
     def named(self, text: str) -> str:
         """With each value as its placeholder. A very short one could be anything, unless it is the whole text."""

@@ -8,12 +8,12 @@ from webhand.errors import BrowserError
 from webhand.replay import copies, locating, reactions
 from webhand.replay.flow import FlowStep, MisfitError
 from webhand.replay.locating import MissingError
-from webhand.replay.patterns import PLACEHOLDER
+from webhand.replay.patterns import PLACEHOLDER, Givens
 from webhand.replay.recorder import Moment, conclude, whole_view
 from webhand.toolbox.approval import Call
 from webhand.toolbox.toolbox import Toolbox
 from webhand.tools.result import ToolResult
-from webhand.view.model import View
+from webhand.view.model import Element, View
 from webhand.view.text import clip
 
 T = TypeVar("T")
@@ -24,22 +24,31 @@ PATIENCE = 3  # seconds for what a step needs, or should lead to, to turn up lat
 class Player:
     """`call` makes each call through the toolbox. `moments` are those of the steps that were done."""
 
-    def __init__(self, box: Toolbox, call: Callable[[str, dict[str, Any]], Awaitable[ToolResult]]) -> None:
-        self.box, self._call = box, call
+    def __init__(
+        self, box: Toolbox, call: Callable[[str, dict[str, Any]], Awaitable[ToolResult]], instructions: str
+    ) -> None:
+        self.box, self._call, self._instructions = box, call, Givens(instructions, {})
         self.moments: list[Moment] = []
         self.values: dict[str, str] = dict(box.vault.variables)
         self._copied: dict[str, Any] = {}
+        self._found: dict[str, Element] = {}
         self._view: View | None = None
 
     async def arguments(self, step: FlowStep) -> dict[str, Any]:
         """Find the step's elements and read its values, or raise `MisfitError`. Nothing is done to the page."""
         if step.needs_model:
             raise MisfitError(f"it needs a model, since {step.needs_model}")
+        for text in step.told if self._instructions.task else ():
+            if not self._instructions.says(text):
+                raise MisfitError(f"the instructions no longer say {clip(text, 40)!r}")
         return await self._patiently(lambda: self._prepare(step))
 
     async def play(self, step: FlowStep) -> ToolResult:
         args = await self.arguments(step)
         moment = Moment(Call(step.tool, args), self._view, step=step)
+        if "target" in step.targets and step.sets == locating.is_on(self._found["target"]):
+            self.moments.append(moment)
+            return ToolResult()
         result = await self._call(step.tool, args)
         if result.done and not result.success:
             return result
@@ -64,7 +73,7 @@ class Player:
     def fill(self, value: Any, whole: bool = False) -> Any:
         """Put in what was read. Variables and secrets are left to the toolbox, unless `whole`."""
         if isinstance(value, dict):
-            return {key: self.fill(item, whole) for key, item in value.items()}
+            return {str(self.fill(key, True)): self.fill(item, whole) for key, item in value.items()}
         if isinstance(value, list):
             return [self.fill(item, whole) for item in value]
         if not isinstance(value, str):
@@ -81,6 +90,8 @@ class Player:
         results = {number: moment.text for number, moment in enumerate(self.moments, 1)}
         for name, copy in step.reads.items():
             value = self._copied[name] = copies.read(copy, self._view, results, self.values)
+            if value is None and not (step.tool == "done" and f"'%{name}%'" in str(step.args)):
+                raise MisfitError(f"the result of step {copy.result} is empty where it had a value")
             self.values[name] = text = str(value)
             if step.tool != "done" and (box.vault.secrets_in(text) or box.vault.expand(text) != text):
                 raise MisfitError("a value that was read looks like a placeholder, and so is not passed on")
@@ -89,7 +100,8 @@ class Player:
             if self._view is None:
                 raise MisfitError("the page cannot be seen")
             with box.teller.masked():
-                args[argument] = (await locating.find(box.browser.page, self._view, locator, self.values)).ref
+                self._found[argument] = await locating.find(box.browser.page, self._view, locator, self.values)
+            args[argument] = self._found[argument].ref
         if step.tab:
             if step.tab > len(box.browser.pages):
                 raise MisfitError(f"only {len(box.browser.pages)} tabs are open")
