@@ -27,6 +27,7 @@ from pydantic_ai.messages import (
 from pydantic_ai.models.function import AgentInfo, FunctionModel
 
 from webhand.errors import ModelError
+from webhand.models.surrogates import well_formed
 from webhand.threads import awaited
 
 
@@ -85,6 +86,7 @@ class ScriptedModel(FunctionModel):
         turn: Any = self.turns[len(self.requests) - 1]
         turn = await awaited(turn(seen)) if callable(turn) else turn
         items = turn if isinstance(turn, list) else [turn]
+        items = [well_formed(item if isinstance(item, str) else list(item)) for item in items]
         return ModelResponse([TextPart(item) if isinstance(item, str) else ToolCallPart(*item) for item in items])
 
 

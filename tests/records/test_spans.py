@@ -77,3 +77,12 @@ async def test_concurrent_runs_keep_their_spans_apart(spans):
 def test_an_agent_imports_neither_opentelemetry_nor_what_the_report_needs():
     program = "import sys; from webhand import Agent; sys.exit(bool({'opentelemetry', 'jinja2'} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+async def test_the_request_inside_extract_has_a_span_under_the_tools(spans, browser, site):
+    reader = ScriptedModel(("answer", {"value": "Hello"}))
+    agent = Agent(ScriptedModel(("extract", {"instruction": "All."}), DONE), execution_model=reader, browser=browser)
+    result = await agent.run("Go.", url=site.page("<p>Hello</p>"), isolated=True)
+    assert family(spans()).count(("chat scripted", "execute_tool extract")) == 1
+    tokens = [span.attributes["gen_ai.usage.input_tokens"] for span in spans() if span.name == "chat scripted"]
+    assert sum(tokens) == result.usage.input_tokens

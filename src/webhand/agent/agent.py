@@ -18,6 +18,7 @@ from webhand.browser.options import StrPath
 from webhand.errors import UsageError
 from webhand.models.choice import choose_model
 from webhand.models.client import Client, ModelLike
+from webhand.models.surrogates import well_formed
 from webhand.records.events import Event
 from webhand.records.steps import RunResult
 from webhand.threads import awaited
@@ -119,6 +120,10 @@ class Agent:
             raise UsageError(f"run has no option {name!r}. It has output, {', '.join(RunOptions.__annotations__)}.")
         if not (isinstance(task, str) and task.strip()):
             raise UsageError("The task is empty. Say in words what is to be done.")
+        for name, kind, what in (("url", str, "text"), ("after", RunResult, "the result of an earlier run")):
+            if not isinstance(value := options.get(name), kind | None):
+                raise UsageError(f"{name} is {what}, not a {type(value).__name__}.")
+        task = well_formed(task)
         output = self._defaults.get("output") if output is None else output
         options["check"] = options.get("check") or self._defaults.get("check")
         setup = Setup(self, self.name or self.id, self.instructions, self.limits, self._options, self._clients)

@@ -95,7 +95,7 @@ async def conduct(
             browser = await stack.enter_async_context(leases.take(wanted, options.get("isolated", False)))
             run = _prepare(setup, task, output, options, browser, sequel, flow, observers)
             following = Following(run, flow, options.get("url")) if path else None
-            observers.follow(run.box, options.get("trace"))
+            observers.follow(run.box, run.meters[-1], options.get("trace"))
             await stack.enter_async_context(run.box)
             await stack.enter_async_context(setup.clients[0])
             await supervise(run, _work(setup, run, following, sequel), stopped)

@@ -13,11 +13,11 @@ from webhand.agent.repeats import STOP, WARN, Repeats
 from webhand.agent.turn import Caller, Emit
 from webhand.errors import ModelError, WebhandError
 from webhand.models.client import Meter, Reply, SetupError, TooLongError, UnconfirmedError
+from webhand.models.surrogates import well_formed
 from webhand.models.usage import Usage
 from webhand.policy.masking import masked_values
 from webhand.records.events import HistoryCompacted, ModelReplied, StepStarted
 from webhand.records.steps import CallRecord, Reason, Step
-from webhand.toolbox.telling import encodable
 from webhand.toolbox.toolbox import Toolbox
 from webhand.tools.result import Image, ToolResult
 
@@ -242,7 +242,7 @@ def _readable(args: Any, mask: Callable[[str], str]) -> Any:
     """A call's arguments for the record: parsed if they can be, and with any secret that the model guessed masked."""
 
     def shown(text: str) -> str:
-        return mask(encodable(text))
+        return mask(well_formed(text))
 
     try:
         return masked_values(json.loads(args) if isinstance(args, str) and args else args or {}, shown)

@@ -3,13 +3,14 @@
 import asyncio
 import random
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import AsyncExitStack
+from contextlib import AbstractContextManager, AsyncExitStack, nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeAlias
 
 from webhand.errors import ModelError, UsageError
 from webhand.models.choice import key_of
+from webhand.models.surrogates import well_formed
 from webhand.models.usage import Usage
 from webhand.threads import start_thread
 from webhand.view.text import squash
@@ -121,6 +122,9 @@ class Client:
                 await asyncio.sleep(delay)
                 continue
             break
+        for part in response.parts:  # it is sent back with every later request
+            for field in vars(part).keys() & {"content", "args"}:
+                setattr(part, field, well_formed(getattr(part, field)))
         used = response.usage
         return Reply(response, Usage(1, used.input_tokens, used.cache_read_tokens, used.output_tokens, _cost(response)))
 
@@ -160,11 +164,16 @@ class Client:
 
 
 class Meter:
-    """A model as one run uses it, and what that has cost."""
+    """A model as one run uses it, and what that has cost.
+
+    Attributes:
+        watch: Surrounds each `ask`, and gives a function that is told its usage.
+    """
 
     def __init__(self, client: Client) -> None:
         self.client = client
         self.usage = Usage()
+        self.watch: Callable[[], AbstractContextManager[Callable[[Usage], None]]] = lambda: nullcontext(lambda _: None)
 
     async def request(self, messages: Sequence["ModelMessage"], tools: Sequence[Any], **parameters: Any) -> Reply:
         reply = await self.client.request(messages, tools, **parameters)
@@ -176,9 +185,10 @@ class Meter:
         await self.client.model()
         from pydantic_ai.messages import ModelRequest, SystemPromptPart, UserPromptPart
 
-        return (
-            await self.request([ModelRequest([SystemPromptPart(instructions), UserPromptPart(prompt)])], tools)
-        ).response
+        with self.watch() as count:
+            reply = await self.request([ModelRequest([SystemPromptPart(instructions), UserPromptPart(prompt)])], tools)
+            count(reply.usage)
+        return reply.response
 
 
 def _delay(error: Exception, attempt: int) -> float | None:

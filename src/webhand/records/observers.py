@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from webhand.browser.options import StrPath
+from webhand.models.client import Meter
 from webhand.records.events import Event
 from webhand.records.trace import Trace
 from webhand.toolbox.toolbox import Toolbox
@@ -19,14 +20,15 @@ class Observers(ExitStack[Any]):
     _trace: Trace | None = None
     _spans: "Spans | None" = None
 
-    def follow(self, box: Toolbox, trace: StrPath | None) -> None:
-        """Raises `UsageError` if the trace cannot be written there."""
+    def follow(self, box: Toolbox, helper: Meter, trace: StrPath | None) -> None:
+        """`helper` is the model that tools ask. Raises `UsageError` if the trace cannot be written there."""
         if trace:
             self._trace = self.enter_context(Trace(trace, box))
         if "opentelemetry.trace" in sys.modules:  # or else nobody can have set up a provider
             from webhand.records.spans import Spans
 
-            self._spans = self.enter_context(Spans(box))
+            self._spans = spans = self.enter_context(Spans(box))
+            helper.watch = lambda: spans.asking(helper.client.name)
 
     async def __call__(self, event: Event) -> None:
         if self._spans:

@@ -1,5 +1,7 @@
 """A run as OpenTelemetry spans, named by the GenAI conventions. They hold no task, page text, argument or result."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 
 from opentelemetry import context, trace
@@ -45,9 +47,7 @@ class Spans:
     def hear(self, event: events.Event) -> None:
         match event:
             case events.RunStarted(agent=agent):
-                provider, model = event.model.split(":", 1) if ":" in event.model else ("", event.model)
-                known = {"gen_ai.provider.name": _PROVIDERS.get(provider, provider), "gen_ai.request.model": model}
-                self._model = {key: value for key, value in known.items() if value}
+                self._model = _about(event.model)
                 self._start("run", "invoke_agent", agent, self._model | ({"gen_ai.agent.name": agent} if agent else {}))
                 self._within = context.get_current()
             case events.StepStarted():
@@ -73,6 +73,22 @@ class Spans:
                 self._open.get("run", trace.INVALID_SPAN).set_attributes(outcome | _counts(result.usage))
                 self._end_all(None if result.success else result.reason.value)
 
+    @contextmanager
+    def asking(self, model: str) -> Iterator[Callable[[Usage], None]]:
+        """A request that a tool makes, under that tool's span."""
+        about, key = _about(model), object()
+        name = f"chat {about['gen_ai.request.model']}"
+        span = self._open[key] = self._tracer.start_span(
+            name, None, SpanKind.CLIENT, {"gen_ai.operation.name": "chat", **about}
+        )
+        try:
+            with trace.use_span(span, record_exception=False, set_status_on_exception=False):
+                yield lambda usage: span.set_attributes(_counts(usage))
+        except BaseException as error:
+            self._end(key, type(error).__name__)
+            raise
+        self._end(key, None)
+
     def _start(
         self,
         key: object,
@@ -97,6 +113,12 @@ class Spans:
     def _end_all(self, error: str | None) -> None:
         for key in reversed(list(self._open)):
             self._end(key, error)
+
+
+def _about(name: str) -> dict[str, Any]:
+    provider, model = name.split(":", 1) if ":" in name else ("", name)
+    known = {"gen_ai.provider.name": _PROVIDERS.get(provider, provider), "gen_ai.request.model": model}
+    return {key: value for key, value in known.items() if value}
 
 
 def _counts(usage: Usage) -> dict[str, Any]:

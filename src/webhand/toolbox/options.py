@@ -68,6 +68,11 @@ def checked(options: ToolboxOptions) -> ToolboxOptions:
             given[name] = lambda call, value=value: value
         elif not (name == "approval" and callable(value)):
             given[name] = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    for name in given.keys() & {"approve", "ask_user", "mask"}:
+        if not callable(given[name]):
+            raise UsageError(f"{name} is a function, not a {type(given[name]).__name__}.")
+    if "browser" in given and not isinstance(given["browser"], Browser):
+        raise UsageError("browser is a webhand.Browser. To attach to a running one, use Browser(cdp_url=...).")
     mode, script = given.get("mode", "dom"), given.get("allow_javascript", False)
     if mode not in ("dom", "hybrid", "computer"):
         raise UsageError(f"mode is 'dom', 'hybrid' or 'computer', not {mode!r}.")

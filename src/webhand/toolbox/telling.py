@@ -11,6 +11,7 @@ from webhand.browser.news import word_notices
 from webhand.browser.outcome import Outcome
 from webhand.browser.page import Page
 from webhand.errors import BrowserError, WebhandError
+from webhand.models.surrogates import well_formed
 from webhand.policy.secrets import Vault
 from webhand.tools.result import ToolResult
 from webhand.view.diff import difference
@@ -64,7 +65,7 @@ class Teller:
 
     def cut(self, text: str, limit: int) -> str:
         with self.masked():
-            kept = encodable(mask(text[:limit], after=text[limit : limit + 4000]))
+            kept = well_formed(mask(text[:limit], after=text[limit : limit + 4000]))
         return kept if len(text) <= limit else f"{kept}\n[Cut: {limit:,} of {len(text):,} characters are shown.]"
 
     def forget(self) -> None:
@@ -114,7 +115,7 @@ class Teller:
         notices, self._read = self.browser.news.since(self._read), self.browser.news.count
         result.attachments += [n.file for n in notices if n.file and n.file not in result.attachments]
         result.text = "\n".join(filter(None, [result.text, _limit_images(result), *word_notices(notices), change]))
-        result.text = self._vault.mask(encodable(result.text))
+        result.text = self._vault.mask(well_formed(result.text))
         result.memory = result.memory and self.cut(result.memory, LONGEST)
 
     def _change(self, view: View, since: View | None) -> str:
@@ -138,8 +139,3 @@ def _limit_images(result: ToolResult) -> str:
     result.images = [image for image in result.images if len(image.data) <= LARGEST_IMAGE][:MOST_IMAGES]
     limit = f"a result shows at most {MOST_IMAGES}, of {LARGEST_IMAGE >> 20} MiB each"
     return f"[{count - len(result.images)} of {count} images are left out: {limit}.]" * (len(result.images) < count)
-
-
-def encodable(text: str) -> str:
-    """Without lone surrogates, on which an SDK's encoder would fail for the rest of the conversation."""
-    return text.encode(errors="replace").decode()
