@@ -163,6 +163,22 @@ async def test_a_list_that_shows_its_value_as_an_option_is_opened(user):
     assert await user.js("state") == "b"
 
 
+async def test_an_option_is_not_taken_from_another_list(user):
+    await user.open(f"""<div id=c role=combobox onclick='l.hidden = false'>Pick</div><script>var state</script>
+        <div id=l hidden style='position:absolute' onclick='state = "own"'><div role=option>Red</div></div>
+        <div role=listbox style='position:fixed;right:0' onclick='state = "other"'>{COLOURS}</div>""")
+    await user.fail("select", target="#c", option="Blue")
+    await user.js("l.hidden = true")
+    await user.do("select", target="#c", option="Red")
+    assert await user.js("state") == "own"
+
+
+async def test_a_mixed_checkbox_is_cleared(user):
+    await user.open("<input id=c type=checkbox><script>c.indeterminate = true</script>")
+    await user.do("fill", target="#c", value="false")
+    assert await user.js("[c.checked, c.indeterminate]") == [False, False]
+
+
 async def test_select_takes_radio_buttons_and_suggestions(user):
     await user.open("""<fieldset id=g><label><input type=radio name=by>Sea</label>
         <label><input type=radio name=by id=air>Air</label></fieldset>

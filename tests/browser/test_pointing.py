@@ -176,6 +176,31 @@ async def test_a_button_that_a_fields_error_pushes_away_is_clicked_once(user):
     assert await user.js("clicks") == 1
 
 
+async def test_leaving_a_field_decides_whether_its_button_works(user):
+    await user.open("""<input id=f onblur='b.disabled = value != `good`'>
+        <button id=b onclick='sent.push(f.value)'>Send</button><script>var sent = []</script>""")
+    await user.do("fill", target="#f", value="bad")
+    assert "disabled" in await user.fail("click", target="#b")
+    await user.do("fill", target="#f", value="good")
+    await user.do("click", target="#b")
+    assert await user.js("sent") == ["good"]
+
+
+async def test_a_target_comes_out_from_under_a_sticky_column(user):
+    await user.open("""<div id=p style='width:400px;overflow:auto'><div style='display:flex;width:2000px'>
+        <div style='position:sticky;left:0;width:150px'>Name</div><button id=b onclick='hit = true'>Go</button>
+        </div></div><script>p.scrollLeft = 600</script>""")
+    await user.do("click", target="#b")
+    assert await user.js("hit")
+
+
+async def test_a_pane_that_answers_the_wheel_by_script_scrolls(user):
+    await user.open("""<div id=p style='height:100px;overflow:hidden'><p id=in style='height:900px'>Rows</div>
+        <script>p.addEventListener('wheel', (e) => { p.scrollTop += e.deltaY; e.preventDefault() })</script>""")
+    assert "down 200 px" in (await user.do("scroll", target="#in", dy=200)).text
+    assert await user.js("p.scrollTop") == 200
+
+
 async def test_a_tip_that_the_pointer_holds_open_is_no_cover(user):
     await user.open("""<style>#t {display: none; position: absolute; padding: 40px}
         span:hover #t {display: block}</style>

@@ -47,6 +47,7 @@ STARTED = {
           t.oncomplete = () => say('Arrived') }""",
     "file": """const r = new FileReader(); r.onload = () => say('Arrived');
         r.readAsArrayBuffer(new Blob(Array(200).fill(new Blob([new Uint8Array(1e5)]))))""",
+    "event stream": "const s = new EventSource('/stream'); s.onmessage = (e) => (s.close(), say(e.data))",
     "late navigation": "await sleep(300); location = '/slow'",
     "navigation after a request": "await fetch('/slow'); location = '/slow'",
 }
@@ -55,6 +56,7 @@ STARTED = {
 @pytest.mark.parametrize("work", STARTED)
 async def test_work_that_a_click_starts_is_in_its_result(user, site, work):
     site["/slow"] = Reply("Arrived", delay=0.15)
+    site["/stream"] = Reply("data: Arrived\n\n", headers={"Content-Type": "text/event-stream"}, delay=0.15)
     site["/lazy.js"] = Reply(
         "xhr('/slow', () => say('Arrived'))", headers={"Content-Type": "text/javascript"}, delay=0.2
     )

@@ -231,13 +231,17 @@ async def _toggle(action: Action, handle: Handle, value: str) -> None:
     if wanted is None:
         raise ActionError(f'{element} takes "true" or "false".')
     point, state = await aim(handle, enabled=True), "checked" if wanted else "unchecked"
-    if ("checked" in element.states) == wanted:
+    if "mixed" not in element.states and ("checked" in element.states) == wanted:
         return await action.begin(f"{element} was already {state}.")
     await action.begin(f"{state.title()} {element}.")
     await press_on(handle, point, clicks)
     await action.settle()
     with suppress(ActionError):  # the page may have drawn it anew
         now = handle_from(handle.document, await handle.document.call("describeId", handle.number))
+        if "mixed" in element.states and ("checked" in now.element.states) != wanted:  # it went the other way first
+            await press_on(now, await aim(now, enabled=True), clicks)
+            await action.settle()
+            now = handle_from(now.document, await now.document.call("describeId", now.number))
         if ("checked" in now.element.states) != wanted:
             action.outcome.message = f"Clicked {element}, but it is not {state}."
             action.outcome.faithful = False

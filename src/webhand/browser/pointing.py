@@ -93,6 +93,8 @@ class Pointing(Surface):
                 name = str(element_from(frame.document, plan["pane"])) if plan["pane"] else "the page"
                 action.outcome.changed = any(moved)
                 action.outcome.message = _word_scroll(name, (dx, dy), moved, await frame.document.call("scrollRest"))
+                if plan["scripted"] and not any(moved):  # it may shift its content in a way of its own
+                    action.outcome.message = f"Turned the wheel over {name}."
         return action.outcome
 
 

@@ -158,6 +158,14 @@ function coveredBy(hit, el) {
   });
 }
 
+/** @type {ScrollLogicalPosition[][]} Down and across: to get out from under sticky bars and columns. */
+const ALIGNMENTS = [
+  ["center", "nearest"],
+  ["center", "center"],
+  ["end", "nearest"],
+  ["start", "nearest"],
+];
+
 /**
  * Scroll to an element if need be, and give a point on it.
  * @param {number} id @param {{enabled?: boolean, centre?: boolean, still?: boolean, stay?: boolean, loose?: boolean}} how
@@ -171,14 +179,14 @@ async function aim(id, how) {
   }
   const face = el instanceof HTMLAreaElement ? el : faceOf(el);
   if (!face) throw new Problem("hidden");
-  if (how.enabled && (isDisabled(el) || el.closest("button:disabled"))) throw new Problem("disabled");
+  if (how.enabled && isOff(el) && !(await wakesOnLeaving(id))) throw new Problem("disabled");
   await comeToRest(face);
   const find = () => pointsOn(face).find(([x, y]) => how.loose || reaches(el, elementAt(x, y)));
   let point = how.centre ? undefined : find();
   const scrolled = !point && !how.stay;
   const boxed = face.getClientRects().length ? face : (face.firstElementChild ?? parentOf(face) ?? face);
-  for (const block of scrolled ? /** @type {const} */ (["center", "end", "start"]) : []) {
-    boxed.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
+  for (const [block, inline] of scrolled ? ALIGNMENTS : []) {
+    boxed.scrollIntoView({ block, inline, behavior: "instant" });
     // A list may ignore the pointer while it scrolls, which more scrolling would only prolong.
     if ((point = find()) || getComputedStyle(face).pointerEvents === "none") break;
   }
@@ -198,6 +206,21 @@ async function aim(id, how) {
   const problem = coveredBy(hit, el);
   if (how.enabled) leaveFieldOf(hit, el);
   throw problem;
+}
+
+/** @param {Element} el */
+const isOff = (el) => isDisabled(el) || !!el.closest("button:disabled");
+
+/** A form may check a field, and enable its button, only when the field is left. @param {number} id */
+async function wakesOnLeaving(id) {
+  const field = focused();
+  if (!isField(field) || !field.value || field.ariaExpanded === "true") return false;
+  field.blur();
+  await nextFrame();
+  forget();
+  if (!isOff(elementOf(id))) return true;
+  if (document.activeElement === document.body) field.focus({ preventScroll: true });
+  return false;
 }
 
 /** Suggestions or a calendar hang from a field until it is left, as the action would leave it. @param {Element} hit @param {Element} el */
@@ -291,12 +314,14 @@ function checkPress(event) {
 const placeOf = (el) => edges(boxOf(faceOf(el) ?? el)).join();
 
 /**
- * A field that is left may show its error, which moves the target between the press and the release.
+ * A field that is left may show its error, which moves or disables the target between the press and the release.
  * @param {Element} el @param {MouseEvent} release
  */
 function wasPushedAway(el, release) {
   const left = guarded?.left;
-  if (!left || focused() === left.field || !el.isConnected || !faceOf(el) || placeOf(el) === left.place) return false;
+  if (!left || focused() === left.field || !el.isConnected || !faceOf(el)) return false;
+  if (isOff(el)) return true;
+  if (placeOf(el) === left.place) return false;
   const answered = el.ariaExpanded === "true" || el.ariaSelected === "true" || isRecycled(el);
   return !answered && !reaches(el, elementAt(release.clientX, release.clientY));
 }

@@ -225,6 +225,9 @@ function revealedItems(el, clues) {
   return tagged.length ? tagged : all.filter((item) => invited(item) && isVisible(item));
 }
 
+/** The options on show before a list was opened, which are `foreign` to it once it has brought up others. */
+let standing = { options: new Set(), foreign: false };
+
 /** The options that are on show for a drawn list, and the pane that scrolls them. @param {number} id @param {boolean} opened */
 function shownOptions(id, opened) {
   const el = /** @type {Element} */ (numbered.get(id)?.deref() ?? elementOf(id));
@@ -248,8 +251,11 @@ function shownOptions(id, opened) {
     else if (!expanded && !opened) own = own.filter((one) => !holds(el, one));
   }
   // Where the page does not say which list is this one's, it is the one that floats.
-  const floating = () => deepQuery(document, OPTION).filter((one) => isVisible(one) && floats(one));
-  let options = [...new Set(own.length || !(opened || expanded) ? own : floating())];
+  const floating = own.length ? NONE : deepQuery(document, OPTION).filter((one) => isVisible(one) && floats(one));
+  if (!opened) standing = { options: new Set(expanded ? NONE : floating), foreign: false };
+  const fresh = floating.filter((one) => !standing.options.has(one));
+  standing.foreign ||= fresh.length > 0;
+  let options = own.length || !(opened || expanded) ? own : standing.foreign ? fresh : floating;
   if (!options.length && (opened || expanded)) options = revealedItems(el, named);
   if (!options.length && opened) options = revealedItems(el, [...touched]);
   options = [...new Set(options)];

@@ -33,7 +33,7 @@ function start(name) {
   channel = name;
   /** @param {Event} event */
   const nodeOf = (event) => /** @type {any} */ (/** @type {FocusEvent} */ (event).relatedTarget);
-  for (const [kind, elements] of Object.entries({ ...listeners, ...fieldListeners })) {
+  for (const [kind, elements] of Object.entries({ ...listeners, ...fieldListeners, wheel: wheelListeners })) {
     performance.addEventListener(channel + kind, (event) => elements.add(nodeOf(event)));
   }
   performance.addEventListener(channel + "shadow", (event) => {

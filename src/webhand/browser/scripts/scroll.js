@@ -3,6 +3,13 @@
 /** @type {{pane: Element, from: number[], by: number[], wheel?: WheelEvent} | null} */
 let scrolling = null;
 
+/** @type {WeakSet<Node>} */
+const wheelListeners = new WeakSet();
+
+/** A pane that draws its own scrollbar, and answers the wheel by script. @param {Element} el */
+const scrollsItself = (el) =>
+  (wheelListeners.has(el) || el.hasAttribute("onwheel")) && el !== document.body && clipsMore(el);
+
 /** @param {Element} el @param {number} dx @param {number} dy */
 function canScroll(el, dx, dy) {
   const page = document.documentElement;
@@ -21,7 +28,8 @@ function planScroll(id, dx, dy) {
   const down = dy || Number(!dx);
   const pageMoves = down ? page.scrollHeight > innerHeight + 1 : page.scrollWidth > innerWidth + 1;
   /** @param {Element | null} el */
-  const paneOf = (el) => [...lineage(el)].find((outer) => canScroll(outer, dx, down)) ?? page;
+  const paneOf = (el) =>
+    [...lineage(el)].find((outer) => canScroll(outer, dx, down) || (down && scrollsItself(outer))) ?? page;
   const grid = [0.5, 0.75, 0.25, 0.98].flatMap((x) =>
     [0.5, 0.25, 0.1].map((y) => /** @type {[number, number]} */ ([innerWidth * x, innerHeight * y])),
   );
@@ -39,10 +47,11 @@ function planScroll(id, dx, dy) {
     return hit && paneOf(hit) === pane && roleOf(hit) !== "frame" && !isField(hit);
   });
   // At a pane's end the wheel would move the page behind it.
-  const wheels = pane === page || hasRoom();
+  const wheels = pane === page || hasRoom() || scrollsItself(pane);
   return {
     by,
     point: (wheels && point) || null,
+    scripted: pane !== page && scrollsItself(pane),
     still: pane === page && !pageMoves,
     pane: pane === page ? null : describePane(pane),
   };
@@ -80,6 +89,7 @@ async function finishScroll(wheeled) {
   const moved = () => [pane.scrollLeft - from[0], pane.scrollTop - from[1]];
   const awaited = () => !moved().some(Boolean) && hasRoom() && !scrolling?.wheel?.defaultPrevented;
   for (let frames = wheeled ? 15 : 0; frames && awaited(); frames--) await nextFrame();
-  if (awaited()) pane.scrollTo({ left: from[0] + by[0], top: from[1] + by[1], behavior: "instant" });
+  if (awaited() && !scrollsItself(pane))
+    pane.scrollTo({ left: from[0] + by[0], top: from[1] + by[1], behavior: "instant" });
   return moved();
 }

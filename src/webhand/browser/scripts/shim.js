@@ -16,7 +16,7 @@ function shim(channel) {
   const { apply } = Reflect;
   const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
   const { CustomEvent, Document, Element, EventSource, FocusEvent, HTMLMediaElement } = window;
-  const { IDBRequest, Request, Response, URL, setTimeout } = window;
+  const { IDBRequest, Request, Response, URL, WebSocket, setTimeout } = window;
   const currentEvent = /** @type {() => Event | undefined} */ (Object.getOwnPropertyDescriptor(window, "event")?.get);
 
   /** @typedef {{epoch: number, credit: number, drawing?: boolean}} Cause */
@@ -349,11 +349,17 @@ function shim(channel) {
   ];
   for (const [owner, name, what] of permissions) follow(owner, name, () => note("permission", what));
 
+  /** @param {unknown} source @returns {source is EventTarget} */
+  const isConnecting = (source) => (source instanceof EventSource || source instanceof WebSocket) && !source.readyState;
+
   const PRESSES = ["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "contextmenu"];
   const HOVERS = ["mouseenter", "mouseover", "pointerenter"];
   const TYPING = ["input", "keydown", "keypress", "keyup"];
   /** @param {unknown} node @param {string} type */
   function listens(node, type) {
+    // A connection that the action opens. One that a page opens while loading may well stay silent.
+    if (type === "message" && action.epoch && isConnecting(node))
+      expect(node, node instanceof EventSource ? type : "open");
     if (node instanceof Element || node instanceof Document) {
       if (type === "change" || type === "input") report(type, node);
       if (TYPING.includes(type)) report("typing", node);
@@ -361,13 +367,15 @@ function shim(channel) {
     if (!(node instanceof Element)) return;
     if (PRESSES.includes(type)) report("press", node);
     else if (HOVERS.includes(type)) report("hover", node);
-    else if (type === "drop") report("drop", node);
+    else if (type === "drop" || type === "wheel") report(type, node);
     else if (type === "gotpointercapture") report("root", node); // only a framework's root listens to everything
   }
   follow(EventTarget.prototype, "addEventListener", (self, args) => listens(self, args[0]));
   for (const { prototype } of [HTMLElement, SVGElement]) {
-    for (const type of [...PRESSES, ...HOVERS, ...TYPING, "change", "drop"])
+    for (const type of [...PRESSES, ...HOVERS, ...TYPING, "change", "drop", "wheel"])
       followProperty(prototype, "on" + type, "set", (self, args) => args[0] && listens(self, type));
   }
+  for (const { prototype } of [EventSource, WebSocket])
+    followProperty(prototype, "onmessage", "set", (self, args) => args[0] && listens(self, "message"));
   follow(Element.prototype, "attachShadow", (_, __, root) => report("shadow", root));
 }
