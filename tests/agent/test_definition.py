@@ -42,7 +42,7 @@ pin = { file = "pin.txt" }
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 async def test_a_file_defines_the_agent_with_paths_relative_to_it(tmp_path, site, encoding):
-    for name, text in {"tools.py": TOOLS, "agent.toml": AGENT, "pin.txt": "pin-7391\n"}.items():
+    for name, text in {"tools.py": TOOLS, "agent.toml": AGENT, "pin.txt": "pin-7391\n  \n"}.items():
         (tmp_path / name).write_text(text, encoding, newline="\r\n")
     model = ScriptedModel(("add", {"a": 2, "b": "%b%"}), fill("PIN", "%pin%"), done({"total": 5}))
     agent = Agent.from_file(tmp_path / "agent.toml", model=model)

@@ -201,3 +201,15 @@ async def test_a_stream_gives_the_events_in_order():
 async def test_run_sync_inside_a_loop_says_what_to_do():
     with pytest.raises(UsageError, match="await"):
         Agent(ScriptedModel()).run_sync("Go.")
+
+
+async def test_a_check_that_cannot_be_called_is_refused_before_the_model_is_asked():
+    model = ScriptedModel(done())
+    with pytest.raises(UsageError, match=r"check\(page, output\)"):
+        await Agent(model).run("Pay.", check=lambda output: True)
+    assert not model.requests
+
+
+async def test_a_run_that_the_check_kept_from_ending_gives_the_checks_reason():
+    result = await Agent(ScriptedModel(done(), done()), max_steps=2).run("Pay.", check=lambda page, output: "Unpaid.")
+    assert result.reason is Reason.MAX_STEPS and "Unpaid." in result.error

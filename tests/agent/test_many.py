@@ -31,3 +31,10 @@ async def test_stop_ends_a_map_and_every_input_gets_a_result(browser):
     agent = Agent(ScriptedModel(DONE, ("halt", {}), ("wait", {"seconds": 30})), tools=[halt], browser=browser)
     results = await agent.map("Go.", [{}] * 4, concurrency=1)
     assert [result.reason for result in results] == [Reason.DONE, *[Reason.STOPPED] * 3]
+
+
+async def test_an_input_that_lacks_a_variable_of_the_task_is_not_run():
+    model = ScriptedModel(DONE)
+    lacking, whole = await Agent(model).map("Send %who%.", [{"whom": "typo"}, {"who": "Ada"}])
+    assert whole.success and "variable who" in lacking.error
+    assert [request.text for request in model.requests] == ["Task: Send Ada."]

@@ -1,4 +1,5 @@
 from datetime import date
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -148,3 +149,14 @@ def test_a_default_is_the_functions_own_object_and_the_callers_arguments_are_unt
     assert made.parse(sent) == {"log": [], "n": 2, "anything": {"a": [1]}}
     assert made.parse(sent)["log"] is shared
     assert sent == {"n": "2", "anything": {"a": [1]}}
+
+
+@pytest.mark.parametrize("written", ["30.00", '"30.00"', "12345678901234567.891", '"0.1000000000000000001"'])
+def test_a_decimal_keeps_every_digit(written):
+    @tool
+    def pay(amount: Decimal, parts: list[Decimal | None]) -> None:
+        """Pay."""
+
+    given = pay.parse(f'{{"amount": {written}, "parts": [{written}]}}')
+    assert str(given["amount"]) == str(given["parts"][0]) == written.strip('"')
+    assert pay.schema["properties"]["amount"] == {"type": "number"}

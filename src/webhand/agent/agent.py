@@ -10,6 +10,7 @@ from webhand.agent.brief import Limits
 from webhand.agent.conducting import RunOptions, Setup, conduct
 from webhand.agent.definition import read_definition
 from webhand.agent.ending import done_tool
+from webhand.agent.judging import refuse_unfit_check
 from webhand.agent.leases import Leases
 from webhand.agent.many import run_many
 from webhand.agent.supervision import Stopper
@@ -126,6 +127,7 @@ class Agent:
         task = well_formed(task)
         output = self._defaults.get("output") if output is None else output
         options["check"] = options.get("check") or self._defaults.get("check")
+        refuse_unfit_check(options["check"])
         setup = Setup(self, self.name or self.id, self.instructions, self.limits, self._options, self._clients)
         return await conduct(setup, self._leases, self._stopper, task, output, options)
 
@@ -181,6 +183,14 @@ class Agent:
         if options.get("trace") or options.get("after"):
             raise UsageError("trace and after belong to a single run. Use run for each input that needs them.")
 
+        given = {*self._options.get("variables", ()), *(options.get("variables") or ())}
+
+        def is_needed(name: str) -> bool:
+            return name not in given and f"%{name}%" in f"{task} {options.get('url')}"
+
+        def alone() -> bool:
+            return bool(flow and not Path(flow).exists())
+
         async def one(row: Mapping[str, object]) -> RunResult[Any]:
             variables = {**(options.get("variables") or {}), **row}
             own: RunOptions = {**options, "variables": variables, "isolated": True, "update_flow": False}
@@ -191,7 +201,7 @@ class Agent:
         with self._stopper.signal() as stopped:
             async with self, self.browser.fork() as keeper:
                 await keeper.start()  # so that Chromium outlasts the gaps between runs
-                return await run_many(one, inputs, concurrency, lambda: bool(flow and not Path(flow).exists()), stopped)
+                return await run_many(one, inputs, concurrency, is_needed, alone, stopped)
 
     def _entrusted(self) -> list[str]:
         given = self.browser.settings.options

@@ -1,6 +1,7 @@
 """An agent as data: what a TOML file or the command line says of it. It holds no secret, only where each is."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -43,7 +44,7 @@ class SecretSource(_Strict):
     def read(self, name: str) -> Secret:
         if (self.env is None) == (self.file is None):
             raise UsageError(f"The secret {name!r} needs either env or file.")
-        value = _read_text(self.file).rstrip("\r\n") if self.file else os.environ.get(self.env or "")
+        value = re.sub(r"[\r\n]\s*\Z", "", _read_text(self.file)) if self.file else os.environ.get(self.env or "")
         if not value:
             where = f"{self.file} is empty" if self.file else f"the environment variable {self.env} is not set"
             raise UsageError(f"The secret {name!r} has no value: {where}.")

@@ -1,17 +1,29 @@
 """Whether a claim that the task is done stands: the output's type and the programmer's `check` decide."""
 
+import inspect
+from contextlib import suppress
 from typing import Any
 
 from webhand.agent.brief import Brief, End
 from webhand.agent.prompts import NOTES
 from webhand.agent.turn import Caller
-from webhand.errors import ArgumentError, WebhandError
+from webhand.errors import ArgumentError, UsageError, WebhandError
 from webhand.records.steps import CallRecord, Reason
 from webhand.threads import call_back
 from webhand.toolbox.toolbox import Toolbox
 from webhand.tools.result import ToolResult
 
 _LONGEST_REASON = 2000  # characters
+
+
+def refuse_unfit_check(check: Any) -> None:
+    """Now, and not once the run has sent its forms."""
+    try:
+        with suppress(ValueError):  # it has no signature to read
+            if check is not None:
+                inspect.signature(check, follow_wrapped=False).bind("page", "output")
+    except TypeError:
+        raise UsageError("check is a function of two arguments: def check(page, output).") from None
 
 
 async def judge(call: CallRecord, brief: Brief, caller: Caller) -> End | None:

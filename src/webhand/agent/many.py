@@ -14,6 +14,7 @@ async def run_many(
     run: Callable[[Mapping[str, object]], Awaitable[RunResult[Any]]],
     inputs: Iterable[Mapping[str, object]],
     concurrency: int,
+    is_needed: Callable[[str], bool],
     alone: Callable[[], bool],
     stopped: asyncio.Event,
 ) -> list[RunResult[Any]]:
@@ -24,7 +25,9 @@ async def run_many(
     if not all(isinstance(row, Mapping) for row in rows):
         raise UsageError("Each input is a dict of variables, such as {'name': 'Ada'} for %name% in the task.")
     results: dict[int, RunResult[Any]] = {}
-    waiting = iter(enumerate(rows))
+    needed = set(filter(is_needed, {name for row in rows for name in row}))
+    lacks = {index: min(needed - row.keys()) for index, row in enumerate(rows) if needed - row.keys()}
+    waiting = (turn for turn in enumerate(rows) if turn[0] not in lacks)
 
     async def work(going: Callable[[], bool]) -> None:
         while going() and not stopped.is_set() and (turn := next(waiting, None)):
@@ -43,6 +46,8 @@ async def run_many(
                 group.create_task(work(lambda: True))
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
+    for index, name in lacks.items():
+        results[index] = _not_run(Reason.ERROR, f"Not run: this input lacks the variable {name}, which others have.")
     return [results.get(index) or _not_run(Reason.STOPPED, STOPPED) for index in range(len(rows))]
 
 

@@ -48,6 +48,7 @@ class Run:
         self._garbled = 0
         self._asked_for_done = False
         self._prose = ""
+        self._rebuff: str | None = None  # why the last claim of success did not stand
         self._ceiling = limits.context_limit
 
     @property
@@ -94,6 +95,8 @@ class Run:
             await self._follow(history, response)
             self.end = self.end or self._past_limit()
         await self._deliver(history, wait=True)
+        if self._rebuff and self.end.reason in (Reason.MAX_STEPS, Reason.TOKEN_LIMIT, Reason.LOOP):
+            self.end.error = f"{self.end.error} The model's last claim of success got this answer: {self._rebuff}"
 
     def close_history(self) -> None:
         """Give each call that was cut off a result, so that the record is true and the talk can go on."""
@@ -196,6 +199,8 @@ class Run:
     async def judge(self, call: CallRecord) -> bool:
         """Whether a result that says `done` ends the run."""
         end = await judge(call, self.brief, self.caller)
+        if end is None and call.result:
+            self._rebuff = call.result.error
         self.end = end or self.end
         return end is not None
 

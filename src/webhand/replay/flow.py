@@ -125,7 +125,7 @@ def read_flow(path: StrPath) -> Flow:
         if not isinstance(data, dict) or data.get("format") != "webhand-flow":
             raise UsageError(f"{path} is not a webhand flow. Record one with `webhand run --flow`, to a new file.")
         if data.get("version") != VERSION:
-            raise UsageError(f"{path} is a flow of version {data.get('version')}, and this webhand reads {VERSION}.")
+            raise UsageError(f"{path} is a flow of version {data.get('version')!r}, and this webhand reads {VERSION}.")
         return Flow.model_validate(data)
     except OSError as error:
         raise UsageError(f"The flow {path} cannot be read: {error.strerror}.") from None

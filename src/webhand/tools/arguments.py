@@ -16,7 +16,7 @@ from pydantic_core import ErrorDetails, SchemaError
 
 from webhand.errors import ArgumentError, UsageError
 from webhand.tools.repair import Location, Problems, load, repair
-from webhand.tools.schema import Generator, Schema, compact
+from webhand.tools.schema import Generator, Schema, compact, unmarked
 from webhand.tools.signature import Signature
 
 _REST = "**"  # the field that collects a function's **kwargs
@@ -30,13 +30,14 @@ class Arguments:
     schema: Schema
     always: set[str]
     """The keywords that `parse` gives on every call."""
+    _shape: Schema
     _closed: bool
     _reserved: Iterable[str] = ()
 
     def parse(self, tool: str, args: Mapping[str, Any] | str | None) -> dict[str, Any]:
         problems: Problems = {}
         try:
-            data = repair(load(tool, args), [self.schema], self.schema, (), problems)
+            data = repair(load(tool, args), [self._shape], self._shape, (), problems)
         except RecursionError:
             raise ArgumentError(f"The arguments of {tool} are nested too deeply.") from None
         known = list(self.schema["properties"])
@@ -86,7 +87,8 @@ class TypedArguments(Arguments):
         rest = schema["properties"].pop(_REST, None)
         if rest:
             schema["additionalProperties"] = rest["additionalProperties"]
-        self.schema = {"type": "object"} | schema
+        self._shape = {"type": "object"} | schema
+        self.schema = unmarked(self._shape)
         self.always = {p.name for p in signature.arguments if p.kind is not p.VAR_KEYWORD}
         self._closed = rest is None
         self._reserved = {*signature.injected, *self.always, *signature.fixed}
@@ -120,7 +122,7 @@ class SchemaArguments(Arguments):
         from jsonschema import Draft202012Validator, validators
         from referencing import Registry
 
-        self.schema = {"type": "object", "properties": {}, **schema}
+        self.schema = self._shape = {"type": "object", "properties": {}, **schema}
         dialect = validators.validator_for(self.schema, Draft202012Validator)
         # Without a registry of its own, jsonschema would fetch any address in a `$ref`.
         for error in dialect(dialect.META_SCHEMA, registry=Registry()).iter_errors(self.schema):

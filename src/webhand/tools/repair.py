@@ -10,7 +10,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from webhand.errors import ArgumentError
-from webhand.tools.schema import Schema
+from webhand.tools.schema import EXACT, Schema
 from webhand.view.text import clip
 
 Location = tuple[str | int, ...]
@@ -59,6 +59,9 @@ def repair(value: Any, schemas: list[Any], root: Schema, path: Location, problem
     if isinstance(value, int | float):
         if _admits(choices, "string") and not _admits(choices, "number"):
             return str(value)
+        takers = [one for one in choices if one.get("type") in ("number", "string", None)]
+        if isinstance(value, float) and takers and all(EXACT in one for one in takers):
+            return str(value)  # as a float, it would lose its last zeros and its digits past the fifteenth
         return float(value) if isinstance(value, float) else value
     if isinstance(value, list):
         arrays = [choice for choice in choices if _admits([choice], "array")]

@@ -12,6 +12,7 @@ Schema = dict[str, Any]
 _ONE = {"items", "additionalProperties", "propertyNames", "contains", "contentSchema", "not"}
 _MANY = {"anyOf", "oneOf", "allOf", "prefixItems"}
 _NAMED = {"properties", "patternProperties"}
+EXACT = "x-webhand-exact"  # marks a Decimal, for `repair`; no model is shown it
 _NULL = {"type": "null"}
 
 
@@ -22,7 +23,7 @@ class Generator(GenerateJsonSchema):
         """A number, without the long pattern for its other spelling as text, which is still accepted."""
         generated = super().decimal_schema(schema)
         number: Schema = generated.get("anyOf", [generated])[0]
-        return number
+        return number | {EXACT: True}
 
     def is_subclass_schema(self, schema: core_schema.IsSubclassSchema) -> Schema:
         return self.handle_invalid_for_json_schema(schema, "a class")
@@ -46,6 +47,11 @@ def compact(schema: Schema) -> Schema:
 
     root = visit({key: value for key, value in schema.items() if key != "$defs"}, ())
     return root | {"$defs": recursive} if recursive else root
+
+
+def unmarked(schema: Schema) -> Schema:
+    plain: Schema = json.loads(json.dumps(schema), object_hook=lambda node: {k: node[k] for k in node if k != EXACT})
+    return plain
 
 
 def _map(node: Schema, change: Callable[[Schema], Schema]) -> Schema:
