@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.site import Reply
 from webhand import Browser
+from webhand.view.diff import difference
 
 FILLER = "<p>Some words that fill the page.</p>"
 FULL = "position:fixed;inset:0"
@@ -131,6 +132,83 @@ CASES = {
         <div style="position:absolute;inset:0"></div><p style="position:relative"><button>OK</button></div></div>""",
         ['@button "Behind" covered', '@button "OK"'],
     ),
+    "backdrop inside its dialog": (
+        f"""<button>Behind</button><div role=dialog style='{FULL}'><div style='{FULL}'></div>
+        <button style="position:absolute;left:50%;top:50%">OK</button></div>""",
+        ["dialog", '@button "OK"'],
+    ),
+    "backdrop that spares a bar": (
+        """<header style="height:60px"><button>Top</button></header><button>Behind</button>
+        <div style="position:fixed;inset:60px 0 0"><p role=dialog aria-modal=true><button>OK</button></div>""",
+        ['@button "Top"', 'dialog @button "OK"'],
+    ),
+    "backdrop drawn by a style": (
+        f"""<style>p::before {{content:"";{FULL};z-index:-1}}</style><button>Behind</button>
+        <p role=dialog style="position:fixed;top:30%;left:30%"><button>OK</button>""",
+        ['dialog @button "OK"'],
+    ),
+    "dialog within a dialog": (
+        f"""<div role=dialog style='{FULL}'><button>Behind</button><div style='{FULL}'>
+        <p role=dialog><button>OK</button></div></div>""",
+        ['dialog @button "OK"'],
+    ),
+    "frame of no size": ("Seen<iframe width=0 height=0 srcdoc=a></iframe>", ["Seen"]),
+    "frame that scrolls": ("<iframe srcdoc='<p style=height:900px>a'></iframe>", ["@frame scrolls down", "  a"]),
+    "code that scrolls": ("<pre style='width:9px;overflow:auto'>code</pre>", ["@pane scrolls right code"]),
+    "slotted dialog": (
+        f"""<button>Behind</button><div><template shadowrootmode=open><div style='{FULL}'></div>
+        <p role=dialog style="position:relative"><button><slot></slot></button></template>OK</div>""",
+        ['dialog @button "OK"'],
+    ),
+    "dialog within the inert": (
+        "<div inert>Behind<dialog id=d><button>OK</button></dialog></div><script>d.showModal()</script>",
+        ['dialog @button "OK"'],
+    ),
+    "closed drawers and menus": (
+        """<body style="overflow-x:hidden"><style>p {position:absolute;width:200px}</style>Seen
+        <p style="left:-200px">a<p style="left:100%">b<p style="transform:scaleY(0)">c<p style="clip-path:circle(0)">d
+        <p style="clip-path:inset(0 0 100% 0)">e</p><button style="scale:0">f</button>""",
+        ["Seen"],
+    ),
+    "pane that fills from its foot": (
+        "<div style='display:flex;flex-direction:column-reverse;height:30px;overflow:auto'><p>Hello</div>",
+        ["@pane scrolls up", "Hello"],
+    ),
+    "slides": (
+        "<div style='overflow-x:hidden;width:99px;display:flex'><p style='min-width:99px'>One<p>Two</div>",
+        ["One"],
+    ),
+    "painted letters": (
+        "<p style='background:red;background-clip:text;color:transparent'>Big <b>sale</b>",
+        ["Big sale"],
+    ),
+    "words from a style": (
+        "<style>b::after {content:attr(title)}</style>Mug <b title='Sold out'></b> <b title=x></b>",
+        ["Mug Sold out"],
+    ),
+    "tick box with no label": (
+        """<span style="cursor:pointer"><input type=checkbox aria-label=News checked hidden><i style="padding:9px"></i>
+        </span><input type=checkbox hidden><span>Text</span>""",
+        ['@checkbox "News" checked', "Text"],
+    ),
+    "hidden input with several labels": (
+        "<input type=checkbox id=c hidden><label for=c hidden>Close</label><label for=c>Menu</label>",
+        ['@checkbox "Menu"'],
+    ),
+    "drawn list": (
+        "<label for=c>Size</label><p style='opacity:0'><input id=c role=combobox></p>",
+        ['@combobox "Size"'],
+    ),
+    "components": (
+        """<x-a onclick=1><template shadowrootmode=open><button><slot></slot></button></template>Go</x-a>
+        <x-b role=switch aria-label=On><template shadowrootmode=open><label><input type=checkbox hidden>
+        <span onclick=1><slot></slot></span></label></template>On</x-b>""",
+        ['@button "Go" @switch "On"'],
+    ),
+    "other presses": (
+        "<b onpointerdown=1>Down</b><div onclick=1 style='height:400px'><b>Card</b></div>",
+        ['@clickable "Down"', '@clickable "Card"'],
+    ),
     "fixed inside a clipped box": (
         "<div style='height:0;overflow:hidden'>no<p style='position:fixed;top:0'>Toast</p></div>",
         ["Toast"],
@@ -148,7 +226,11 @@ async def test_the_view_of(show, case):
 
 @pytest.mark.parametrize(
     "names",
-    ["id name children style role title matches", "firstChild nextSibling parentNode localName getAttribute nodeType"],
+    [
+        "id name children style role title matches",
+        "firstChild nextSibling parentNode localName getAttribute nodeType",
+        "action getAttributeNames checkVisibility",
+    ],
 )
 async def test_fields_and_images_named_like_dom_properties_change_nothing(show, names):
     fields = "".join(f"<input name={name} aria-label={name}>" for name in names.split())
@@ -158,6 +240,18 @@ async def test_fields_and_images_named_like_dom_properties_change_nothing(show, 
     assert [element.name for element in view.elements] == [*names.split(), "After"]
     assert view.title == "Form"
     assert view.xpaths[view.elements[1].ref] == "/html[1]/body[1]/form[1]/input[2]"
+
+
+async def test_a_dialog_in_an_application_shell_need_not_block_it(show):
+    page = await show(f"<div style='{FULL}'><button>Go</button><p role=dialog>Chat</div>")
+    assert (await page.snapshot()).notes == []
+
+
+async def test_what_a_dialog_blocks_is_not_reported_as_gone(show):
+    page = await show("<p>Order 7</p><dialog id=d>Sure?</dialog>")
+    before = await page.snapshot()
+    await page.evaluate("d.showModal()")
+    assert "Order 7" not in difference(before, await page.snapshot())
 
 
 async def test_frames_of_every_kind_stand_in_place_and_can_be_used(show, site):

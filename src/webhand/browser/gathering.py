@@ -159,6 +159,9 @@ def _lines(answer: _Answer, urls: bool) -> list[Line]:
 def _adopt(line: Line, content: _Answer, children: list[Line], urls: bool) -> list[Line]:
     """A frame's lines, as they stand under its own."""
     outer, inner = (urlsplit(frame.url) for frame in list(content.document.frame.lineage())[1::-1])
+    if room := content.about.get("room"):
+        line.elements[0].states += ("scrolls " + "/".join(room),)
+        line.text = word_line(line.kind, line.pieces, urls)
     if inner.netloc and inner.netloc != outer.netloc:
         line.text += f" from {excerpt(inner.netloc.rpartition('@')[2], 100)}"
     covered = "covered" in line.elements[0].states

@@ -71,8 +71,9 @@ def frame_view(tab: Tab, gathered: Gathered, lines: list[Line]) -> View:
     if any(element.role == "canvas" for line in lines if "canvas" in line.text for element in line.elements):
         notes.append('A canvas is a picture: see it with screenshot, and act on it by points ("x,y").')
     title, url = excerpt(about["title"], 300), excerpt(tab.main.url, 4000)
-    serial = gathered.document.serial
-    return View(title, url, tab.id, lines, len(tab.space.tabs), notes, document=serial, scrolled=about["scrolled"])
+    view = View(title, url, tab.id, lines, len(tab.space.tabs), notes, document=gathered.document.serial)
+    view.scrolled, view.modal = about["scrolled"], about["cover"] == "dialog"
+    return view
 
 
 def _name(tab: Tab, cursor: Cursor) -> str:

@@ -11,7 +11,8 @@ GONE_SHOWN = 4  # of a run of removed lines
 
 def difference(old: View | None, new: View) -> str:
     """The change, the whole of `new` if that is shorter or the page is another, or "" if there is none."""
-    if old is None or old.document != new.document:
+    # What a dialog blocks has not gone.
+    if old is None or old.document != new.document or (new.modal and not old.modal):
         return new.text
     rows = _rows(old, new)
     header = new.header if (old.title, old.url) != (new.title, new.url) else ""

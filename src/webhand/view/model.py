@@ -117,7 +117,7 @@ def _table(lines: list[Line]) -> list[list[str]]:
 
 def word_line(kind: str, pieces: list[str | Element], urls: bool = False) -> str:
     if kind == "code":
-        parts = [p if isinstance(p, str) else p.line(urls) + " " * (p.role == "text") for p in pieces]
+        parts = [p if isinstance(p, str) else p.line(urls) + " " * (p.role != "link") for p in pieces]
         return "".join(parts).rstrip()
     text = " ".join(filter(None, [piece.strip() if isinstance(piece, str) else piece.line(urls) for piece in pieces]))
     return _MARKS[kind] + text if kind in _MARKS else text
@@ -132,6 +132,7 @@ class View(Report):
         cursor: Gives the part that follows, if there is one.
         above: The cursor for the part before it, if the page is scrolled.
         whole: Nothing was left out for lack of room.
+        modal: It shows only a dialog, which blocks the rest of the page.
     """
 
     title: str
@@ -145,6 +146,7 @@ class View(Report):
     document: int = 0  # differs after a navigation
     scrolled: int = 0  # differs after a scroll
     above: str | None = None
+    modal: bool = False
 
     @property
     def header(self) -> str:

@@ -76,11 +76,15 @@ const openShadowOf = getter(Element, "shadowRoot");
 /** @param {ParentNode} parent */
 const childElementsOf = (parent) => (parent instanceof Element ? ownChildrenOf(parent) : parent.children);
 
-/** Whether a field hides one of a form's methods, or more than its plainest properties. @param {Element} form */
-const isClobbered = (form) =>
-  Object.getOwnPropertyNames(form).some(
-    (name) => /[A-Z]|^(matches|closest|contains)$/.test(name) && name in HTMLElement.prototype,
-  );
+const RELIED_ON = [
+  ...words(
+    "getAttribute getAttributeNames hasAttribute checkVisibility getBoundingClientRect querySelector " +
+      "querySelectorAll matches closest localName childNodes firstElementChild parentElement textContent",
+  ),
+];
+
+/** Whether a field hides one of a form's methods, or more than its plainest properties. */
+const isClobbered = memo((/** @type {Element} */ form) => RELIED_ON.some((name) => Object.hasOwn(form, name)));
 
 /** @param {Node} a @param {Node} b */
 const precedes = (a, b) => !!(Node.prototype.compareDocumentPosition.call(a, b) & Node.DOCUMENT_POSITION_FOLLOWING);
@@ -143,11 +147,14 @@ function focused() {
   return el;
 }
 
-/** @param {Node} node */
+/** @param {Node} node @returns {DOMRect} */
 function boxOf(node) {
   if (node instanceof Element) {
     const box = Element.prototype.getBoundingClientRect.call(node);
     if (box.width || box.height || getComputedStyle(node).display !== "contents") return box;
+    const assigned = node instanceof HTMLSlotElement ? node.assignedNodes() : NONE;
+    const ends = [...assigned.slice(0, 3), ...assigned.slice(3).slice(-3)].map(boxOf);
+    if (ends.length) return ends.filter((one) => one.height).reduce(unite, null) ?? box;
   }
   return spanOf(node, 0, node, node instanceof Text ? node.length : node.childNodes.length);
 }
@@ -171,15 +178,29 @@ const SEEN = { opacityProperty: true, visibilityProperty: true };
 /** Parked beyond the page's edge, or clipped to nothing: kept for screen readers. @param {Element} el */
 function isTuckedAway(el, style = getComputedStyle(el), box = el.getBoundingClientRect()) {
   if (style.clip.startsWith("rect(") && /^rect\(([01]px,? ?){4}\)$/.test(style.clip)) return true;
-  if (/^inset\((50|100)%\)$/.test(style.clipPath)) return true;
+  if (/^inset\(50%\)|^inset\([^)r]*100%|^circle\(0(px|%)/.test(style.clipPath)) return true;
+  if (isShrunk(el, box)) return true;
   const fixed = style.position === "fixed";
   if (fixed && box.width && box.height && !onScreen(box) && !(/** @type {HTMLElement} */ (el).offsetParent))
     return true;
   if (style.direction === "rtl" && box.left > document.documentElement.scrollWidth) return true;
+  if (box.left >= innerWidth && box.width && isPastTheEdge(el)) return true;
   if (box.right > 0 && box.bottom > 0) return false;
   let [x, y] = [box.right, box.bottom];
   for (const outer of lineage(el)) [x, y] = [x + outer.scrollLeft, y + outer.scrollTop];
-  return (x < 0 && style.direction === "ltr") || y < 0;
+  return ((x < 0 || (!x && box.width > 0)) && style.direction === "ltr") || y < 0 || (!y && box.height > 0);
+}
+
+/** Scaled to nothing, with all that it holds. @param {Element} el @param {DOMRect} box */
+const isShrunk = (el, box) =>
+  !(box.width && box.height) && el instanceof HTMLElement && el.offsetWidth > 1 && el.offsetHeight > 1;
+
+/** Whether neither the page nor a pane scrolls sideways to something on the right. @param {Element} el */
+function isPastTheEdge(el) {
+  const overflows = [...lineage(parentOf(el))].map((outer) => getComputedStyle(outer).overflowX);
+  return (
+    overflows.slice(-2).some((one) => /hidden|clip/.test(one)) && !overflows.some((one) => /auto|scroll/.test(one))
+  );
 }
 
 /** Whether a person could see the element, by scrolling if need be. @param {Element} el @returns {boolean} */
@@ -226,6 +247,15 @@ function labelsOf(el) {
   return all.filter((label) => /** @type {HTMLLabelElement} */ (label).control === el);
 }
 
+/** The small, wordless box that follows a hidden input with no label. @param {Field} el */
+function tickBoxOf(el) {
+  const next = el.nextElementSibling;
+  if (!next || el.type === "file" || el.ariaHidden === "true" || !/^(span|div|i)$/.test(tagOf(next))) return null;
+  const { width, height } = boxOf(next);
+  const bare = !next.role && !next.textContent?.trim() && !next.querySelector(CONTROL_SELECTOR);
+  return bare && width < 80 && height < 50 && !el.parentElement?.role && isVisible(next) ? next : null;
+}
+
 /**
  * What a person sees and presses to work this element: itself, or for a hidden input the label or box that
  * is drawn in its place. Null if there is nothing to see.
@@ -240,7 +270,10 @@ const faceOf = memo((/** @type {Element} */ el) => {
   const drawn = el.checkVisibility({ visibilityProperty: true }) && parent.checkVisibility(SEEN);
   const box = el.getBoundingClientRect();
   const glass = drawn && box.width > 1 && box.height > 1 && !isTuckedAway(el);
-  if (picked) return (glass ? el : null) ?? labelsOf(el).find(isVisible) ?? null;
+  if (picked) return (glass ? el : null) ?? labelsOf(el).find(isVisible) ?? tickBoxOf(el);
+  // A drawn list that cannot be searched keeps its input out of sight.
+  if (el.role === "combobox" && !drawn && el.checkVisibility({ visibilityProperty: true }))
+    return labelsOf(el).find(isVisible) ?? null;
   if (!drawn || el.tabIndex < 0 || el.ariaHidden === "true") return null;
   // A drawn slider keeps its real input, clipped to nothing, inside its thumb.
   if (el.type === "range" && !glass) return isVisible(parent) ? parent : null;

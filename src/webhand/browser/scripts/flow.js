@@ -49,8 +49,10 @@ const outerScope = (blocked, [top, bottom]) => ({
 const CELLS = words("cell gridcell columnheader rowheader");
 const HEADINGS = words("h1 h2 h3 h4 h5 h6");
 
+const LOW = 150;
+
 /** So low that all in it belongs on its row's line. */
-const isLow = memo((/** @type {Element} */ el) => boxOf(el).height < 150);
+const isLow = memo((/** @type {Element} */ el) => boxOf(el).height < LOW);
 
 /** A table with headings holds data. One without may only lay out the page. */
 const isHeaded = memo((/** @type {Element} */ row) => {
@@ -59,14 +61,12 @@ const isHeaded = memo((/** @type {Element} */ row) => {
 });
 
 /** Whether all in a cell belongs on its row's line. */
-const isFlat = memo(
-  (/** @type {Element} */ cell) =>
-    isLow(cell) ||
-    (cell.matches("td,th,[role$=cell]") &&
-      boxOf(cell).height < 600 &&
-      isHeaded(cell.parentElement ?? cell) &&
-      !cell.querySelector("table,[role=row]")),
-);
+const isFlat = memo((/** @type {Element} */ cell) => {
+  const height = boxOf(cell).height;
+  if (height < LOW) return true;
+  const datum = height < 600 && cell.matches("td,th,[role$=cell]") && isHeaded(cell.parentElement ?? cell);
+  return datum && !cell.querySelector("table,[role=row]");
+});
 
 /** @param {Element} el @param {string} tag @param {string} role @param {string} display @param {CSSStyleDeclaration} style @param {Scope} outer @returns {Flow} */
 function flowOf(el, tag, role, display, style, outer) {
@@ -187,12 +187,14 @@ function enclose(el, style, scope) {
   if (loose) scope.zone = null;
   if (position === "fixed") Object.assign(scope, { top: 0, bottom: innerHeight, afloat: !fillsScreen(box) });
   if (scope.clip && box.width && box.height && !meets(box, scope.clip)) return null;
-  if (overflow === "visible") return NONE;
+  if (overflow === "visible") return isShrunk(el, box) ? null : NONE;
   if (box.width <= 1 || box.height <= 1) return null;
   const room = scrollRoom(el, style);
   if (room.length && box.top < scope.bottom && box.bottom > scope.top)
     Object.assign(scope, { top: Math.max(scope.top, box.top), bottom: Math.min(scope.bottom, box.bottom) });
   scope.clip = overflow === "hidden" || overflow === "clip" ? box : null;
+  if (overflow === "hidden auto" && el.scrollWidth > el.clientWidth + 2)
+    scope.clip = new DOMRect(box.left, -1e9, box.width, 2e9);
   return room;
 }
 

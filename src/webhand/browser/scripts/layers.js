@@ -124,13 +124,33 @@ function layers() {
   // With the page's own content drawn over it and none under it, it is a background.
   if (raised.length && raised.length === parts.length && !raised.some((part) => part.matches(DIALOG))) return clear;
   const above = new Set([cover, ...raised, ...afloat.filter((el) => !holds(el, cover) && isOnTop(el))]);
-  const modal = [...above].some((el) => el.matches(DIALOG) || deepQuery(el, DIALOG).some(isVisible));
-  return { afloat, above, modal };
+  // A backdrop may lie inside its dialog.
+  const around = [...lineage(cover)].find((el) => el.matches(DIALOG));
+  if (around && parts.every((part) => raised.includes(part) || !holds(around, part))) above.add(around);
+  const dialogs = [...above].flatMap(dialogsIn);
+  // With nothing under it, it is the application's own shell, and what opens in it blocks nothing.
+  const blocks = parts.length > raised.length || afloat.some((el) => !holds(el, cover) && !holds(cover, el));
+  return { afloat, above, modal: dialogs.some((el) => blocks || el.ariaModal === "true") };
+}
+
+/** @param {Element} el */
+const dialogsIn = (el) => (el.matches(DIALOG) ? [el] : deepQuery(el, DIALOG).filter(isVisible));
+
+/** The backdrop of a modal dialog may spare a bar, or be drawn by the dialog's style. @param {Element} el @param {Element[]} afloat */
+function mayCover(el, afloat) {
+  const box = boxOf(el);
+  if (el.matches(":modal") || fillsScreen(box)) return true;
+  if (el.matches(DIALOG)) return [5, innerWidth - 25].every((x) => elementAt(x, 5) === el) && box.top > 5;
+  const large = box.width * box.height > 0.7 * innerWidth * innerHeight && getComputedStyle(el).position === "fixed";
+  return (
+    large &&
+    afloat.flatMap(dialogsIn).some((one) => one.ariaModal === "true" && (!witnessOf(el) || holds(one, witnessOf(el))))
+  );
 }
 
 /** The uppermost floater that fills the screen and takes the presses there. @param {Element[]} afloat */
 function coverAmong(afloat) {
-  const covers = afloat.filter((el) => el.matches(":modal") || fillsScreen(boxOf(el)));
+  const covers = afloat.filter((el) => mayCover(el, afloat));
   if (!covers.length) return null;
   const spots = [
     [25, innerHeight / 2],
@@ -159,7 +179,10 @@ const witnessOf = memo((/** @type {Element} */ part) => {
     const box = boxOf(el);
     if (box.height ? !onScreen(box) : getComputedStyle(el).display === "none") continue;
     const nodes = Array.prototype.slice.call(childrenOf(el), 0, 100);
-    const says = FIELDS.has(tagOf(el)) || nodes.some((node) => node instanceof Text && /\S/.test(node.data));
+    const says =
+      FIELDS.has(tagOf(el)) ||
+      tagOf(el) === "iframe" ||
+      nodes.some((node) => node instanceof Text && /\S/.test(node.data));
     if (says && box.height && isVisible(el)) return el;
     waiting.push(...nodes.filter((node) => node instanceof Element).reverse());
   }

@@ -231,7 +231,10 @@ function givenName(el, naming) {
   const name = (!naming.linked && from(referenced(el, "aria-labelledby"))) || el.getAttribute("aria-label")?.trim();
   if (name) return name;
   if (el === naming.owner && "labels" in el) {
-    const labelled = from(labelsOf(el));
+    // An input that is not drawn has no name in the tree, and goes by the label that stands in for it.
+    const labels = labelsOf(el);
+    const face = labels.length > 1 && !el.checkVisibility() && labels.find(isVisible);
+    const labelled = from(face ? [face] : labels);
     if (labelled) return labelled;
   }
   if (el instanceof HTMLInputElement) {
@@ -256,40 +259,81 @@ function nameOf(el, role) {
   );
 }
 
-const ICON = /(?:^|[\s-])(?:fa|bi|mdi|icon|glyphicon|lucide)-(?!solid|regular|light|only|fw|lg|sm|\dx)([\w-]+)/g;
+const ICON =
+  /(?:(?:^|\s)(?:ri|[pt]i|bxs?|ph|la|feather|\w+icons?)|(?:^|[\s-])(?:fa|bi|mdi|icon|lucide))-([a-z][\w-]*)/g;
+const MANNER = /^(solid|regular|light|bold|only|fw|lg|sm|xs|xl|spin|pulse|button|btn|wrapper|size)\b/;
+
+/** @param {Element} el */
+const iconOf = (el) =>
+  [...(el.getAttribute("class") ?? "").matchAll(ICON)].findLast((match) => !MANNER.test(match[1]))?.[1];
+
+/** Class names, unless they are generated or only say how it looks. @param {string} classes */
+function tellingClasses(classes) {
+  const all = [...new Set(classes.split(/\s+/))];
+  const telling = all.filter((one) => !/[:[/]|^(css|sc|jsx)-|^[a-z]{1,2}-[\d.]+$|-\d00$/.test(one));
+  return all.length - telling.length > 1 ? "" : telling.slice(0, 3).join(" ");
+}
+
+/** A label that stands with a field but is not tied to it. @param {Element} el */
+function looseLabelOf(el) {
+  for (const outer of [...lineage(el)].slice(1, 11)) {
+    if (
+      !isLow(outer) ||
+      outer.querySelectorAll("input:not([type=hidden]),select,textarea").length > Number(isField(el))
+    )
+      break;
+    const labels = outer.querySelectorAll("label");
+    if (labels.length) return labels.length === 1 && !labels[0].control && isVisible(labels[0]) ? labels[0] : null;
+  }
+  return null;
+}
+
+/** The element and the first few that are drawn within it. @param {Element} el @param {Element[]} parts */
+function partsOf(el, parts) {
+  if (!/^(slot|style)$/.test(tagOf(el))) parts.push(el);
+  for (const child of childrenOf(el)) {
+    if (parts.length > 6) break;
+    if (child instanceof Element) partsOf(child, parts);
+  }
+  return parts;
+}
 
 /** The best that can be said of a control that has no name. @param {Element} el */
 function hintOf(el) {
   const face = faceOf(el) ?? el;
-  const parts = [el, ...[...el.querySelectorAll("*")].slice(0, 6)];
+  const parts = partsOf(el, []);
   /** @param {string} attribute */
   const first = (attribute) => parts.map((part) => part.getAttribute(attribute)).find(Boolean);
   const told = first("title") ?? first("data-tooltip") ?? first("data-placeholder") ?? first("aria-label");
   if (told) return squash(told);
   if (isField(el) || /box$|^(radio|switch|slider)$/.test(roleOf(el))) {
-    const beside = textBeside(face, /^(checkbox|radio|switch)$/.test(roleOf(el)));
+    const ticks = /^(checkbox|radio|switch)$/.test(roleOf(el));
+    const label = () => squash(looseLabelOf(el)?.innerText ?? "");
+    const beside = ticks ? textBeside(face, true) || label() : label() || textBeside(face, false);
     if (beside) return beside;
+    if (!isField(el) && /^(list|combo)box$/.test(roleOf(el))) return ""; // its text is its options or its value
   }
   const text = isField(el) || isEditor(el) ? "" : squash(el.textContent ?? ""); // cut once it is masked
   if (/[^\s\p{Co}]/u.test(text) && el.localName !== "canvas") return text;
   if (el instanceof SVGGeometryElement) return squash(`${el.id} ${el.getAttribute("fill") ?? ""} ${el.localName}`);
-  const icon = parts.map((part) => [...(part.getAttribute("class") ?? "").matchAll(ICON)].at(-1)?.[1]).find(Boolean);
+  const icon = parts.map(iconOf).find(Boolean);
   const style = getComputedStyle(el);
   const sprite = style.backgroundPosition.includes("px"); // one file holds many icons, so its name tells nothing
   const picture =
     first("src") ??
-    el.querySelector("use")?.getAttribute("href") ??
+    el.querySelector("use")?.href.baseVal ??
     (style.content + (sprite ? "" : style.backgroundImage)).match(/url\("(.*?)"/)?.[1];
   const file = picture?.startsWith("data:") ? "" : picture?.split("?")[0].match(/([\w-]+)(\.\w+)?$/)?.[1];
   const link = el.getAttribute("href")?.replace(/^(#|javascript:.*)$/, "");
   const hint =
     first("data-icon") ??
+    first("icon") ??
     icon ??
     (file || null) ??
     first("data-testid") ??
     first("name") ??
-    el.getAttribute("id") ??
-    (link || (first("class") ?? ""));
+    first("data-action") ??
+    (el.getAttribute("id")?.replace(/^(_r_|.*[:«]).*/, "") || link || tellingClasses(first("class") ?? ""));
   // A swatch is told from its neighbours by a colour of its own.
   const colour = el instanceof HTMLElement && !isField(el) ? el.style.backgroundColor : "";
   const own = squash(

@@ -39,11 +39,14 @@ function sightOf(el, tag, plain, display, style, outer, drawn) {
     : "none";
 }
 
-/** @param {CSSStyleDeclaration} style */
-function isLegible(style) {
+/** Transparent letters may be filled with a background. @param {Node} node */
+const isPainted = (node) => [...lineage(node)].slice(0, 4).some((el) => getComputedStyle(el).backgroundClip === "text");
+
+/** @param {Text} node @param {CSSStyleDeclaration} style */
+function isLegible(node, style) {
   if (style === legible.style) return legible.is;
   const color = style.color;
-  const clear = color.endsWith(", 0)") && color.startsWith("rgba") && style.backgroundClip !== "text";
+  const clear = color.endsWith(", 0)") && color.startsWith("rgba") && !isPainted(node);
   legible.style = style;
   return (legible.is = !clear && style.fontSize !== "0px");
 }
@@ -113,7 +116,7 @@ function addressOf(el) {
 /** A frame has a line to itself, after which Python puts the frame's own. @param {Element} el @param {Scope} scope @param {Sheet} sheet */
 function presentFrame(el, scope, sheet) {
   const box = boxOf(el);
-  if (box.width <= 1 || box.height <= 1) return;
+  if (box.width <= 1 || box.height <= 1 || el.clientWidth <= 1 || el.clientHeight <= 1) return;
   sheet.flush();
   write(el, "frame", nameOf(el, "frame"), { ...scope, kind: "frame" }, sheet);
   const scale = el.clientHeight / box.height;
@@ -129,6 +132,9 @@ function presentLabel(el, scope, sheet) {
   if (!face) return;
   const role = roleOf(control);
   const name = nameOf(control, role);
+  // A widget that has a role of its own may keep an input within it for the sake of forms.
+  if (scope.owned && face === el && [...lineage(el)].some((outer) => /(checkbox|radio|switch)$/.test(outer.role ?? "")))
+    return;
   if (face === el && sheet) write(control, role, name || hintOf(control), scope, sheet, el);
   scope.said = name.slice(0, SHOWN).toLowerCase();
   scope.pointer = true;
@@ -144,7 +150,9 @@ function presentMap(el, scope, sheet) {
 /** @param {Element} el @param {string} role @param {Scope} scope @param {Sheet} sheet */
 function presentGroup(el, role, scope, sheet) {
   const [name, value] = [nameOf(el, role), valueOf(el, role)];
-  const marks = /dialog|alert/.test(role) ? el.textContent?.trim() || shadowOf(el) : name || value;
+  const marks = /dialog|alert/.test(role)
+    ? el.textContent?.trim() || shadowOf(el) || el.querySelector("slot")
+    : name || value;
   if (!marks || (name && scope.said.includes(name.toLowerCase()))) return;
   sheet.wrap();
   sheet.add([0, role || "image", name.slice(0, 2 * NAME_LIMIT), value.slice(0, 2 * NAME_LIMIT), []], el, scope);
@@ -173,7 +181,8 @@ function presentUsable(el, role, use, scope, room, sheet) {
     const box = boxOf(el);
     const drawn = el instanceof SVGGeometryElement && box.width + box.height > 2; // a straight line has no breadth
     const flat = box.width <= 1 || box.height <= 1;
-    if ((flat || box.right < 0) && !drawn && !isVisible(el) && !(box.right >= 0 && awaitsPicture(el))) return true;
+    if ((flat || box.right < 0) && !drawn && !isVisible(el) && !(box.right >= 0 && awaitsPicture(el)))
+      return !isShrunk(el, box);
   }
   const native = CONTROLS.has(role);
   const holder = !native && isHolder(el, use);

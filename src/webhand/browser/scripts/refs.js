@@ -12,6 +12,8 @@ class Identity {
     /** @type {string[]} */
     this.marks = NONE;
     this.key = "";
+    /** @type {Card | null} */
+    this.card = null;
   }
 
   deref() {
@@ -69,6 +71,9 @@ function refOf(el) {
     identity.key = keyOf(identity.row);
     shownMarks.set(identity.row, identity.marks);
   }
+  // What was taken for its row may be only a part of one.
+  const sure = link || (identity.row && isListed(identity.row));
+  identity.card = sure ? null : cardAround(parentOf(identity.row ?? el));
   return identity.id;
 }
 
@@ -97,7 +102,8 @@ function linkOf(el) {
 
 const LETTER = /\p{L}/u;
 const COUNTER = /\s*\(\d{1,3}\)$|\s+[x×]\s?\d{1,3}$|^\d{1,3}\s?[x×]\s+/; // "Inbox (3)", "Mug × 2"
-const AMOUNT = /^\d{1,2}$|\p{Sc}|%|^\d+[.,]\d\d$/u;
+const AGE = /\bago$|^just now$/i;
+const AMOUNT = /\bago$|^\d{1,2}$|\p{Sc}|%|^\d+[.,]\d\d$/u;
 
 /** @param {Element} el @param {Element | null} other */
 const isAlike = (el, other) =>
@@ -108,13 +114,24 @@ const isAlike = (el, other) =>
 /** @param {Element} el */
 const twinOf = (el) => [el.nextElementSibling, el.previousElementSibling].find((other) => isAlike(el, other));
 
+/** @param {Element} el */
+const isListed = (el, tag = el.localName) =>
+  tag === "tr" || tag === "li" || /^(row|listitem|option)$/.test(el.getAttribute("role") ?? "");
+
+/** @param {Element} el */
+const isOpaque = (el) => el instanceof HTMLFormElement && isClobbered(el);
+
 /** The item of a list or table that an element belongs to. */
 const rowOf = memo(
   /** @returns {Element | null} */ (/** @type {Element} */ el) => {
-    if (el === document.body || tagOf(el) === "form") return null;
-    const tag = el.localName;
+    if (el === document.body) return null;
+    const tag = tagOf(el);
+    if (tag === "form") {
+      const item = parentOf(el)?.closest("tr,li,[role=row],[role=listitem]");
+      return item ? rowOf(item) : null;
+    }
     const role = el.getAttribute("role") ?? "";
-    const listed = tag === "tr" || tag === "li" || /^(row|listitem|option)$/.test(role);
+    const listed = tag === "tr" || tag === "li" || (!!role && isListed(el));
     const part =
       /^(td|th|button|input|select|textarea|label|span)$/.test(tag) || /cell$|^(button|combobox|textbox)$/.test(role);
     if (listed || (!part && twinOf(el))) {
@@ -133,7 +150,10 @@ const marksOf = memo((/** @type {Element} */ row) => {
   let left = 60;
   /** @param {Element} el */
   const gather = (el) => {
-    for (let node = firstOf(shadowOf(el) ?? el); node && marks.length < 8 && left-- > 0; node = nextOf(node)) {
+    const given = el instanceof HTMLSlotElement ? el.assignedNodes() : NONE;
+    /** @type {Node | null} */
+    let node = given[0] ?? firstOf(shadowOf(el) ?? el);
+    for (let at = 1; node && marks.length < 8 && left-- > 0; node = given.length ? given[at++] : nextOf(node)) {
       if (node instanceof Text) {
         const text = node.substringData(0, 200).trim();
         if (text) marks.push(text.replace(COUNTER, "") || text);
@@ -147,6 +167,36 @@ const marksOf = memo((/** @type {Element} */ row) => {
   gather(row);
   return marks;
 });
+
+/**
+ * @typedef {{el: Element, said: string, twin: Element, twinSaid: string}} Card A box that may be an
+ *   item of a list, and the first text in which it differs from the next one.
+ */
+
+/** Its texts, or else what its buttons, pictures and fixed fields say. */
+const wordsOf = memo((/** @type {Element} */ el) => {
+  if (marksOf(el).length) return marksOf(el);
+  const parts = Array.prototype.slice.call(el.querySelectorAll("button,[role=button],img,input[readonly]"), 0, 8);
+  return parts.map((part) => String(part.ariaLabel || part.alt || part.textContent || part.value || ""));
+});
+
+const cardAround = memo(
+  /** @returns {Card | null} */ (/** @type {Element | null} */ el) => {
+    if (!el || el === document.body || isOpaque(el)) return null;
+    const twin = /^t[dh]$/.test(tagOf(el)) ? null : twinOf(el);
+    const alike = twin?.classList[0] === el.classList[0] && twin?.childElementCount === el.childElementCount;
+    if (twin && alike && !isOpaque(twin) && boxOf(el).height < 600) {
+      const [own, other] = [wordsOf(el), wordsOf(twin)];
+      const at = own.findIndex((word, index) => word !== other[index] && LETTER.test(word));
+      if (at >= 0) return { el, said: own[at], twin, twinSaid: other[at] };
+    }
+    return cardAround(parentOf(el));
+  },
+);
+
+/** One box may change for many reasons. When the next does too, a list has moved through them. @param {Card} card */
+const hasMoved = ({ el, said, twin, twinSaid }) =>
+  !wordsOf(el).includes(said) && (!twin.isConnected || (!!twinSaid && !wordsOf(twin).includes(twinSaid)));
 
 /** What the page itself calls a row. @param {Element} row */
 const keyOf = (row) => row.getAttribute("data-id") ?? row.getAttribute("data-key") ?? "";
@@ -170,10 +220,26 @@ function tellingMarks(marks, others) {
   const all = [...marks.keys()];
   const unique = all.filter((at) => new Set([marks, ...others].map((one, row) => one[at] ?? row)).size > others.length);
   const own = all.filter((at) => others.every((other) => other[at] !== marks[at]));
-  const worded = unique.find((at) => LETTER.test(marks[at]));
+  const worded = unique.find((at) => LETTER.test(marks[at]) && !AGE.test(marks[at]));
   if (worded !== undefined) return unique.filter((at) => at === worded || (at < worded && !AMOUNT.test(marks[at])));
   if (unique.length && !AMOUNT.test(marks[unique[0]])) return unique.slice(0, 1);
   return all.filter((at) => at === unique[0] || (LETTER.test(marks[at]) && (!unique.length || own.includes(at))));
+}
+
+/**
+ * Whether only numbers have changed, in texts that no neighbour has the like of: a clock or a counter.
+ * @param {string[]} marks @param {string[]} current @param {Element[]} others
+ */
+function onlyCounts(marks, current, others) {
+  const shape = (text = "") => text.replace(/\d+/g, "0");
+  /** @param {string} mark @param {number} at */
+  const counts = (mark, at) =>
+    shape(mark) === shape(current[at]) && !others.some((other) => shape(marksOf(other)[at]) === shape(mark));
+  /** @param {Element} other */
+  const rests = (other) => `${shownMarks.get(other) ?? marksOf(other)}` === `${marksOf(other)}`;
+  return (
+    others.length > 0 && others.every(rests) && marks.every((mark, at) => mark === current[at] || counts(mark, at))
+  );
 }
 
 /**
@@ -182,7 +248,8 @@ function tellingMarks(marks, others) {
  * @param {Element} el
  */
 function isRecycled(el) {
-  const { link, row, marks = NONE, key } = identities.get(el) ?? {};
+  const { link, row, marks = NONE, key, card } = identities.get(el) ?? {};
+  if (card && hasMoved(card) && holds(card.el, el)) return true;
   if (link && link !== linkOf(el)) return !!rowOf(el);
   if (!row) return false;
   const now = row === rowOf(el) || holds(row, el) ? row : rowOf(el);
@@ -197,6 +264,7 @@ function isRecycled(el) {
   const sharesLink = (other) => [...other.querySelectorAll("a")].some((one) => linkOf(one) === link);
   if (link && !others.some(sharesLink)) return false;
   if (others.some((other) => isOld(marksOf(other)) && !isOld(shownMarks.get(other) ?? marks))) return true;
+  if (!isListed(now) && onlyCounts(marks, current, others)) return false;
   const telling = tellingMarks(marks, others.map(marksOf));
   // Text that was put in front, such as a badge or an error, leaves the row what it was.
   /** @param {number} at */

@@ -43,6 +43,9 @@ const isPressable = (el) =>
   listeners.press.has(el) ||
   el.hasAttribute("onclick") ||
   el.hasAttribute("onmousedown") ||
+  el.hasAttribute("onmouseup") ||
+  el.hasAttribute("onpointerdown") ||
+  el.hasAttribute("oncontextmenu") ||
   el.hasAttribute("ondblclick");
 
 /** @param {Element} el */
@@ -53,7 +56,7 @@ const grips = (cursor) =>
   cursor === "grab" || cursor === "move" || cursor === "all-scroll" || cursor.endsWith("-resize");
 
 /** @param {string} cursor */
-const invites = (cursor) => cursor !== "auto" && (cursor === "pointer" || grips(cursor));
+const invites = (cursor) => cursor !== "auto" && (cursor === "pointer" || cursor === "zoom-in" || grips(cursor));
 
 /** What is dragged must keep the browser from scrolling under a finger. @param {CSSStyleDeclaration} style */
 const takesTouch = (style) => style.touchAction === "none";
@@ -83,16 +86,22 @@ function useOf(el, style, scope) {
   const drags = (presses || scope.heard) && cursor !== "pointer" && takesTouch(style);
   if ((!points && !presses && !hovers && !drags) || CONTAINERS.has(el.localName)) return "";
   if (el instanceof HTMLLabelElement && el.control && faceOf(el.control)) return "";
-  if (scope.owned && (!presses || squash(el.textContent ?? "").toLowerCase() === scope.said)) return "";
-  if (el.firstElementChild && ((!points && listensForOthers(el, cursor)) || onlyWraps(el))) return "";
+  if (scope.owned && (!presses || squash(textIn(el)).toLowerCase() === scope.said)) return "";
+  if (el.firstElementChild && !points && listensForOthers(el, cursor)) return "";
+  if ((el.firstElementChild || shadowOf(el)) && onlyWraps(el)) return "";
+  const before = previousOf(el);
+  if (isField(before) && faceOf(before) === el) return "";
   if (!presses && !hovers && !drags && lendsCursor(el)) return "";
   if (grips(cursor) || drags) return isSpareHandle(el, cursor) ? "" : "draggable";
   return points || presses ? "clickable" : "hoverable";
 }
 
+/** @param {Element} el */
+const textIn = (el) => (el.getRootNode() === document ? (el.textContent ?? "") : contentText(el, namingOf(el)));
+
 /** @param {Element} el @param {string} cursor */
 function listensForOthers(el, cursor) {
-  if (boxOf(el).height > 300) return true;
+  if (boxOf(el).height > 300 && (!el.hasAttribute("onclick") || el.querySelector(CONTROL_SELECTOR))) return true;
   if (cursor === "pointer") return false;
   /** @param {Element} child */
   const speaks = (child, style = getComputedStyle(child)) =>
@@ -113,21 +122,27 @@ function lendsCursor(el) {
 
 /** Whether it adds no words to the controls that it holds. @param {Element} el */
 function onlyWraps(el) {
-  const controls = `${CONTROL_SELECTOR},label:has(input),[role^=menuitem],[role=tab],[role=option],[role=combobox]`;
+  const controls = `${CONTROL_SELECTOR},label:has(input),[role^=menuitem],[role=tab],[role=option],[role=combobox],[role=radio],[role=switch],[role=slider]`;
+  let wraps = false;
   /** @param {Node} node @returns {boolean} */
-  const speaks = (node) =>
-    node instanceof Element
-      ? node.ariaHidden !== "true" && !node.matches(controls) && [...node.childNodes].some(speaks)
-      : node instanceof Text && /[^\s\u200b]/.test(node.data);
-  return !!el.querySelector(controls) && ![...el.childNodes].some(speaks);
+  const speaks = (node) => {
+    if (!(node instanceof Element)) return node instanceof Text && /[^\s\u200b]/.test(node.data);
+    if (node.ariaHidden === "true" || tagOf(node) === "style") return false;
+    if (!node.matches(controls)) return [...childrenOf(node)].some(speaks);
+    wraps ||= !!faceOf(node) || !!node.querySelector(controls);
+    return false;
+  };
+  return ![...childrenOf(el)].some(speaks) && wraps;
 }
 
 /** @param {Element} el @param {CSSStyleDeclaration} style @returns {string[]} The directions that hold more. */
 function scrollRoom(el, style) {
   const room = [];
   if (/auto|scroll/.test(style.overflowY)) {
-    if (el.scrollTop > 1) room.push("up");
-    if (el.scrollHeight - el.clientHeight - el.scrollTop > 2) room.push("down");
+    // A pane that fills from its foot, as a chat does, counts from there.
+    const [back, on] = style.flexDirection === "column-reverse" ? ["down", "up"] : ["up", "down"];
+    if (Math.abs(el.scrollTop) > 1) room.push(back);
+    if (el.scrollHeight - el.clientHeight - Math.abs(el.scrollTop) > 2) room.push(on);
   }
   if (/auto|scroll/.test(style.overflowX) && el.scrollWidth - el.clientWidth > 2) {
     const [back, on] = style.direction === "rtl" ? ["right", "left"] : ["left", "right"];

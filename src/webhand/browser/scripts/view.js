@@ -64,7 +64,7 @@ class Walk {
     if (!code && !/\S/.test(data)) return sheet.space();
     const repeats = scope.said && data.length < 2 * NAME_LIMIT && scope.said.includes(squash(data).toLowerCase());
     if (repeats && !sheet.wish.boxes) return sheet.space();
-    if (!isLegible(style) || !this.admits(scope)) return;
+    if (!isLegible(node, style) || !this.admits(scope)) return;
     const offset = this.path.length ? (sheet.wish.start?.[1] ?? 0) : 0;
     if (code || data.length > LINE_LIMIT) return writeLong(sheet, node, offset, scope);
     sheet.wrap(data.charCodeAt(0) <= 32 ? LINE_LIMIT : 2 * LINE_LIMIT);
@@ -85,7 +85,12 @@ class Walk {
       return display === "none" ? undefined : this.children(el, outer, style, true);
     const plain = isPlain(el);
     const sight = sightOf(el, tag, plain, display, style, outer, !!sheet.wish.boxes);
-    if (sight === "none") return display === "table-cell" ? this.separate(el, outer, passing) : undefined;
+    if (sight === "none") {
+      if (display === "table-cell") this.separate(el, outer, passing);
+      // A modal dialog is free of an `inert` around it.
+      else if (this.hidesBlocked && el.querySelector(":modal")) this.children(el, outer, style, false);
+      return;
+    }
     const role = plain && !hasOwnRole(tag) ? "" : roleOf(el);
     const mute = plain && !role && isMute(el, tag, style, outer);
     if (mute && display === "inline" && !this.above) return this.children(el, outer, style, sight === "seen");
@@ -163,8 +168,9 @@ class Walk {
     }
     if (el instanceof HTMLSlotElement) return this.visitAll([...childrenOf(el)], resume, scope, inked);
     const parent = shadowOf(el) ?? el;
+    const first = resume ?? firstOf(parent);
     let count = 0;
-    for (let node = resume ?? firstOf(parent); node && !sheet.done; node = nextOf(node)) {
+    for (let node = first; node && !sheet.done; node = nextOf(node)) {
       if (sheet.spatial && typeOf(node) === 1 && (++count > WIDE || sheet.skipping)) {
         const zone = this.spentZone(/** @type {Element} */ (node), scope);
         if (zone !== null) {
@@ -177,7 +183,15 @@ class Walk {
       }
       this.visit(node, scope, inked);
     }
-    if (parent === el) suspect(el, style);
+    if (parent !== el) return;
+    if (!first && seen && !scope.said && !scope.owned) this.generated(el, scope);
+    suspect(el, style);
+  }
+
+  /** The words that its style puts into an empty element. One letter is an icon. @param {Element} el @param {Scope} scope */
+  generated(el, scope) {
+    const text = decorated(el, "");
+    if (text && /\p{L}{2}|\p{N}/u.test(text) && this.admits(scope)) this.sheet.add(text, el, scope);
   }
 
   /** @param {Node[]} nodes @param {Node | null} resume @param {Scope} scope @param {CSSStyleDeclaration | null} style */
@@ -269,6 +283,13 @@ function rowFor(line, wish) {
   return [line.kind, line.pieces, line.zone, identityOf(line.node).id, line.offset, more];
 }
 
+/** The directions in which a frame's document holds more. @param {Element} page */
+function frameRoom(page) {
+  const fixed = [page, document.body ?? page].some((el) => /hidden|clip/.test(getComputedStyle(el).overflowY));
+  if (fixed || frameElement?.getAttribute("scrolling") === "no") return NONE;
+  return [...(scrollY > 1 ? ["up"] : []), ...(page.scrollHeight - innerHeight - scrollY > 2 ? ["down"] : [])];
+}
+
 /** @param {Wish} wish */
 function collect(wish) {
   const page = document.documentElement;
@@ -287,6 +308,7 @@ function collect(wish) {
     doubts: takeDoubts(),
     scrolled: walk.scrolled,
     cover: !walk.anyBlocked ? "" : layered.modal ? "dialog" : "overlay",
+    room: window === top ? NONE : frameRoom(document.scrollingElement ?? page),
     height: [scrollY, innerHeight, (document.scrollingElement ?? page).scrollHeight],
   };
 }
