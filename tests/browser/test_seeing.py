@@ -205,6 +205,10 @@ CASES = {
         <span onclick=1><slot></slot></span></label></template>On</x-b>""",
         ['@button "Go" @switch "On"'],
     ),
+    "component that takes its control's presses": (
+        "<p onclick=1><template shadowrootmode=open><button style='pointer-events:none'>Go</button></template></p>",
+        ['@clickable "Go" @button "Go"'],
+    ),
     "other presses": (
         "<b onpointerdown=1>Down</b><div onclick=1 style='height:400px'><b>Card</b></div>",
         ['@clickable "Down"', '@clickable "Card"'],

@@ -261,7 +261,7 @@ function nameOf(el, role) {
 
 const ICON =
   /(?:(?:^|\s)(?:ri|[pt]i|bxs?|ph|la|feather|\w+icons?)|(?:^|[\s-])(?:fa|bi|mdi|icon|lucide))-([a-z][\w-]*)/g;
-const MANNER = /^(solid|regular|light|bold|only|fw|lg|sm|xs|xl|spin|pulse|button|btn|wrapper|size)\b/;
+const MANNER = /^(solid|regular|light|bold|only|fw|lg|sm|xs|xl|spin|pulse|button|btn|wrapper|inner|container|size)\b/;
 
 /** @param {Element} el */
 const iconOf = (el) =>

@@ -129,6 +129,8 @@ function onlyWraps(el) {
     if (!(node instanceof Element)) return node instanceof Text && /[^\s\u200b]/.test(node.data);
     if (node.ariaHidden === "true" || tagOf(node) === "style") return false;
     if (!node.matches(controls)) return [...childrenOf(node)].some(speaks);
+    // A component may take the presses in its control's stead.
+    if (shadowOf(el) && getComputedStyle(node).pointerEvents === "none" && !isDisabled(node)) return true;
     wraps ||= !!faceOf(node) || !!node.querySelector(controls);
     return false;
   };
