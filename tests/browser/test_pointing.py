@@ -275,3 +275,13 @@ async def test_scrolling_moves_the_nearest_pane_and_reports_its_end(user):
     assert not (await user.do("scroll", target="#in", dy=100)).data.changed
     await user.do("scroll", dy=300)
     assert await user.js("scrollY") == 300
+
+
+async def test_a_button_that_is_drawn_anew_when_a_field_is_left_is_not_said_to_be_clicked(show):
+    page = await show(
+        "<input onblur='bar.innerHTML = bar.innerHTML'><p id=bar><button onclick='window.sent = true'>Send</button>"
+    )
+    await page.fill("input", "Ada")
+    outcome = await page.click("button")
+    assert "got no click" in outcome.message and await page.evaluate("window.sent") is None
+    assert (await page.click("button")).message.startswith("Clicked") and await page.evaluate("window.sent")

@@ -71,8 +71,8 @@ async def send(tab: Tab, events: Iterable[Event]) -> None:
             raise reply
 
 
-async def press_on(handle: Handle, point: Point, events: Callable[[Point], list[Event]]) -> tuple[Point, bool]:
-    """Send a press that lands on the element or on nothing. Gives where, and whether the element was restyled."""
+async def press_on(handle: Handle, point: Point, events: Callable[[Point], list[Event]]) -> tuple[Point, Json]:
+    """Send a press that lands on the element or on nothing. Gives where, and what `unguard` in the page saw."""
     frame, deadline = handle.document.frame, time.monotonic() + _CHASE
     guards = [(handle.document, handle.number)]
     guards += [(inner.parent.document, await inner.owner()) for inner in frame.lineage() if inner.parent]
@@ -82,7 +82,7 @@ async def press_on(handle: Handle, point: Point, events: Callable[[Point], list[
         await send(frame.tab, events(point))
         results = [await _unguard(document) for document, _ in guards]
         if all(result.get("verdict") != "miss" for result in results):
-            return point, results[0].get("restyled", False)
+            return point, results[0]
         if time.monotonic() > deadline:
             raise ActionError(f"{handle.element} keeps moving away from the pointer. Nothing was done.")
         point = await aim(handle, enabled=True, still=True)

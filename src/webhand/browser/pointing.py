@@ -27,9 +27,11 @@ class Pointing(Surface):
             point = await aim(handle, enabled=True)
             verb = {1: "Clicked", 2: "Double-clicked"}.get(count, f"Clicked {count} times")
             await action.begin(f"{verb if button == 'left' else f'{button.title()}-{verb.lower()}'} {handle.element}.")
-            _, action.restyled = await press_on(
-                handle, point, partial(clicks, button=button, count=count, modifiers=held)
-            )
+            _, seen = await press_on(handle, point, partial(clicks, button=button, count=count, modifiers=held))
+            action.restyled = seen.get("restyled", False)
+            if seen.get("lost") and button == "left":
+                cause = "the page removed it before the release, so it got no click"
+                action.outcome.message = f"Pressed {handle.element}, but {cause}."
         return action.outcome
 
     async def hover(self, target: Target) -> Outcome:

@@ -256,7 +256,7 @@ function liftPoint(id, [x, y]) {
   return [left + x * scale, top + y * scale];
 }
 
-/** @type {{id: number, verdict: "" | "hit" | "miss", look: string, outer: boolean, left?: {field: Element, place: string}} | null} */
+/** @type {{id: number, verdict: "" | "hit" | "miss", look: string, outer: boolean, clicked?: boolean, left?: {field: Element, place: string}} | null} */
 let guarded = null;
 
 /** @param {Element} el */
@@ -300,6 +300,7 @@ function checkPress(event) {
     const field = focused();
     if (hit && isField(field) && field !== el) guarded.left = { field, place: placeOf(el) };
   }
+  guarded.clicked ||= event.type === "click";
   // An icon that swaps its picture under the pointer has no size until the new one loads, so the click would miss.
   const pressed = event.type === "pointerup" && numbered.get(guarded.id)?.deref();
   if (pressed instanceof Element && (forget(), isBlankIcon(pressed) || wasPushedAway(pressed, event)))
@@ -327,8 +328,9 @@ function wasPushedAway(el, release) {
 }
 
 function unguard() {
-  const { id = 0, verdict, look } = guarded ?? {};
+  const { id = 0, verdict, look, left, clicked } = guarded ?? {};
   guarded = null;
   const el = numbered.get(id)?.deref();
-  return { verdict, restyled: el instanceof Element && lookOf(el) !== look };
+  const lost = !!left && !clicked && !el?.isConnected && focused() !== left.field;
+  return { verdict, lost, restyled: el instanceof Element && lookOf(el) !== look };
 }
