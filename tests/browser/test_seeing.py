@@ -441,3 +441,32 @@ async def test_read_gives_markdown_without_blanks_for_frames_and_panes(show, sit
         f"# Title\n\nSee [this]({site.url}/doc).\n\nFramed\n\n- One\n- Two\n\n"
         "| A | B |\n| --- | --- |\n|  | x\\|y |\n\n```\na\n\n  b\n```"
     )
+
+
+async def test_raised_and_struck_figures_do_not_pass_for_other_numbers(show):
+    page = await show(
+        "<p>10<sup>3</sup> m<sup>2</sup><p><del><b>$30.00</b></del> <i style='text-decoration:line-through'>$25</i> $20"
+    )
+    assert [line.text for line in (await page.snapshot()).lines] == ["10^3 m2", "~~$30.00~~ ~~$25~~ $20"]
+
+
+async def test_an_input_that_its_widget_keeps_out_of_sight_can_be_used(show):
+    page = await show(
+        """<label><span style="position:absolute; width:1px; height:1px; overflow:hidden"><input id=agree type=checkbox>
+        </span>Agree</label>
+        <div onmousedown="window.opened = true">Pick<input role=combobox aria-label=Land
+            style="opacity:0; width:1px; transform:scale(.01); position:relative; left:-100px"></div>
+        <div role=combobox aria-label=Size><select hidden><option>S<option selected>M</select>M</div>"""
+    )
+    agree, land, size = [one for one in (await page.snapshot()).elements if one.role != "clickable"]
+    await page.click(agree)
+    await page.click(land)
+    assert await page.evaluate("[agree.checked, window.opened]") == [True, True] and size.value == "M"
+
+
+async def test_a_drawn_list_keeps_its_ref_when_it_shows_the_choice(show):
+    widget = "<div><b>Select</b><input role=combobox oninput='previousSibling.innerText = value'></div>"
+    page = await show(widget * 2)
+    first = (await page.snapshot()).elements[0]
+    await page.type("Chile", first)
+    assert (await page.snapshot()).elements[0].ref == first.ref

@@ -261,22 +261,23 @@ function tickBoxOf(el) {
  * is drawn in its place. Null if there is nothing to see.
  */
 const faceOf = memo((/** @type {Element} */ el) => {
-  const holder = el instanceof HTMLTextAreaElement ? el.parentElement : null;
-  const clipped = holder?.offsetHeight === 0 && getComputedStyle(holder).overflow !== "visible";
+  const picked = el instanceof HTMLInputElement && /^(checkbox|radio|file)$/.test(el.type);
+  const holder = picked || el instanceof HTMLTextAreaElement ? el.parentElement : null;
+  const clipped = !!holder && holder.offsetHeight <= 1 && getComputedStyle(holder).overflow !== "visible";
   if (!clipped && isVisible(el)) return el;
   const parent = parentOf(el);
   if (!isField(el) || !parent || el.type === "hidden") return null;
-  const picked = ["checkbox", "radio", "file"].includes(el.type);
   const drawn = el.checkVisibility({ visibilityProperty: true }) && parent.checkVisibility(SEEN);
   const box = el.getBoundingClientRect();
   const glass = drawn && box.width > 1 && box.height > 1 && !isTuckedAway(el);
-  if (picked) return (glass ? el : null) ?? labelsOf(el).find(isVisible) ?? tickBoxOf(el);
+  if (picked) return (glass && !clipped ? el : null) ?? labelsOf(el).find(isVisible) ?? tickBoxOf(el);
   // A drawn list that cannot be searched keeps its input out of sight.
   if (el.role === "combobox" && !drawn && el.checkVisibility({ visibilityProperty: true }))
     return labelsOf(el).find(isVisible) ?? null;
   if (!drawn || el.tabIndex < 0 || el.ariaHidden === "true") return null;
-  // A drawn slider keeps its real input, clipped to nothing, inside its thumb.
-  if (el.type === "range" && !glass) return isVisible(parent) ? parent : null;
+  // A drawn slider, list or editor keeps its real input, shrunk to nothing, inside itself.
+  const kept = el.type === "range" || el.role === "combobox" || el.role === "textbox";
+  if (kept && !glass && !clipped && parent !== document.body && isVisible(parent)) return parent;
   // A code editor types into a speck of a text area, and draws the text itself.
   if (el instanceof HTMLTextAreaElement && boxOf(parent).height <= 1) {
     const editor = parentOf(parent);

@@ -382,6 +382,8 @@ function valueOf(el, role) {
     return veiled.has(el) && el.value ? "••••" : el.value;
   }
   if (el instanceof HTMLProgressElement || el instanceof HTMLMeterElement) return `${el.value}/${el.max}`;
+  const native = role === "combobox" && el.querySelector("select");
+  if (native) return valueOf(native, role);
   if (/^(textbox|searchbox|combobox)$/.test(role) && el instanceof HTMLElement)
     return el.innerText.replace(/^[\s\u200b]+|\s+$/g, "");
   return el.ariaValueText ?? el.ariaValueNow ?? "";

@@ -53,6 +53,20 @@ function isLegible(node, style) {
 /** @type {{style: CSSStyleDeclaration | null, is: boolean}} The last answer, since texts come in runs. */
 const legible = { style: null, is: true };
 
+const PRICE = /\p{Sc}|\d[.,]\d\d(?!\d)/u;
+
+/**
+ * A short text, marked where it would pass for another number: 10³ for 103, or a struck price for the present one.
+ * @param {string} text @param {Text} node @param {CSSStyleDeclaration} style
+ */
+function figure(text, node, style) {
+  const holder = /\d/.test(text) && node.parentElement;
+  if (!holder) return text;
+  if (tagOf(holder) === "sup") return /\d$/.test(holder.previousSibling?.textContent ?? "") ? "^" + text : text;
+  const struck = PRICE.test(text) && (style.textDecorationLine === "line-through" || holder.closest("del,s,strike"));
+  return struck ? text.replace(/\S(.*\S)?/s, "~~$&~~") : text;
+}
+
 /**
  * Write down what the element has to say, and tell its children. Returns whether they are to be visited.
  * @param {Element} el @param {string} role @param {CSSStyleDeclaration} style @param {Scope} scope

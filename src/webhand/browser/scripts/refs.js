@@ -66,6 +66,8 @@ function refOf(el) {
   }
   identity.link = link;
   identity.row = leads ? null : rowOf(el);
+  // A drawn list writes its choice beside its input, so only the next one can tell that it was reused.
+  if (identity.row && el.role === "combobox" && !isListed(identity.row)) identity.row = null;
   if (identity.row) {
     identity.marks = marksOf(identity.row);
     identity.key = keyOf(identity.row);

@@ -105,7 +105,7 @@ function listensForOthers(el, cursor) {
   if (cursor === "pointer") return false;
   /** @param {Element} child */
   const speaks = (child, style = getComputedStyle(child)) =>
-    isPressable(child) || style.cursor === "pointer" || takesTouch(style);
+    isPressable(child) || invites(style.cursor) || takesTouch(style);
   while (el.firstElementChild && el.childElementCount === 1 && !speaks(el.firstElementChild)) el = el.firstElementChild;
   // Among many, as in a calendar, a few may be out of use.
   const children = [...childElementsOf(el)].slice(0, 50);

@@ -68,7 +68,7 @@ class Walk {
     const offset = this.path.length ? (sheet.wish.start?.[1] ?? 0) : 0;
     if (code || data.length > LINE_LIMIT) return writeLong(sheet, node, offset, scope);
     sheet.wrap(data.charCodeAt(0) <= 32 ? LINE_LIMIT : 2 * LINE_LIMIT);
-    sheet.add(data, node, scope, 0, data.length);
+    sheet.add(data.length < 24 ? figure(data, node, style) : data, node, scope, 0, data.length);
   }
 
   /** @param {Element} el @param {Scope} outer @returns {void} */
