@@ -75,7 +75,7 @@ def shout(text: str) -> str:
 def not_three(page, output):
     return output.member != 3 or "That is taken."
 
-def broken(output): ...
+def broken(page, output): return 1 + ""
 """
 
 

@@ -20,6 +20,7 @@ PAGES = {
     "long page": ("/library/stdtypes.html", 5),
     "table": ("/table/10000", 3),
 }
+DRAWN = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 TASK = "Register {}: fill in all twelve fields, and submit the form."
 
 
@@ -50,7 +51,7 @@ async def browse(system):
         samples = []
         for _ in range(count):
             stamp = f"Stamp{next(stamps)}x"
-            await system.evaluate(f"(document.querySelector('h1').textContent = '{stamp}', document.body.offsetHeight)")
+            await system.evaluate(f"(document.querySelector('h1').textContent = '{stamp}', {DRAWN})")
             milliseconds, text = await timed(view())
             assert stamp in text, text[:2000]
             samples.append(milliseconds)

@@ -102,6 +102,14 @@ function childrenOf(el) {
   return (shadowOf(el) ?? el).childNodes;
 }
 
+/** As `childrenOf`, in a plain array, which is much quicker to go through. @param {Element} el */
+function nodesIn(el) {
+  if (el instanceof HTMLSlotElement) return childrenOf(el);
+  const nodes = [];
+  for (let node = firstOf(shadowOf(el) ?? el); node && nodes.length < 5000; node = nextOf(node)) nodes.push(node);
+  return nodes;
+}
+
 /** @param {Node} node @returns {Element | null} */
 function parentOf(node) {
   const parent = parentNodeOf(node);

@@ -188,7 +188,7 @@ const namingOf = (owner) => ({ owner, hidden: false, linked: false });
 function contentText(el, naming, style = getComputedStyle(el)) {
   let text = "";
   const transform = style.textTransform;
-  for (const child of childrenOf(el)) {
+  for (const child of nodesIn(el)) {
     if (text.length > NAME_LIMIT) break;
     if (child instanceof Text) text += transformed(child.substringData(0, 2 * NAME_LIMIT), transform);
     else if (child instanceof Element) text += partText(child, naming);

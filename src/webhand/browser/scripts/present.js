@@ -12,13 +12,13 @@ function isPlain(el) {
   return true;
 }
 
-/** Whether a plain element with no role has nothing to add to its content. @param {Element} el @param {string} tag @param {CSSStyleDeclaration} style @param {Scope} outer */
-const isMute = (el, tag, style, outer) =>
+/** Whether a plain element with no role has nothing to add to its content. @param {Element} el @param {string} tag @param {string} display @param {CSSStyleDeclaration} style @param {Scope} outer */
+const isMute = (el, tag, display, style, outer) =>
   tag !== "label" &&
   tag !== "svg" &&
   !HEADINGS.has(tag) &&
   !isListening(el) &&
-  !(outer.heard && takesTouch(style)) &&
+  !(outer.heard && (display !== "inline" || el instanceof SVGElement) && takesTouch(style)) &&
   (outer.owned || (!outer.pointer && !invites(style.cursor)));
 
 /**
@@ -42,16 +42,14 @@ function sightOf(el, tag, plain, display, style, outer, drawn) {
 /** Transparent letters may be filled with a background. @param {Node} node */
 const isPainted = (node) => [...lineage(node)].slice(0, 4).some((el) => getComputedStyle(el).backgroundClip === "text");
 
+/** @typedef {{style: CSSStyleDeclaration, legible?: boolean}} Ink How the texts of one element are drawn. */
+
 /** @param {Text} node @param {CSSStyleDeclaration} style */
 function isLegible(node, style) {
-  if (style === legible.style) return legible.is;
   const color = style.color;
   const clear = color.endsWith(", 0)") && color.startsWith("rgba") && !isPainted(node);
-  legible.style = style;
-  return (legible.is = !clear && style.fontSize !== "0px");
+  return !clear && style.fontSize !== "0px";
 }
-/** @type {{style: CSSStyleDeclaration | null, is: boolean}} The last answer, since texts come in runs. */
-const legible = { style: null, is: true };
 
 const PRICE = /\p{Sc}|\d[.,]\d\d(?!\d)/u;
 
@@ -98,15 +96,31 @@ function write(el, role, name, scope, sheet, place = el) {
   return facts;
 }
 
+const PHRASES = words("span code b i em strong small");
+
+/** Whether it holds one text, bare or in marks that only style it. @param {Element} el @returns {boolean} */
+function onlySays(el) {
+  const child = firstOf(el);
+  if (!child || nextOf(child)) return false;
+  if (!(child instanceof Element)) return child instanceof Text;
+  return PHRASES.has(tagOf(child)) && isPlain(child) && !isListening(child) && !shadowOf(child) && onlySays(child);
+}
+
 /**
  * Links that hold only text are most of the controls of a large page, so they get a short way and a short form.
  * @param {Element} el @param {CSSStyleDeclaration} style @param {Scope} scope @param {Sheet} sheet
  */
 function presentPlainLink(el, style, scope, sheet) {
-  const text = el.firstChild;
-  if (scope.blocked || scope.disabled || sheet.wish.boxes || !(text instanceof Text) || text.nextSibling) return false;
-  if (!(el instanceof HTMLAnchorElement) || !isPlain(el) || style.fontSize === "0px") return false;
-  const name = squash(decorated(el, transformed(text.data, style.textTransform)));
+  if (scope.blocked || scope.disabled || sheet.wish.boxes) return false;
+  if (!(el instanceof HTMLAnchorElement) || !isPlain(el) || !onlySays(el) || style.fontSize === "0px") return false;
+  const bare = firstOf(el);
+  const box = bare instanceof Text ? null : el.getBoundingClientRect();
+  if (box && (box.width <= 1 || box.height <= 1 || box.right < 0)) return false;
+  const name = squash(
+    bare instanceof Text
+      ? decorated(el, transformed(bare.data, style.textTransform))
+      : contentText(el, namingOf(el), style),
+  );
   const url = addressOf(el);
   if (name.length > SHOWN || !url || url.length > 2000 || !WORDED.test(name)) return false;
   sheet.wrap();

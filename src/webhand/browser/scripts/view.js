@@ -46,29 +46,29 @@ class Walk {
     return !(scope.blocked && this.hidesBlocked);
   }
 
-  /** @param {Node} node @param {Scope} scope @param {CSSStyleDeclaration | null} style Null if text is hidden here. */
-  visit(node, scope, style) {
+  /** @param {Node} node @param {Scope} scope @param {Ink | null} ink Null if text is hidden here. */
+  visit(node, scope, ink) {
     const { sheet, path } = this;
     if (sheet.cuts.size && !path.length) sheet.arrive(node);
     const type = typeOf(node);
     if (type === 1) this.element(/** @type {Element} */ (node), scope);
-    else if (type === 3 && style) this.text(/** @type {Text} */ (node), scope, style);
+    else if (type === 3 && ink) this.text(/** @type {Text} */ (node), scope, ink);
     if (path.length) path.length = 0;
   }
 
-  /** @param {Text} node @param {Scope} scope @param {CSSStyleDeclaration} style */
-  text(node, scope, style) {
+  /** @param {Text} node @param {Scope} scope @param {Ink} ink */
+  text(node, scope, ink) {
     const { sheet } = this;
     const data = node.data;
     const code = scope.kind === "code";
     if (!code && !/\S/.test(data)) return sheet.space();
     const repeats = scope.said && data.length < 2 * NAME_LIMIT && scope.said.includes(squash(data).toLowerCase());
     if (repeats && !sheet.wish.boxes) return sheet.space();
-    if (!isLegible(node, style) || !this.admits(scope)) return;
+    if (!(ink.legible ??= isLegible(node, ink.style)) || !this.admits(scope)) return;
     const offset = this.path.length ? (sheet.wish.start?.[1] ?? 0) : 0;
     if (code || data.length > LINE_LIMIT) return writeLong(sheet, node, offset, scope);
     sheet.wrap(data.charCodeAt(0) <= 32 ? LINE_LIMIT : 2 * LINE_LIMIT);
-    sheet.add(data.length < 24 ? figure(data, node, style) : data, node, scope, 0, data.length);
+    sheet.add(data.length < 24 ? figure(data, node, ink.style) : data, node, scope, 0, data.length);
   }
 
   /** @param {Element} el @param {Scope} outer @returns {void} */
@@ -92,7 +92,7 @@ class Walk {
       return;
     }
     const role = plain && !hasOwnRole(tag) ? "" : roleOf(el);
-    const mute = plain && !role && isMute(el, tag, style, outer);
+    const mute = plain && !role && isMute(el, tag, display, style, outer);
     if (mute && display === "inline" && !this.above) return this.children(el, outer, style, sight === "seen");
 
     const scope = { ...outer };
@@ -160,7 +160,7 @@ class Walk {
   /** @param {Element} el @param {Scope} scope @param {CSSStyleDeclaration} style @param {boolean} seen */
   children(el, scope, style, seen) {
     const { sheet, path } = this;
-    const inked = seen ? style : null;
+    const inked = seen ? { style, legible: undefined } : null;
     const resume = path.length ? path[path.length - 1] : null;
     if (scope.blocked && this.hidesBlocked) {
       this.anyBlocked = true;
@@ -194,10 +194,10 @@ class Walk {
     if (text && /\p{L}{2}|\p{N}/u.test(text) && this.admits(scope)) this.sheet.add(text, el, scope);
   }
 
-  /** @param {Node[]} nodes @param {Node | null} resume @param {Scope} scope @param {CSSStyleDeclaration | null} style */
-  visitAll(nodes, resume, scope, style) {
+  /** @param {Node[]} nodes @param {Node | null} resume @param {Scope} scope @param {Ink | null} ink */
+  visitAll(nodes, resume, scope, ink) {
     for (const node of nodes.slice(resume ? Math.max(0, nodes.indexOf(resume)) : 0))
-      if (!this.sheet.done) this.visit(node, scope, style);
+      if (!this.sheet.done) this.visit(node, scope, ink);
   }
 
   /** The zone of a child that need not be looked at, or null. @param {Element} el @param {Scope} scope */
