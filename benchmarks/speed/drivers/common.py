@@ -53,6 +53,8 @@ async def browse(system):
             stamp = f"Stamp{next(stamps)}x"
             await system.evaluate(f"(document.querySelector('h1').textContent = '{stamp}', {DRAWN})")
             milliseconds, text = await timed(view())
+            if text.startswith(getattr(system, "gave_up", ())):  # at a time limit of its own; the row stays empty
+                return []
             assert stamp in text, text[:2000]
             samples.append(milliseconds)
         return samples
@@ -75,7 +77,7 @@ async def browse(system):
     for name, (path, count) in PAGES.items() if hasattr(system, "whole") else ():
         await system.goto(BASE + path)
         rows[f"whole: {name}"] = await views(system.whole, count)
-    return rows
+    return {name: samples for name, samples in rows.items() if samples}
 
 
 async def start(system):

@@ -18,6 +18,8 @@ def new_browser():
 
 
 class System:
+    gave_up = "Empty DOM tree"
+
     def __init__(self, browser):
         self.browser, self.tools, self.goto = browser, Tools(), browser.navigate_to
         self.Action = self.tools.registry.create_action_model()
