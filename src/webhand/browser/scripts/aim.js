@@ -305,10 +305,23 @@ function checkPress(event) {
   const pressed = event.type === "pointerup" && numbered.get(guarded.id)?.deref();
   if (pressed instanceof Element && (forget(), isBlankIcon(pressed) || wasPushedAway(pressed, event)))
     guarded.verdict = "miss";
+  if (event.type === "click" && guarded.verdict === "hit" && fellThrough(guarded.id, event)) guarded.verdict = "miss";
   if (guarded.verdict === "miss") {
     event.preventDefault();
     event.stopImmediatePropagation();
   }
+}
+
+/** @type {WeakSet<Element>} Each gets one more try, since a page may also send a click outwards on purpose. */
+const fallen = new WeakSet();
+
+/** Whether a click went to what holds an icon, which had no size for a moment. @param {number} id @param {Event} click */
+function fellThrough(id, { target }) {
+  const el = numbered.get(id)?.deref();
+  if (!(el instanceof Element && target instanceof Element) || target === el || !target.contains(el)) return false;
+  const style = getComputedStyle(el);
+  const pictured = el instanceof HTMLImageElement || style.content.startsWith("url(");
+  return pictured && style.pointerEvents !== "none" && !fallen.has(el) && !!fallen.add(el);
 }
 
 /** @param {Element} el */
