@@ -18,10 +18,11 @@ _LONGEST_REASON = 2000  # characters
 
 def refuse_unfit_check(check: Any) -> None:
     """Now, and not once the run has sent its forms."""
+    if check is None:
+        return
     try:
         with suppress(ValueError):  # it has no signature to read
-            if check is not None:
-                inspect.signature(check, follow_wrapped=False).bind("page", "output")
+            inspect.signature(check, follow_wrapped=False).bind("page", "output")
     except TypeError:
         raise UsageError("check is a function of two arguments: def check(page, output).") from None
 

@@ -83,7 +83,7 @@ class Action:
             return True
         finally:
             self.tab.busy.release()
-            if self.tab.space.settings.attached or not self.tab.space.settings.headless:  # a person may need it
+            if not self.tab.space.settings.unseen:  # a person may need it
                 await self.tab.catch_choosers(False)
 
     async def _observe(self, settler: Settler) -> None:

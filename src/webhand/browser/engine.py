@@ -96,8 +96,7 @@ class Engine:
             stack.callback(self._spaces.clear)
             connection, ended = await self._start(stack), asyncio.Event()
             self._interception = Interception(connection.root, self.settings.proxy, self._spaces.values())
-            private = self.settings.headless and not self.settings.attached
-            self.clipboard = Clipboard(self._spaces.values(), empty=private)
+            self.clipboard = Clipboard(self._spaces.values(), empty=self.settings.unseen)
             connection.root.on("Target.attachedToTarget", lambda event: self._attached(connection, event))
             connection.root.on("ended", lambda _: ended.set())
             started.set_result(connection)

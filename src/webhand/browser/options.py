@@ -72,6 +72,7 @@ class Settings:
         visits: Where a tab may go; None for anywhere.
         requests: Where any request may go; None for anywhere.
         headers: Those that are for some sites only.
+        unseen: No person has its window, or shares its clipboard.
         lasting: Whether the cookies are ones that outlive webhand.
     """
 
@@ -80,6 +81,7 @@ class Settings:
         self.options = cast(BrowserOptions, given)
         self.headless: bool = given.get("headless", True)
         self.attached = "cdp_url" in given
+        self.unseen = self.headless and not self.attached
         self.lasting = self.attached or "profile" in given
         self.proxy = _proxy(given["proxy"]) if "proxy" in given else None
 

@@ -69,7 +69,7 @@ class Workspace:
             self.root.on(event, handler)
         saving = {"behavior": "allowAndName", "downloadPath": str(self.staging), "eventsEnabled": True}
         self.root.send("Browser.setDownloadBehavior", saving | self.scope)
-        if self.settings.headless and not self.settings.attached:
+        if self.settings.unseen:
             # Chromium lets any page's Copy button work; only its headless shell has to be told.
             copying = {"permission": {"name": "clipboard-write"}, "setting": "granted"}
             self.root.send("Browser.setPermission", copying | self.scope)
@@ -100,7 +100,7 @@ class Workspace:
         if len(self.tabs) >= MOST_TABS:
             raise RefusedError(f"{MOST_TABS} tabs are open, which is the limit. Close some with close_tab.")
         # In a window of its own a tab is drawn even while another is active.
-        window = {"newWindow": True} if self.settings.headless and not self.settings.attached else {}
+        window = {"newWindow": True} if self.settings.unseen else {}
         id = (await self.root.send("Target.createTarget", {"url": "about:blank", **window, **self.scope}))["targetId"]
         await self.news.until(lambda: any(tab.main.id == id for tab in self.tabs) or self.root.ended, 10)
         tab = next((tab for tab in self.tabs if tab.main.id == id), None)

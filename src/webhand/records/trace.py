@@ -88,9 +88,8 @@ class Trace:
                 ok, text = call.result.ok, call.result.text
                 self._write("result", step=event.step, id=mask(call.id), ok=ok, text=text, seconds=call.seconds)
                 if not ok and call.id not in self._pictured and self._acts(call.name):
-                    await self._picture(
-                        self._box.browser.active, call.id, "after"
-                    )  # it was turned away before it could run
+                    # It was turned away before it could run.
+                    await self._picture(self._box.browser.active, call.id, "after")
                 self._pictured.discard(call.id)
             case events.RunFinished(result=result):
                 told = {key: value for key, value in result.to_dict().items() if key != "steps"}

@@ -73,8 +73,7 @@ class Writer:
         used = {copy.result for step in self.steps for copy in step.reads.values()}
         for number, moment in enumerate(self.moments[:-1], 1):
             if number not in used and (moment.call.name == "ask_user" or moment.text in ("true", "false")):
-                self._reads += 1
-                self.steps[number].reads[f"@{self._reads}"] = Copy(result=number, was=moment.text.strip())
+                self._add_read(self.steps[number], Copy(result=number, was=moment.text.strip()))
 
     def _add_reactions(self) -> None:
         """Last, when it is known which texts are data. One that a later step reads may be anything at this one."""
@@ -135,8 +134,7 @@ class Writer:
             return
         for moment, step in zip(reversed(self.moments), reversed(self.steps), strict=True):
             if moment.before and (found := copies.from_page(option, moment.before, self.givens)):
-                self._reads += 1
-                step.reads[f"@{self._reads}"] = found.model_copy(update={"was": squash(option)})
+                self._add_read(step, found.model_copy(update={"was": squash(option)}))
                 return
 
     def _is_offered(self, value: str) -> bool:
@@ -260,11 +258,16 @@ class Writer:
             return None
         known = next((name for name, copy in step.reads.items() if copy == found), None)
         if known is None:
-            self._reads += 1
-            step.reads[known := f"@{self._reads}"] = found
+            known = self._add_read(step, found)
             if isinstance(value, str | int | float) and str(value) not in self.givens.values.values():
                 self.givens.values[known] = str(value)
         return f"%{known}%"
+
+    def _add_read(self, step: FlowStep, copy: Copy) -> str:
+        """Gives its name."""
+        self._reads += 1
+        step.reads[name := f"@{self._reads}"] = copy
+        return name
 
     def _is_about(self, copy: Copy) -> bool:
         """Some digit is on most pages. It is no proof that a count was read there, unless its label was asked for."""
