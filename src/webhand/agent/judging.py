@@ -12,6 +12,7 @@ from webhand.records.steps import CallRecord, Reason
 from webhand.threads import call_back
 from webhand.toolbox.toolbox import Toolbox
 from webhand.tools.result import ToolResult
+from webhand.tools.signature import UNEVALUATED
 
 _LONGEST_REASON = 2000  # characters
 
@@ -22,7 +23,7 @@ def refuse_unfit_check(check: Any) -> None:
         return
     try:
         with suppress(ValueError):  # it has no signature to read
-            inspect.signature(check, follow_wrapped=False).bind("page", "output")
+            inspect.signature(check, follow_wrapped=False, **UNEVALUATED).bind("page", "output")
     except TypeError:
         raise UsageError("check is a function of two arguments: def check(page, output).") from None
 

@@ -23,11 +23,11 @@ _INJECTED = {
     "Context": "webhand.tools.context",
 }
 
-_UNEVALUATED: dict[str, Any] = {}
+UNEVALUATED: dict[str, Any] = {}
 if sys.version_info >= (3, 14):  # a hint needs no quotes to name what is not defined, and must not raise for it
     from annotationlib import Format
 
-    _UNEVALUATED["annotation_format"] = Format.FORWARDREF
+    UNEVALUATED["annotation_format"] = Format.FORWARDREF
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def read_signature(function: Any) -> Signature:
     if any(inspect.isgeneratorfunction(f) or inspect.isasyncgenfunction(f) for f in (function, inner)):
         raise UsageError(f"{name} is a generator, but a tool has one result. Return a list instead.")
     try:
-        found = list(inspect.signature(function, **_UNEVALUATED).parameters.values())
+        found = list(inspect.signature(function, **UNEVALUATED).parameters.values())
     except ValueError as error:
         raise UsageError(f"{name} has no signature to read. Call it from a function of your own.") from error
     scope = getattr(function, "__qualname__", "").rpartition(".")[0]
