@@ -48,13 +48,13 @@ def test_a_mistake_in_the_set_up_names_the_fix(secrets, variables, message):
 
 
 def test_what_went_into_a_password_field_goes_into_no_other_field():
-    secrets = vault(password="hunter2!", user="ann@shop.example")
+    secrets = vault(pin="hunter2!", user="ann@shop.example")
     secrets.reveal("%user%", HERE, password_field=False)
-    secrets.reveal("%password%", HERE, password_field=True)
+    secrets.reveal("%pin%", HERE, password_field=True)
     with pytest.raises(RefusedError, match="only into password fields"):
-        secrets.reveal("mine is %password%", HERE, password_field=False)
-    assert secrets.reveal("%password%", HERE, password_field=True) == "hunter2!"
-    assert secrets.reveal("%password%", HERE) == "hunter2!"
+        secrets.reveal("%pin%", HERE, password_field=False)
+    assert secrets.reveal("%pin%", HERE, password_field=True) == "hunter2!"
+    assert secrets.reveal("%pin%", HERE) == "hunter2!"
     assert secrets.reveal("%user%", HERE, password_field=False) == "ann@shop.example"
 
 
@@ -121,3 +121,18 @@ def test_the_model_and_the_logs_see_names_and_sites_but_no_value():
         secrets.reveal("%password%", "https://b.example/?p=hunter2!")
     shown = f"{given} {given['password']} {given['code']} {secrets} {refusal.value!r}"
     assert "hunter2" not in shown and SEED not in shown
+
+
+@pytest.mark.parametrize(
+    "name", ["password", "passwd", "pwd", "pw", "db_password", "adminPassword", "passphrase", "DB_PASS2", "userpwd"]
+)
+def test_a_secret_that_is_named_as_a_password_goes_only_into_password_fields(name):
+    secrets = vault(**{name: "hunter2!"})
+    with pytest.raises(RefusedError, match=r"only into password fields.*anywhere=True"):
+        secrets.reveal(f"%{name}%", HERE, password_field=False)
+    assert secrets.reveal(f"%{name}%", HERE, password_field=True) == "hunter2!"
+
+
+@pytest.mark.parametrize("name", ["passport", "passenger", "compass", "pass_number", "passwordless_email"])
+def test_other_names_go_into_ordinary_fields(name):
+    assert vault(**{name: "x-1234"}).reveal(f"%{name}%", HERE, password_field=False) == "x-1234"

@@ -179,7 +179,8 @@ async def test_a_variable_that_spells_a_placeholder_stays_that_text_everywhere(b
         ("done", {"output": "%note%", "success": True}),
     )
     agent = Agent(model, browser=browser, tools=[own], secrets={"password": PASSWORD}, variables={"note": note})
-    url = spying(site, "".join(f"<input id={id}>" for id in ("typed", "own", "acted", "note", "pw")))
+    fields = "".join(f"<input id={id}>" for id in ("typed", "own", "acted", "note"))
+    url = spying(site, fields + "<input id=pw type=password>")
     result = await agent.run("Post %note%.", url=url)
     assert typed(site) == {"typed": note, "own": f"<{note}>", "acted": note, "note": note, "pw": PASSWORD}
     assert got == [note, f"<{note}>"] and result.output == note and site.seen("/")[-1].query == {"q": note}

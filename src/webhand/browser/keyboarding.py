@@ -59,7 +59,9 @@ class Keyboarding(Surface):
                     reveal(text, secrets, facts)
                 if handle.point or not await field.document.call("focusField", field.number, "end"):
                     await press_on(handle, point, clicks)
-            receiver = Receiver(*await focus_of(action.tab), text, secrets)
+            receiver = Receiver(*await focus_of(action.tab), text, secrets, appends=True)
+            if receiver.secret and ("\t" in text or "\n" in text.rstrip("\n")):
+                raise RefusedError("Keys with a secret must stay in one field: no tab or line break. Use fill.")
             action.outcome.element = receiver.handle.element
             where = "with no field in focus" if receiver.focus["idle"] else f"into {receiver.handle.element}"
             action.outcome.message = (
@@ -101,22 +103,20 @@ class Keyboarding(Surface):
 class Receiver:
     """The element that has the keyboard, and the text for it. Secrets are filled in here, for this element alone."""
 
-    def __init__(self, handle: Handle, focus: Json, text: str, secrets: Vault | None) -> None:
+    def __init__(self, handle: Handle, focus: Json, text: str, secrets: Vault | None, *, appends: bool = False) -> None:
         self.handle, self.focus, self.tab = handle, focus, handle.document.frame.tab
         self.secret = bool(secrets and secrets.secrets_in(text))
         self.hidden = self.secret or bool(focus["password"])
-        if self.secret and ("\t" in text or "\n" in text.rstrip("\n")):
-            raise RefusedError("Text with a secret must stay in one field: no tab or line break. Fill each field.")
         if self.secret and not focus["typed"]:
             raise RefusedError(f"A secret goes only into a field, and the focus is on {handle.element}.")
-        self.text = reveal(text, secrets, focus)
+        self.text = reveal(text, secrets, focus, appended=appends and focus["keepsText"])
 
     async def check(self) -> None:
         """The page may move the focus at any moment, and a secret must not follow it."""
         if not self.secret:
             return
         focus = await self.handle.document.call("veilFocus")
-        same = all(focus[fact] == self.focus[fact] for fact in ("origin", "password", "typed"))
+        same = all(focus[fact] == self.focus[fact] for fact in ("origin", "password", "search", "multiline", "typed"))
         if not (same and focus["active"] and (focus["facts"][0] == self.handle.number or focus["boxed"])):
             raise RefusedError("The page moved the focus away from the field, so the secret was not typed on.")
 
@@ -144,8 +144,15 @@ class Receiver:
             await send(self.tab, chord("Backspace"))
 
 
-def reveal(text: str, secrets: Vault | None, facts: Json) -> str:
+def reveal(text: str, secrets: Vault | None, facts: Json, *, appended: bool = False) -> str:
     """`facts` are the in-page script's, about the field that is to get the text."""
     if secrets is None:
         return text
-    return secrets.reveal(text, str(facts["origin"]), password_field=bool(facts["password"]))
+    return secrets.reveal(
+        text,
+        str(facts["origin"]),
+        password_field=facts["password"],
+        search_box=facts["search"],
+        multiline=facts["multiline"],
+        appended=appended,
+    )

@@ -9,7 +9,7 @@ from importlib.resources import files
 NAME = f"_{secrets.token_hex(8)}"
 
 _SEEING = ("dom", "names", "refs", "paths", "layers", "doubts", "uses", "lines", "flow", "present", "view")
-_ISOLATED = (*_SEEING, "quiet", "aim", "scroll", "forms", "main")
+_ISOLATED = (*_SEEING, "quiet", "aim", "scroll", "purposes", "forms", "main")
 
 
 @cache

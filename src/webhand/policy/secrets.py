@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pyotp import TOTP
 
 _NAME = re.compile(r"[^\W\d][\w.-]*")
+_PASSWORD_NAME = re.compile(r"pass ?(word(?!less)|wd|phrase)|pwd|\bpsw\b|\bpw\b|\bpass$")
 _SHORTEST_PART = 4  # letters and digits
 
 
@@ -25,12 +26,19 @@ class Secret:
     Args:
         value: The password, key or other text.
         domains: Where it may go. By default `allowed_domains`, or else the host of the run's `url`.
+        anywhere: Let it go into any field of those sites, and among other text. By default it must be the whole
+            value of a one-line field that is not a search box, and a password goes only into a password field.
     """
 
     _kind = "secret"
 
-    def __init__(self, value: str, domains: Domains | Iterable[str] | str | None = None) -> None:
+    def __init__(
+        self, value: str, domains: Domains | Iterable[str] | str | None = None, *, anywhere: bool = False
+    ) -> None:
+        if not isinstance(anywhere, bool):
+            raise UsageError(f"anywhere must be True or False, not a {type(anywhere).__name__}.")
         self._value = value
+        self.anywhere = anywhere
         self.domains = domains if domains is None or isinstance(domains, Domains) else Domains(domains)
 
     def __repr__(self) -> str:
@@ -49,12 +57,15 @@ class Totp(Secret):
     Args:
         seed: The base32 key that the site showed, or the `otpauth://` address in its QR code.
         domains: As for `Secret`.
+        anywhere: As for `Secret`.
     """
 
     _kind = "two-factor code"
 
-    def __init__(self, seed: str, domains: Domains | Iterable[str] | str | None = None) -> None:
-        super().__init__(seed, domains)
+    def __init__(
+        self, seed: str, domains: Domains | Iterable[str] | str | None = None, *, anywhere: bool = False
+    ) -> None:
+        super().__init__(seed, domains, anywhere=anywhere)
         generator = _generator(seed) if isinstance(seed, str) else None
         if generator is None:
             raise UsageError(
@@ -103,7 +114,9 @@ class Vault:
         self.variables = {name: str(value) for name, value in variables.items()}
         self._secrets = {name: s if isinstance(s, Secret) else Secret(s) for name, s in secrets.items()}
         self._domains: dict[str, Domains] = {}
-        self._passwords: set[str] = set()
+        self._passwords = {
+            name for name, secret in self._secrets.items() if _says_password(name) and not isinstance(secret, Totp)
+        }
         self._literals: dict[str, str] = {}
         self._masker = Masker(self.names)
         for name, secret in self._secrets.items():
@@ -161,13 +174,25 @@ class Vault:
         """The names of the secrets that `reveal` would fill in."""
         return list(dict.fromkeys(match[1] for match in self._holes(text)))
 
-    def reveal(self, text: str, url: str, *, password_field: bool | None = None) -> str:
+    def reveal(
+        self,
+        text: str,
+        url: str,
+        *,
+        password_field: bool | None = None,
+        search_box: bool = False,
+        multiline: bool = False,
+        appended: bool = False,
+    ) -> str:
         """Fill in the secrets, for text that is about to go to `url`.
 
         Args:
             text: Text with placeholders.
             url: The address or origin of the frame that will get it.
             password_field: Whether it goes into a password field; None if it goes into no field.
+            search_box: Whether the field is a search box.
+            multiline: Whether the field takes several lines.
+            appended: Whether the field holds text that will stay.
         """
         names = self.secrets_in(text)
         for name in names:
@@ -175,8 +200,21 @@ class Vault:
                 raise RefusedError(
                     f"%{name}% is only for {self._domains[name]}, and this is {self.mask(site_of(url))}."
                 )
-            if password_field is False and name in self._passwords:
-                raise RefusedError(f"%{name}% is a password, and goes only into password fields.")
+            if password_field is None or self._secrets[name].anywhere:
+                continue
+            if name in self._passwords and not password_field:
+                reason = "is a password, and goes only into password fields"
+            elif search_box:
+                reason = "is a secret, and this field is a search box"
+            elif multiline:
+                reason = "is a secret, and goes only into one-line fields"
+            elif text.rstrip("\r\n") != f"%{name}%":  # a line break at the end presses Enter
+                reason = "is a secret, and must be the field's whole value, with no other text"
+            elif appended:
+                reason = "is a secret, and must be the field's whole value, but the field already holds text. Use fill"
+            else:
+                continue
+            raise RefusedError(f"%{name}% {reason}. The user can allow this with Secret(..., anywhere=True).")
         if password_field:
             self._passwords.update(names)
         values = {name: self._secrets[name]._current() for name in names}
@@ -219,6 +257,12 @@ class Vault:
         if value not in self._literals:
             self._masker.add(name, value)
             self._literals[value] = name
+
+
+def _says_password(name: str) -> bool:
+    """True for `db_pass` and `adminPassword`, but not for `passport`."""
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)
+    return bool(_PASSWORD_NAME.search(" ".join(words).lower()))
 
 
 def _core(text: str) -> str:

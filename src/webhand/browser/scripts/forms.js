@@ -48,8 +48,7 @@ function inspectField(id) {
       (el.hasAttribute("readonly") && !/readonly/i.test(el.getAttribute("onfocus") ?? "")) ||
       el.ariaReadOnly === "true",
     suggests: !!input?.list,
-    password: isPassword(el),
-    origin,
+    ...purposeOf(el),
     held: kindOf(el) ? heldBy(identityOf(el).id) : null,
     commits: waitsForChange(el),
   };
@@ -81,8 +80,8 @@ function inspectFocus() {
   return {
     facts: describe(el),
     typed,
-    password: isPassword(el),
-    origin,
+    ...purposeOf(el),
+    keepsText: keepsText(el),
     idle: el === document.body && !typed,
     active: document.hasFocus(),
     boxed,

@@ -364,14 +364,6 @@ function textBeside(el, after) {
 /** @type {WeakSet<Element>} Fields that hold or once held a password or a secret, even if the page unveils them. */
 const veiled = new WeakSet();
 
-/** @param {Element} el */
-function isPassword(el) {
-  return (
-    el instanceof HTMLInputElement &&
-    (el.type === "password" || getComputedStyle(el).getPropertyValue("-webkit-text-security") !== "none")
-  );
-}
-
 /** @param {Element} el @param {string} role @returns {string} */
 function valueOf(el, role) {
   if (el instanceof HTMLSelectElement) return [...el.selectedOptions].map((option) => option.label).join(", ");
