@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypedDict
 
+from webhand.agent.access import allow_named
 from webhand.agent.brief import Brief, Limits
 from webhand.agent.ending import done_tool
 from webhand.agent.following import Following
@@ -18,6 +19,7 @@ from webhand.browser.options import StrPath
 from webhand.models.choice import NO_MODEL
 from webhand.models.client import Client, Meter
 from webhand.policy.addresses import fill_address
+from webhand.policy.private import PrivateAccess
 from webhand.records.events import Event, RunFinished, RunStarted
 from webhand.records.observers import Observers
 from webhand.records.steps import Reason, RunResult, Step
@@ -67,6 +69,7 @@ class _Sequel:
     history: "History | None"
     vault: "Vault"
     url: str | None
+    private_access: PrivateAccess | None
 
 
 @dataclass
@@ -132,7 +135,8 @@ def _prepare(
     url = options.get("url") or (flow.url if flow else None)
     url = url and fill_address(url, variables)
     home = (sequel.url if sequel else None) or url  # a secret stays with the site of the conversation's start
-    box = Toolbox(Scope(setup.agent, steps, home, choose_tools(own, [done]), meters[-1], earlier), **own)
+    access = PrivateAccess(sequel.private_access if sequel else None)
+    box = Toolbox(Scope(setup.agent, steps, home, choose_tools(own, [done]), meters[-1], earlier, access), **own)
     listeners: list[Callable[[Event], object]] = [observers, *filter(None, [options.get("on_event")])]
 
     async def emit(event: Event) -> None:
@@ -141,6 +145,7 @@ def _prepare(
 
     mode = own.get("mode", "dom")
     brief = Brief(task, url, setup.instructions, options.get("check"), None if output is None else reader, mode)
+    allow_named(access, brief, box, own.get("search_url"), flow)
     run = Run(brief, box, meters, setup.limits, steps, emit)
     if sequel and sequel.history and not browser.pages:
         run.opening.append(NOTES["browser_closed"])
@@ -172,6 +177,8 @@ def _conclude(run: Run, sequel: _Sequel | None, blocked: list[str], seconds: flo
         attachments=list(dict.fromkeys([*run.files, *(path for one in results for path in one.attachments)])),
         seconds=seconds,
         blocked=list(map(box.vault.mask, blocked)),
-        _sequel=_Sequel(box.browser, run.history, box.vault, (sequel.url if sequel else None) or run.brief.url),
+        _sequel=_Sequel(
+            box.browser, run.history, box.vault, (sequel.url if sequel else None) or run.brief.url, box.private_access
+        ),
         _mask=box.vault.mask,
     )

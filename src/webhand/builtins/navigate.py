@@ -17,7 +17,14 @@ def checked(url: str, browser: Browser, context: Context) -> str:
     """The address that a model asked for, if it may go there."""
     if names := context.secrets.secrets_in(url) or context.secrets.secrets_in(unquote(url)):
         raise RefusedError(f"%{names[0]}% is a secret, and never goes into an address.")
-    return check_address(url, browser.settings.visits)
+    return _permitted(url, browser, context)
+
+
+def _permitted(url: str, browser: Browser, context: Context) -> str:
+    url = check_address(url, browser.settings.visits)
+    if context.private_access:
+        context.private_access.check(url, browser.settings.visits)
+    return url
 
 
 async def _check_history(by: int, page: Page, browser: Browser, context: Context) -> None:
@@ -26,7 +33,7 @@ async def _check_history(by: int, page: Page, browser: Browser, context: Context
     if 0 <= (index := history["currentIndex"] + by) < len(history["entries"]):
         url = history["entries"][index]["url"]
         if url != context.start_url and not (url.startswith("file:") and page.url.startswith("file:")):
-            check_address(url.removeprefix("blob:"), browser.settings.visits)
+            _permitted(url.removeprefix("blob:"), browser, context)
 
 
 @tool(timeout=330)

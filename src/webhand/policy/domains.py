@@ -53,6 +53,11 @@ class Domains:
             address = _parse(address.pathname)
         return address is not None and any(rule.covers(address) for rule in self._rules)
 
+    def names(self, url: str) -> bool:
+        """Whether a pattern with a host of its own covers the address. `*` allows every host, and names none."""
+        address = _parse(url)
+        return address is not None and any(site.host and site.covers(address) for site in self._sites)
+
     def bypass_rules(self) -> list[str]:
         """The same set, as Chromium's proxy bypass list spells it."""
         if self._anywhere:
@@ -68,7 +73,7 @@ class Domains:
 
 def check_address(url: str, allowed: Domains | None) -> str:
     """The address that a model asked for, completed and normalised; `RefusedError` if it is off limits."""
-    address = _complete(url)
+    address = complete_address(url)
     if address is None:
         raise RefusedError("That is not a web address. Give a full one, such as https://example.com/page.")
     if address.protocol == "about:" and address.pathname == "blank":
@@ -79,8 +84,8 @@ def check_address(url: str, allowed: Domains | None) -> str:
                 f"{address.protocol[:40]} addresses are refused unless allowed_domains names them. "
                 "Use an http or https address."
             )
-    elif (ip := _ip(address.hostname)) and ip.is_link_local:
-        if not (allowed and any(site.host and site.covers(address) for site in allowed._sites)):
+    elif (ip := ip_of(address.hostname)) and ip.is_link_local:
+        if not (allowed and allowed.names(address.href)):
             raise RefusedError(f"{address.origin} is link-local: refused unless allowed_domains names it.")
     elif allowed and not allowed.allows(address.href):
         raise RefusedError(f"{address.origin[:200]} is outside allowed_domains ({allowed}).")
@@ -89,7 +94,7 @@ def check_address(url: str, allowed: Domains | None) -> str:
 
 def host_pattern(url: str) -> str:
     """The pattern for this address's host alone. An http address may move up to https, never down."""
-    address = _complete(url)
+    address = complete_address(url)
     if address is None:
         raise UsageError("url is not a web address. Give a full one, such as https://example.com/page.")
     if address.protocol not in _WEB:
@@ -103,9 +108,9 @@ def host_pattern(url: str) -> str:
 
 def family_pattern(url: str) -> str:
     """As `host_pattern`, with the hosts below that one. `www.example.com` stands for `example.com`."""
-    pattern, address = host_pattern(url), _complete(url)
+    pattern, address = host_pattern(url), complete_address(url)
     host = _host(address) if address and address.protocol in _WEB else ""
-    if "." not in host or _ip(host) or _is_loopback(host):
+    if "." not in host or ip_of(host) or _is_loopback(host):
         return pattern
     return pattern.removesuffix(host) + "*." + (host.removeprefix("www.") if host.count(".") > 1 else host)
 
@@ -133,7 +138,7 @@ class _Site:
 
     def bypass_rules(self) -> Iterator[str]:
         hosts = [self.host or "*", *([f"*.{self.host}"] if self.below else [])]
-        if self.host and not _ip(self.host):
+        if self.host and not ip_of(self.host):
             hosts += [f"{host}." for host in hosts]
         port = "" if self.port is None else f":{self.port}"
         for scheme, host in product(self.schemes, hosts):
@@ -176,7 +181,7 @@ def _site(pattern: str) -> _Site | None:
         address = _parse(f"https://{host}")
         host = _host(address) if address else ""
         # The standard lets a host hold `,` and `;`, which would start another rule in a bypass list.
-        if not re.fullmatch(r"[\w-]+(\.[\w-]+)*|\[.+\]", host) or (match["below"] and _ip(host)):
+        if not re.fullmatch(r"[\w-]+(\.[\w-]+)*|\[.+\]", host) or (match["below"] and ip_of(host)):
             return None
     scheme = match["scheme"] or ("http*" if host and _is_loopback(host) else "https")
     schemes = _SCHEMES.get(scheme.lower())
@@ -212,7 +217,8 @@ def _mapped(host: str) -> str:
     return mapped if re.fullmatch(r"\[[\da-f:.]+\]", mapped) else host
 
 
-def _complete(url: str) -> URL | None:
+def complete_address(url: str) -> URL | None:
+    """Parse an address that may lack its scheme. None if it cannot be read."""
     url = re.sub(r"[\t\n\r]", "", url.strip(_BLANKS))  # as the parser will, before we look for a scheme
     if _HAS_SCHEME.match(url):
         return _parse(url)
@@ -229,7 +235,8 @@ def _port(address: URL) -> int:
     return int(address.port or _PORTS[_WEB[address.protocol]])
 
 
-def _ip(host: str) -> IPv4Address | IPv6Address | None:
+def ip_of(host: str) -> IPv4Address | IPv6Address | None:
+    """The IP address that a parsed host is, or None for a name. An IPv4-mapped address gives its IPv4 form."""
     try:
         ip = ip_address(host.strip("[]"))
     except ValueError:
@@ -238,5 +245,5 @@ def _ip(host: str) -> IPv4Address | IPv6Address | None:
 
 
 def _is_loopback(host: str) -> bool:
-    ip = _ip(host)
+    ip = ip_of(host)
     return ip.is_loopback if ip else host.rpartition(".")[2] == "localhost"

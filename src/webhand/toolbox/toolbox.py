@@ -16,6 +16,7 @@ from webhand.builtins import BUILTINS
 from webhand.errors import ArgumentError, RefusedError, StaleRefError, UsageError, WebhandError
 from webhand.models.client import Client, Meter
 from webhand.policy.domains import Domains, host_pattern
+from webhand.policy.private import PrivateAccess
 from webhand.policy.secrets import Vault
 from webhand.threads import call_back
 from webhand.toolbox.admission import Admission
@@ -64,6 +65,7 @@ class Scope:
     offer: Offer | None = None
     model: Meter | None = None
     vault: Vault | None = None
+    private_access: PrivateAccess | None = None
 
 
 class Toolbox:
@@ -87,6 +89,7 @@ class Toolbox:
         self.handled = frozenset(options.get("handlers", ()))
         self.screen = self.offer.screen
         self.browser = options.get("browser") or Browser()
+        self.private_access = scope.private_access
         self.vault = _vault(options, scope, self.browser)
         self.teller = Teller(self.browser, self.vault, options.get("mask"))
         self.watchers: list[Watcher] = []
@@ -241,6 +244,7 @@ class Toolbox:
             files=self.offer.files,
             search_url=self._options.get("search_url", SEARCH_URL),
             start_url=self._scope.url,
+            private_access=self.private_access,
         )
         supply = {Page: passage.page, Browser: self.browser, Context: context}
         injected = {parameter: supply[kind] for parameter, kind in tool.injected.items()}

@@ -9,7 +9,7 @@ from webhand.policy.addresses import fill_address
 from webhand.policy.secrets import Vault
 
 LONGEST_ARGUMENTS = 10_000_000  # characters of text in one call
-_OPEN_ADDRESS = ("goto", "new_tab")
+OPEN_ADDRESS = ("goto", "new_tab")
 
 
 def expand_arguments(tool: str, args: Any, vault: Vault) -> tuple[Any, Vault]:
@@ -21,7 +21,7 @@ def expand_arguments(tool: str, args: Any, vault: Vault) -> tuple[Any, Vault]:
             return args, vault
         given = json.loads(args, strict=False) if isinstance(args, str) and "%" in args else args
         expanded = _expand(given, vault)
-        if tool in _OPEN_ADDRESS and isinstance(given, Mapping) and isinstance(given.get("url"), str):
+        if tool in OPEN_ADDRESS and isinstance(given, Mapping) and isinstance(given.get("url"), str):
             expanded["url"] = fill_address(given["url"], vault.variables)
         return expanded, vault.for_call(_texts(given))
     except (ValueError, RecursionError):

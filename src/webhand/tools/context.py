@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from webhand.models.client import Meter
+from webhand.policy.private import PrivateAccess
 from webhand.policy.secrets import Vault
 from webhand.tools.result import ToolResult
 from webhand.tools.tool import Tool
@@ -31,6 +32,7 @@ class Context:
         files: What `upload` may use.
         search_url: Where `search` goes.
         start_url: The run's `url`, if it has one.
+        private_access: The private addresses that an agent's model may open. None outside an agent, where all are open.
     """
 
     call_id: str
@@ -47,3 +49,4 @@ class Context:
     files: Sequence[Path] = field(repr=False)
     search_url: str = field(repr=False)
     start_url: str | None = field(default=None, repr=False)
+    private_access: PrivateAccess | None = field(default=None, repr=False)
