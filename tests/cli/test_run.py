@@ -103,7 +103,7 @@ def test_ctrl_c_still_gives_the_result():
         (["--model", "sonnet"], {}, 2, "provider:name"),
         (["--tools", "broken.py"], {}, 2, "broken.py, line 2 does not import. ModuleNotFoundError"),
         (["--secret", "pin=hunter2"], {}, 2, "never an argument"),
-        (["--secret", "pin", "--url", "{site}"], {"PIN": "x", "OPENAI_API_KEY": ""}, 2, "too weak to be given secrets"),
+        (["--url", "{site}"], {"OPENAI_API_KEY": ""}, 2, "--model local"),
         (["--secret", "pin"], {"PIN": "pin-7391"}, 2, "its site with --allow"),
         (["--url", "{site}", "--allow", "localhost"], {}, 1, "is outside --allow"),
         (["--agent", "typo.toml"], {}, 2, "Did you mean allowed_domains"),

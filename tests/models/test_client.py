@@ -8,7 +8,7 @@ import pytest
 from tests.support.providers import KINDS, Cut, Drop, Fail, Raw, serving
 from webhand import Agent, Image, Reason, ToolResult
 from webhand.errors import ModelError, UsageError
-from webhand.models.choice import choose_model
+from webhand.models.choice import EMBEDDED
 from webhand.testing import ScriptedModel
 
 DONE = ("done", {"output": "ok", "success": True})
@@ -156,11 +156,13 @@ def test_run_sync_works_twice_on_one_agent(kind):
         assert agent.run_sync("One.").success and agent.run_sync("Two.").success
 
 
-def test_the_model_is_the_named_one_then_that_of_a_key_and_never_the_embedded_one_with_secrets(monkeypatch):
-    assert choose_model([]).startswith("local:")
-    with pytest.raises(UsageError, match="secrets"):
-        choose_model(["secrets"])
+def test_the_model_is_the_named_one_then_that_of_a_key_and_never_the_embedded_one_unasked(monkeypatch):
+    with pytest.raises(UsageError, match=r"^.*ANTHROPIC_API_KEY, OPENAI_API_KEY or GOOGLE_API_KEY.*--model local.*$"):
+        Agent()
+    assert Agent("local").model == EMBEDDED
     monkeypatch.setenv("OPENAI_API_KEY", "k")
-    assert choose_model(["secrets"]).startswith("openai:")
+    assert Agent().model.startswith("openai:")
     monkeypatch.setenv("WEBHAND_MODEL", "google:x")
-    assert choose_model([]) == "google:x"
+    assert Agent().model == "google:x"
+    monkeypatch.setenv("WEBHAND_MODEL", "local")
+    assert Agent().model == EMBEDDED

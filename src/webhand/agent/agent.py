@@ -33,8 +33,8 @@ class Agent:
     """A model with tools and limits. It can carry out any number of runs, also at once.
 
     Args:
-        model: A pydantic-ai model or its name, or `local:<Hugging Face name or folder>`. By default
-            `WEBHAND_MODEL`, or else that of the provider whose key is set, or else the embedded one.
+        model: A pydantic-ai model or its name, `local` (the embedded model), or `local:<Hugging Face name or folder>`.
+            By default `WEBHAND_MODEL`, or else that of the provider whose key is set. With neither, this raises.
         instructions: Added to the system prompt.
         name: For events and traces.
         id: A stable name for programs, where `name` is for people.
@@ -69,7 +69,7 @@ class Agent:
                 raise UsageError(f"{limit} is a number above 0, not {value!r}.")
         self._options = options = checked(options)
         self.browser = options.get("browser") or Browser()
-        model = model or choose_model(self._entrusted())
+        model = model or choose_model()
         second = options.get("execution_model")
         self._clients = [Client(model, model_settings), *([Client(second)] if second else [])]
         self.model = self._clients[0].name
@@ -202,13 +202,3 @@ class Agent:
             async with self, self.browser.fork() as keeper:
                 await keeper.start()  # so that Chromium outlasts the gaps between runs
                 return await run_many(one, inputs, concurrency, is_needed, alone, stopped)
-
-    def _entrusted(self) -> list[str]:
-        given = self.browser.settings.options
-        held = {
-            "secrets": self._options.get("secrets"),
-            "login state": given.get("state") or given.get("http_credentials") or given.get("headers"),
-            "a profile": given.get("profile"),
-            "an attached browser": given.get("cdp_url"),
-        }
-        return [what for what, value in held.items() if value]

@@ -6,12 +6,15 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from webhand.agent.definition import Definition
 from webhand.cli.options import Shared
 from webhand.cli.progress import Progress
 from webhand.cli.run import carry_out
 from webhand.demo import Shop
+from webhand.models.choice import EMBEDDED, configured_model
 
 TASK = "Order 3 of the Desk lamp, using a coupon code from get_coupon."
+_UNCHECKED = "The model claims success, but nothing has checked that claim."
 
 
 def demo(
@@ -25,13 +28,17 @@ def demo(
 ) -> int:
     """Watch a model order from a small shop, with a custom tool.
 
+    With no key and no --model, it uses the small embedded model.
+
     Args:
         task: Your own, in place of the default.
         url: Your own site, in place of the shop.
         json: Print the result, and the shop's orders, as one JSON object.
         trace: Write each step to this file, for `webhand report`.
     """
-    definition, progress = (shared or Shared()).definition(), Progress()
+    definition, progress = (shared or Shared()).definition(), Progress(unchecked=_UNCHECKED)
+    if not (definition.model or configured_model() or _holds_a_login(definition)):
+        definition.model = EMBEDDED
     if url:
         return progress.conclude(carry_out(definition, progress, task, url=url, trace=trace), json)
     with Shop() as shop:
@@ -47,3 +54,9 @@ def demo(
     if result.steps and not shop.orders:
         progress.say("The shop's server has no order.", "yellow")
     return progress.conclude(result, json, orders=to_jsonable_python([asdict(order) for order in shop.orders]))
+
+
+def _holds_a_login(definition: Definition) -> bool:
+    """The embedded model is too weak to be given someone's accounts unasked."""
+    browser = definition.browser
+    return bool(definition.secrets or browser.state or browser.headers or browser.profile or browser.cdp_url)

@@ -27,7 +27,8 @@ class Shared:
         agent: An agent's definition, as a TOML file.
         tools: A Python file whose @tool functions are added.
         mcp: An mcpServers JSON file whose servers' tools are added.
-        model: Such as anthropic:claude-sonnet-5-6. By default WEBHAND_MODEL, or the provider whose key is set.
+        model: Such as anthropic:claude-sonnet-5-6, or local for the embedded one. By default WEBHAND_MODEL, or the
+            provider whose key is set.
         mode: What the model sees: text, text and screenshots, or the provider's computer-use tool.
         var: NAME=VALUE, for %NAME% in the task and in arguments.
         secret: NAME, read from the environment variable of that name; or NAME=env:VARIABLE, or NAME=file:PATH.

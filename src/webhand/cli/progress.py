@@ -15,7 +15,10 @@ from webhand.view.text import clip
 
 
 class Progress:
-    def __init__(self) -> None:
+    """`unchecked` is what is said of a success that no check has verified."""
+
+    def __init__(self, unchecked: str = "Done.") -> None:
+        self._unchecked = unchecked
         self._console = Console(stderr=True, highlight=False, soft_wrap=True)
         self._status: Status | None = None
 
@@ -55,7 +58,7 @@ class Progress:
         if result.steps:
             cost = "cost unknown" if usage.cost is None else f"${usage.cost:.4f}"
             tokens = f"{usage.input_tokens:,} tokens in ({usage.cached_tokens:,} cached), {usage.output_tokens:,} out"
-            verdict = "Done and verified. " if result.verified else "Done. " if result.success else ""
+            verdict = "Done and verified. " if result.verified else f"{self._unchecked} " if result.success else ""
             steps = f"{len(result.steps)} step{'s' * (len(result.steps) > 1)}"
             self.say(f"{verdict}{steps}, {result.seconds:.1f} s, {tokens}, {cost}", "bold")
         if result.blocked:

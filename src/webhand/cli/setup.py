@@ -11,7 +11,7 @@ from webhand.cdp.find import find_browser
 from webhand.cdp.install import install_browser
 from webhand.cli.wording import in_flags
 from webhand.errors import UsageError, WebhandError
-from webhand.models.choice import EMBEDDED, configured_model
+from webhand.models.choice import choose_model, full_name
 from webhand.models.client import Client
 
 
@@ -44,11 +44,11 @@ async def _browser() -> str:
 
 
 async def _model() -> str:
-    name = configured_model() or EMBEDDED
+    name = full_name(choose_model())
     if not name.startswith("local:"):
         async with Client(name) as client:
             await client.model()
         return f"{name} (its key was not tried)"
     if not find_spec("mistralrs"):
-        raise UsageError("Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GOOGLE_API_KEY, or install the extra `local`.")
+        raise UsageError(f"{name} needs the extra `local`, which is not installed.")
     return f"{name}, the embedded model, which is only for trying webhand out"

@@ -21,16 +21,19 @@ def configured_model() -> str | None:
     return os.environ.get("WEBHAND_MODEL", "").strip() or next(keyed, None)
 
 
-def choose_model(trusted_with: list[str]) -> str:
-    """The configured model, or else the embedded one, which is too weak to be trusted with accounts unasked."""
+def choose_model() -> str:
+    """The configured model. The embedded one often claims a success that it has not had, so it must be asked for."""
     if model := configured_model():
         return model
-    if trusted_with:
-        raise UsageError(
-            f"No model is set, and the embedded one is too weak to be given {' and '.join(trusted_with)} unasked. "
-            f"Set {', '.join(list(DEFAULTS)[:2])} or GOOGLE_API_KEY, or name it: --model {EMBEDDED}"
-        )
-    return EMBEDDED
+    raise UsageError(
+        "No model is set. Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GOOGLE_API_KEY, or try the small embedded model "
+        'with --model local (in Python, Agent("local")).'
+    )
+
+
+def full_name(model: str) -> str:
+    """`local` is short for the default embedded model."""
+    return EMBEDDED if model == "local" else model
 
 
 def key_of(model: str) -> str:

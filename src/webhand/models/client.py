@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, AsyncExitStack, nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeAlias
 
 from webhand.errors import ModelError, UsageError
-from webhand.models.choice import key_of
+from webhand.models.choice import full_name, key_of
 from webhand.models.surrogates import well_formed
 from webhand.models.usage import Usage
 from webhand.threads import start_thread
@@ -56,7 +56,7 @@ class Client:
     def __init__(self, model: ModelLike, settings: Mapping[str, Any] | None = None) -> None:
         if not (isinstance(model, str) or hasattr(model, "model_name")):
             raise UsageError("model is a name such as 'anthropic:claude-sonnet-5-6', or a pydantic-ai model.")
-        self.name = model if isinstance(model, str) else f"{model.system}:{model.model_name}"
+        self.name = full_name(model) if isinstance(model, str) else f"{model.system}:{model.model_name}"
         self._given, self._settings = model, dict(settings or {})
         self._loading: Future[Model] | None = None
         self._holds = 0
