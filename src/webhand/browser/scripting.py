@@ -2,7 +2,6 @@
 
 import base64
 import json as jsonlib
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from email.message import Message
@@ -42,7 +41,10 @@ class Response(Report):
     def text(self) -> str:
         header = Message()
         header["content-type"] = self.headers.get("content-type", "")
-        return self.body.decode(header.get_content_charset("utf-8"), errors="replace")
+        try:
+            return self.body.decode(header.get_content_charset("utf-8"), errors="replace")
+        except (LookupError, ValueError):  # no text encoding that Python knows, such as MySQL's utf8mb4
+            return self.body.decode("utf-8", errors="replace")
 
     def json(self) -> Any:
         return jsonlib.loads(self.body)
@@ -53,21 +55,14 @@ class Response(Report):
 
 class Scripting(Surface):
     async def evaluate(self, script: str, *args: Any) -> Any:
-        """Evaluate an expression, or call a function with `args`, in the page's own world.
+        """Run a script in the page's own world, and give the value of its last statement or of its `return`.
 
-        A promise is awaited. Values go both ways as JSON.
+        If that value is a function, it is called with `args`. A promise is awaited. Values go both ways as JSON.
         """
         tab = self._tab
         await tab.ready()
         await tab.space.news.until(lambda: not tab.main.suspended, 10)
-        literal = re.match(r"\s*((async\s+)?function\b|\{\s*[\w\"']+\s*:)", script)
-        # In a block, what one script declares does not clash with the next.
-        reply = await self._run(f"({script.rstrip().rstrip(';')}\n)" if literal else f"{{{script}\n}}")
-        if re.search(r"^SyntaxError: (await is only valid|Illegal return)", _thrown(reply)):
-            returns = re.search(r"\breturn\b|;\s*\S", script)
-            reply = await self._run(
-                f"async () => {{{script}\n}}" if returns else f"async () => ({script.rstrip('; ')}\n)"
-            )
+        reply = await self._run(script)
         if not _thrown(reply) and (value := reply["result"].get("objectId")):
             arguments = [{"value": jsonlib.dumps(to_jsonable_python(args))}]
             call = {"objectId": value, "functionDeclaration": _FINISH, "arguments": arguments}
@@ -77,6 +72,9 @@ class Scripting(Surface):
                 return loads(reply["result"].get("value", "null"))
         if thrown := _thrown(reply):
             raise ActionError(f"The script threw {excerpt(thrown.partition(chr(10) + '    at ')[0], 500)}")
+        number = reply["result"].get("unserializableValue", "")
+        if number == "-0" or number.endswith("n"):  # the latter is a BigInt
+            return int(number.removesuffix("n"))
         return reply["result"].get("value")
 
     async def run_script(self, script: str) -> tuple[Any, Outcome]:
@@ -113,10 +111,32 @@ class Scripting(Surface):
             raise NavigationError(f"{method} {quote(url)} failed: {answer['failed']}")
         return Response(answer["status"], answer["url"], answer["headers"], base64.b64decode(answer["body"]))
 
-    async def _run(self, source: str) -> Json:
-        return await self._tab.send(
-            "Runtime.evaluate", {"expression": source, "userGesture": True, "awaitPromise": True}
-        )
+    async def _run(self, script: str) -> Json:
+        """Run the first reading of the script that compiles. One that does not compile has had no effect."""
+        failures = []
+        for source in _readings(script):
+            # REPL mode is that of the DevTools console: it allows `await` at the top level.
+            options = {"replMode": True, "awaitPromise": True, "userGesture": True}
+            reply = await self._tab.send("Runtime.evaluate", {"expression": source, **options})
+            # In REPL mode, only an error from the compiler names a script. One thrown later is a rejection.
+            if "scriptId" not in reply.get("exceptionDetails", {}):
+                return reply
+            failures.append(reply)
+        return max(failures, key=_error_position)  # the reading that got furthest is the one that was meant
+
+
+def _readings(script: str) -> list[str]:
+    """The script as an expression, as statements, and as the body of a function, in the order to try them."""
+    code = script.rstrip("; \t\r\n")
+    expression = f"(\n{code}\n)"
+    statements = f"{{\n{script}\n}}"  # in a block, its `const` and `let` do not clash with the page's
+    body = f"async () => {{\n{script}\n}}"
+    # `{a: 1}` and `function f() {}` are meant as values. But as an expression, `function f() {} (g)()` would call f.
+    return [statements, expression, body] if code.endswith(")") else [expression, statements, body]
+
+
+def _error_position(reply: Json) -> tuple[int, int]:
+    return reply["exceptionDetails"]["lineNumber"], reply["exceptionDetails"]["columnNumber"]
 
 
 def _thrown(reply: Json) -> str:
