@@ -1,5 +1,6 @@
 """Downloads: gathered under Chromium's own names, then moved to safe ones that overwrite nothing."""
 
+import asyncio
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ from platformdirs import user_downloads_path
 from webhand.browser.news import Notice
 from webhand.cdp.connection import Json
 from webhand.policy.files import numbered, safe_name
+from webhand.threads import in_thread
 
 if TYPE_CHECKING:
     from webhand.browser.workspace import Workspace
@@ -21,6 +23,7 @@ class Downloads:
         self.space = space
         self.begun = 0
         self.running: dict[str, str] = {}  # Chromium's name to the suggested one
+        self._moving: set[str] = set()
 
     def began(self, event: Json) -> None:
         tab = next((tab for tab in self.space.tabs if event["frameId"] in tab.frames), None)
@@ -35,7 +38,7 @@ class Downloads:
 
     def progressed(self, event: Json) -> None:
         guid = event["guid"]
-        if guid not in self.running:
+        if guid not in self.running or guid in self._moving:
             return
         if max(event["totalBytes"], event["receivedBytes"]) > LARGEST:
             self.space.root.send("Browser.cancelDownload", {"guid": guid, **self.space.scope})
@@ -45,7 +48,18 @@ class Downloads:
         elif event["state"] == "canceled":
             notice = Notice("The download {} failed.", self.running[guid])
         else:
-            notice = self._keep(self.space.staging / guid, self.running[guid])
+            self._moving.add(guid)
+            self.space.engine.finish_before_closing(asyncio.create_task(self._move(guid)))
+            return
+        self._ended(guid, notice)
+
+    async def _move(self, guid: str) -> None:
+        """A move to another file system is a copy, which can take minutes. The download counts as running till then."""
+        notice = await in_thread(lambda: self._keep(self.space.staging / guid, self.running[guid]))
+        self._moving.remove(guid)
+        self._ended(guid, notice)
+
+    def _ended(self, guid: str, notice: Notice) -> None:
         del self.running[guid]
         self.space.news.tell(notice)
 

@@ -39,6 +39,7 @@ class Engine:
         self.scratch = Path()
         self._spaces: dict[str | None, Workspace] = {}  # by context; None is the browser's default one
         self._users: set[object] = set()
+        self._unfinished: set[asyncio.Task[None]] = set()
         self._keeper: asyncio.Task[None] | None = None
         self._started: asyncio.Future[Connection]
         self._interception: Interception
@@ -85,6 +86,11 @@ class Engine:
         if self._spaces.get(context := space.scope.get("browserContextId")) is space:
             del self._spaces[context]
 
+    def finish_before_closing(self, task: asyncio.Task[None]) -> None:
+        """Keep `scratch` until this task, which needs a file in it, has ended."""
+        self._unfinished.add(task)
+        task.add_done_callback(self._unfinished.discard)
+
     def space_of(self, target: Json) -> "Workspace | None":
         return self._spaces.get(target.get("browserContextId")) or self._spaces.get(None)
 
@@ -114,6 +120,7 @@ class Engine:
     async def _start(self, stack: AsyncExitStack) -> Connection:
         settings, given = self.settings, self.settings.given
         self.scratch = stack.enter_context(scratch_folder())
+        stack.push_async_callback(lambda: uninterrupted(asyncio.gather(*self._unfinished, return_exceptions=True)))
         if url := given.get("cdp_url"):
             from webhand.cdp.socket import attach
 
