@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.turns import done, fill
 from webhand import Agent, WebhandError
+from webhand.agent.definition import read_definition
 from webhand.testing import ScriptedModel
 
 TOOLS = '''
@@ -71,3 +72,20 @@ def test_a_mistake_in_the_file_is_named(tmp_path, text, words):
     with pytest.raises(WebhandError, match=words) as raised:
         Agent.from_file(tmp_path / "agent.toml", model="test")
     assert "hunter2" not in str(raised.value)
+
+
+def test_variables_and_headers_are_kept_as_typed(tmp_path):
+    typed = ["12.50", "+4930123", "1_000", "0x1F", "1e3", "true", "2026-01-31", "2026-01-31 09:30:00Z", "09:30:00"]
+    lines = [
+        'instructions = """Say "a = 1.0"."""',
+        "max_steps = 7 # isn't = 8",
+        "browser = { headless = true, headers = { X-Version = 1.10 } }",
+        "[variables]",
+        r'quoted = "\" = 1.0"',
+        r"literal = 'a = 1.0\'",
+        *(f"v{n} = {value} # a comment" for n, value in enumerate(typed)),
+    ]
+    (tmp_path / "agent.toml").write_text("\n".join(lines))
+    read = read_definition(tmp_path / "agent.toml")
+    assert list(read.variables.values()) == ['" = 1.0', "a = 1.0\\", *typed]
+    assert (read.instructions, read.max_steps, read.browser.headers) == ('Say "a = 1.0".', 7, {"X-Version": "1.10"})

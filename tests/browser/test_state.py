@@ -191,3 +191,16 @@ def test_a_write_that_fails_leaves_the_earlier_version(tmp_path, monkeypatch):
     with pytest.raises(OSError):
         write_private(tmp_path / "file", b"second")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["first"]
+
+
+async def test_same_site_is_read_as_cookie_exports_spell_it(chromium, site):
+    spellings = {"lax": "Lax", "STRICT": "Strict", "no_restriction": "None", "unspecified": "Lax", None: "Lax"}
+    place = {"value": "1", "domain": "127.0.0.1", "path": "/"}
+    cookies = [{"name": str(one), "sameSite": one, "secure": True, **place} for one in spellings]
+    cookies.append({"name": "insecure", "sameSite": "no_restriction", **place})
+    async with chromium.fork(state={"cookies": cookies}) as browser:
+        page = await browser.new_page(site.page("Home"))
+        kept = {one["name"]: one.get("sameSite") for one in (await page.cdp.send("Network.getCookies"))["cookies"]}
+    assert kept == {str(one): meant for one, meant in spellings.items()} | {"insecure": None}
+    with pytest.raises(UsageError, match="'Strict', 'Lax' or 'None'"):
+        await Browser(state={"cookies": [{"name": "a", "sameSite": "loose", **place}]}).start()

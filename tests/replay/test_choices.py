@@ -198,3 +198,11 @@ async def test_the_latest_option_or_address_is_not_yesterdays(stage, site, acted
     turns = select("Version", "1.1"), ("goto", {"url": f"{site.url}/post/rain"}), DONE
     await stage.record("Pick the latest version and open the latest post.", *turns, url=url)
     assert len(stage.doubts) == 2
+
+
+async def test_a_half_ticked_box_is_filled_again(stage, site):
+    box = "<input type=checkbox id=all aria-label=All onchange=fetch('/ticked?to='+checked)>"
+    url = site.page(f"{box}<script>all.indeterminate = true</script>")
+    await stage.record("Tick All.", lambda seen: ("fill", {"target": seen.ref("All"), "value": "true"}), DONE, url=url)
+    assert (await stage.replay()).success
+    assert [request.query["to"] for request in site.seen("/ticked")] == ["true", "true"]

@@ -42,6 +42,8 @@ async def test_a_models_mistake_is_a_short_error_and_opens_nothing(name, args, m
     [
         (ValueError("no stock"), "ValueError: no stock"),
         (SystemExit(3), "SystemExit(3)"),
+        (GeneratorExit(), "GeneratorExit()"),
+        (BaseExceptionGroup("all", [SystemExit(3)]), "SystemExit(3)"),
         (asyncio.CancelledError(), "cancelled itself"),
         (ExceptionGroup("all", [KeyError("k")]), "KeyError"),
         (ValueError("x" * 10**6), "[Cut:"),

@@ -42,9 +42,11 @@ def test_all_that_fits_is_kept(fits):
 
 def test_every_line_left_out_is_reached_by_a_cursor(fits):
     for lines, _, fitted in fits:
-        for line in lines:
-            follows = fitted.next is not None and line.place >= fitted.next.place
-            assert line in fitted.lines or follows or fitted.earlier
+        left_out = [line for line in lines if line not in fitted.lines]
+        assert fitted.next is None or (fitted.next in left_out and fitted.next.zone != Zone.ABOVE)
+        before_next = [line for line in left_out if fitted.next is None or line.place < fitted.next.place]
+        assert all(line.zone == Zone.ABOVE for line in before_next)
+        assert fitted.earlier == bool(before_next)
 
 
 def test_nothing_off_screen_takes_the_room_of_what_is_on_it(fits):

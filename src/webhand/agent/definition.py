@@ -16,6 +16,15 @@ from webhand.toolbox.loading import load_module, load_tools
 from webhand.toolbox.offer import nearest
 from webhand.toolbox.options import Mode, ToolboxOptions
 
+# In valid TOML: a value without quotes. Strings and comments are matched too, so that nothing inside them is.
+_TOML_TOKEN = re.compile(
+    r"""
+      "{3} (?:\\.|[^\\])*? "{3,5} | '{3} .*? '{3,5} | " (?:\\.|[^"\\])* " | '[^']*' | \#[^\n]*
+    | =[ \t]* (?P<bare> [\w+.:-]+ (?:[ ]\d[\w+.:-]*)? )
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
 
 def _anchored(path: str, info: ValidationInfo) -> str:
     return str(Path(info.context or ".", Path(path).expanduser()).absolute())
@@ -124,7 +133,7 @@ class Definition(_Strict):
 
 def read_definition(path: StrPath) -> Definition:
     try:
-        return Definition.model_validate(tomllib.loads(_read_text(path)), context=Path(path).absolute().parent)
+        return Definition.model_validate(_parse_toml(_read_text(path)), context=Path(path).absolute().parent)
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}") from None
     except ValidationError as error:
@@ -138,6 +147,17 @@ def read_definition(path: StrPath) -> Definition:
         else:
             cause = problem["msg"]
         raise UsageError(f"{path}: {'.'.join([*table, key])}: {cause}") from None
+
+
+def _parse_toml(text: str) -> dict[str, Any]:
+    """Variables and headers are text, so a number, date or boolean among them is kept as typed: 12.50, not 12.5."""
+    data = tomllib.loads(text)
+    as_typed = tomllib.loads(_TOML_TOKEN.sub(lambda token: f'="{token["bare"]}"' if token["bare"] else token[0], text))
+    if "variables" in data:
+        data["variables"] = as_typed["variables"]
+    if isinstance(data.get("browser"), dict) and "headers" in data["browser"]:
+        data["browser"]["headers"] = as_typed["browser"]["headers"]
+    return data
 
 
 def _read_text(path: StrPath) -> str:

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, cast
 
-from pydantic import StringConstraints, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, StringConstraints, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
 from webhand.browser import world
@@ -30,6 +30,22 @@ _EMPTY_PAGE = {
 }
 
 
+# Browser extensions export "no_restriction", and "unspecified" or null for a cookie without the attribute.
+# Chromium treats such a cookie as Lax.
+_SAME_SITE = {
+    "strict": "Strict",
+    "lax": "Lax",
+    "none": "None",
+    "no_restriction": "None",
+    "unspecified": "Lax",
+    "": "Lax",
+}
+
+
+def _same_site(value: object) -> object:
+    return _SAME_SITE.get((value or "").lower(), value) if isinstance(value, str | None) else value
+
+
 class Cookie(TypedDict):
     name: str
     value: str
@@ -39,7 +55,7 @@ class Cookie(TypedDict):
     expires: NotRequired[float]  # -1 for the session
     httpOnly: NotRequired[bool]
     secure: NotRequired[bool]
-    sameSite: NotRequired[Literal["Strict", "Lax", "None"]]
+    sameSite: NotRequired[Annotated[Literal["Strict", "Lax", "None"], BeforeValidator(_same_site)]]
     partitionKey: NotRequired[str]
     _crHasCrossSiteAncestor: NotRequired[bool]
 
@@ -79,7 +95,7 @@ def load_state(source: StrPath | Mapping[str, Any] | None) -> State | None:
         fault = f"{error.strerror}".lower()
     except ValidationError as error:
         first = error.errors()[0]
-        fault = f"{'.'.join(map(str, first['loc'])) or 'its top level'}: {first['msg'].lower()}"
+        fault = f"{'.'.join(map(str, first['loc'])) or 'its top level'}: {first['msg'][0].lower()}{first['msg'][1:]}"
     except json.JSONDecodeError as error:
         fault = f"it is cut short or is not JSON (line {error.lineno})" if error.doc.strip() else "it is empty"
     except (ValueError, RecursionError):
@@ -126,6 +142,8 @@ def saved_cookies(cookies: list[Json]) -> list[Cookie]:
 
 def _for_chromium(cookie: Cookie) -> Json:
     given: Json = dict(cookie)
+    if given.get("sameSite") == "None" and not (given.get("secure") or given.get("url", "").startswith("https:")):
+        del given["sameSite"]  # Firefox exports such cookies, and Chromium would drop them without a word
     crosses = given.pop("_crHasCrossSiteAncestor", True)
     if site := given.pop("partitionKey", None):
         given["partitionKey"] = {"topLevelSite": site, "hasCrossSiteAncestor": crosses}

@@ -46,7 +46,7 @@ class Player:
     async def play(self, step: FlowStep) -> ToolResult:
         args = await self.arguments(step)
         moment = Moment(Call(step.tool, args), self._view, step=step)
-        if "target" in step.targets and step.sets == locating.is_on(self._found["target"]):
+        if step.sets is not None and "target" in step.targets and step.sets == locating.is_on(self._found["target"]):
             self.moments.append(moment)
             return ToolResult()
         result = await self._call(step.tool, args)

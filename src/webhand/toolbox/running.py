@@ -73,7 +73,9 @@ class Runner:
         async def work() -> Any:
             try:
                 return await awaited(await asyncio.wrap_future(thread) if thread else tool.invoke(args | injected))
-            except SystemExit as error:  # which would tear down the event loop
+            except (Exception, asyncio.CancelledError, KeyboardInterrupt):
+                raise
+            except BaseException as error:  # such as SystemExit or GeneratorExit, which would end the caller too
                 raise RuntimeError(repr(error)) from error
 
         task = asyncio.create_task(work())
