@@ -46,12 +46,12 @@ WAITS = ["model", "page", "approver", "person", "tool", "background"]
 
 
 @pytest.mark.parametrize("what", WAITS)
-async def test_stop_from_another_thread_ends_the_run_and_it_can_be_continued(what, stuck):
+async def test_stop_from_another_thread_ends_the_run_and_it_can_be_continued(what, stuck, site):
     script, options, waiting = stuck(what)
     with serving("anthropic", [*script, done()]) as provider:
         agent = Agent(provider.model, **options)
         threading.Thread(target=lambda: waiting.wait(60) and agent.stop(), daemon=True).start()
-        result = await agent.run("Wait.")
+        result = await agent.run(f"Wait for {site.url}.")
         assert result.reason is Reason.STOPPED and not result.success
         assert all("Interrupted" in call.result.text for step in result.steps[:1] for call in step.calls)
         assert (await agent.run("Finish.", after=result)).success
