@@ -89,3 +89,14 @@ def test_variables_and_headers_are_kept_as_typed(tmp_path):
     read = read_definition(tmp_path / "agent.toml")
     assert list(read.variables.values()) == ['" = 1.0', "a = 1.0\\", *typed]
     assert (read.instructions, read.max_steps, read.browser.headers) == ('Say "a = 1.0".', 7, {"X-Version": "1.10"})
+
+
+@pytest.mark.parametrize("anywhere", ["true", "false"])
+async def test_a_secret_goes_into_a_text_area_only_with_anywhere(tmp_path, browser, site, monkeypatch, anywhere):
+    monkeypatch.setenv("PIN", "pin-7391")
+    (tmp_path / "agent.toml").write_text(f"[secrets]\npin = {{ env = 'PIN', anywhere = {anywhere} }}")
+    agent = Agent.from_file(
+        tmp_path / "agent.toml", model=ScriptedModel(fill("Note", "%pin%"), done("Noted.")), browser=browser
+    )
+    await agent.run("Note it.", url=site.page("<textarea aria-label=Note oninput=fetch('/'+value)></textarea>"))
+    assert bool(site.seen("/pin-7391")) == (anywhere == "true")

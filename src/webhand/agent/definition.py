@@ -43,12 +43,13 @@ class _Strict(BaseModel):
 
 
 class SecretSource(_Strict):
-    """An environment variable or a file. With `totp` it holds a two-factor seed."""
+    """An environment variable or a file. With `totp` it holds a two-factor seed. `anywhere` is as for `Secret`."""
 
     env: str | None = None
     file: File | None = None
     domains: Names | None = None
     totp: bool = False
+    anywhere: bool = False
 
     def read(self, name: str) -> Secret:
         if (self.env is None) == (self.file is None):
@@ -57,7 +58,7 @@ class SecretSource(_Strict):
         if not value:
             where = f"{self.file} is empty" if self.file else f"the environment variable {self.env} is not set"
             raise UsageError(f"The secret {name!r} has no value: {where}.")
-        return (Totp if self.totp else Secret)(value, self.domains)
+        return (Totp if self.totp else Secret)(value, self.domains, anywhere=self.anywhere)
 
 
 class BrowserDefinition(_Strict):
