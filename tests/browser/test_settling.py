@@ -198,10 +198,10 @@ async def test_a_navigation_that_gets_no_answer_is_pending_and_can_be_given_up(u
 async def test_what_the_view_cannot_show_is_said(user, site):
     site["/save"] = "ok"
     await user.open("""<button onclick="fetch('/save', {method: 'PUT'})">Save</button>
-        <button onclick="fetch('/gone')">Load</button><button onclick="setTimeout(() => 0, 2000)">Later</button>""")
+        <button onclick="fetch('/gone')">Load</button><button onclick="setTimeout(() => 0, 4000)">Later</button>""")
     assert "PUT /save got HTTP 200" in (await user.on("Save")).text
     assert "GET /gone got HTTP 404" in (await user.on("Load")).text
-    assert "timer of 2 s" in (await user.on("Later")).text
+    assert "timer of 4 s" in (await user.on("Later")).text
 
 
 async def test_a_plain_click_and_fill_take_few_commands(user, browser, monkeypatch):

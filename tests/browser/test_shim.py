@@ -48,7 +48,8 @@ PROBES = """async () => {
   }));
   await probe("unopened xhr", () => new XMLHttpRequest().send());
   await probe("channel", () => new MessageChannel().constructor === MessageChannel);
-  await probe("looks", () => [fetch, setTimeout, close].map((f) => [f.name, f.length, /native/.test(f)]));
+  await probe("looks", () => [fetch, setTimeout, close].concat(Function.toString)
+    .map((f) => [f.name, f.length, `${f}`]));
   await probe("promise", () => fetch("/ok") instanceof Promise);
   await probe("globals", () => Object.getOwnPropertyNames(window).sort());
   await probe("handler", () => ((document.body.onclick = probe), document.body.onclick === probe));

@@ -82,7 +82,7 @@ def comparable(path):
 async def test_a_login_is_restored_in_many_forks_at_once(chromium, app, saved):
     async def visit():
         async with chromium.fork(state=saved) as fork:
-            return await is_signed_in(await fork.tab(), app) and len(fork.pages) == 1 and not fork.news.count
+            return await is_signed_in(await fork.tab(), app) and len(fork.pages) == 1 and not fork.events.count
 
     assert await asyncio.gather(*(visit() for _ in range(5))) == [True] * 5
     assert saved.stat().st_mode & 0o777 == 0o600

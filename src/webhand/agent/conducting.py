@@ -161,6 +161,8 @@ async def _work(setup: Setup, run: Run, following: Following | None, sequel: _Se
         await following.replay(has_model=setup.clients[0].name != NO_MODEL)
     if run.end is None:
         await run.loop(sequel.history if sequel else None)
+    if not (run.end and run.end.reason is Reason.DONE):  # a success has waited already
+        await run.box.browser.finish_writes()
 
 
 def _conclude(run: Run, sequel: _Sequel | None, blocked: list[str], seconds: float) -> RunResult[Any]:

@@ -7,6 +7,7 @@ from pydantic_core import to_jsonable_python
 
 from webhand.agent.brief import End
 from webhand.agent.run import Run
+from webhand.browser.events import failed_writes
 from webhand.browser.options import StrPath
 from webhand.errors import ArgumentError, UsageError
 from webhand.records.events import CallFinished, CallStarted
@@ -119,6 +120,8 @@ class Following:
         started = time.perf_counter()
         call.result = result = await run.box.call(name, args, call_id=call.id)
         call.seconds = time.perf_counter() - started
+        if not any(one.late for one in failed_writes(run.box.browser.events.since(run.events_heard))):
+            run.events_heard = run.box.teller.events_read  # a step's own failures are compared with the recorded ones
         if result.ok:
             self._told.append(f"- {name}: {clip(result.text.partition('<page>')[0].strip(), 1000)}")
         await run.emit(CallFinished(step.number, call))

@@ -7,6 +7,7 @@ from typing import Any
 from webhand.agent.brief import Brief, End
 from webhand.agent.prompts import NOTES
 from webhand.agent.turn import Caller
+from webhand.browser.events import failed_writes
 from webhand.errors import ArgumentError, UsageError, WebhandError
 from webhand.records.steps import CallRecord, Reason
 from webhand.threads import call_back
@@ -28,8 +29,12 @@ def refuse_unfit_check(check: Any) -> None:
         raise UsageError("check is a function of two arguments: def check(page, output).") from None
 
 
-async def judge(call: CallRecord, brief: Brief, caller: Caller) -> End | None:
-    """How a result that says `done` ends the run. If it does not, it becomes an error that says why."""
+async def judge(call: CallRecord, brief: Brief, caller: Caller, events_heard: int) -> End | None:
+    """How a result that says `done` ends the run. If it does not, it becomes an error that says why.
+
+    Args:
+        events_heard: How many of the browser's events had been told when the claim was made.
+    """
     result, box = call.result, caller.box
     assert result
     if not result.success:
@@ -38,6 +43,12 @@ async def judge(call: CallRecord, brief: Brief, caller: Caller) -> End | None:
         return End(reason, result.error or shown_reason(box, ToolResult(said).text) or "It gave up.", said)
     if call.name == "done" and await caller.settle():
         result.reject(NOTES["background_first"])
+        return None
+    await box.browser.finish_writes()
+    if failures := failed_writes(box.browser.events.since(events_heard)):
+        with box.teller.masked():
+            result.reject(NOTES["write_failed"].format(failures=" ".join(one.summary for one in failures[-3:])))
+            await box.teller.complete(result, box.browser.active, look=True, anew=False, whole=False)
         return None
     output = result.data
     try:

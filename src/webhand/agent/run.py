@@ -42,6 +42,7 @@ class Run:
         self.opening: list[str] = []  # what the first request says beside the task
         self.files: list[Path] = []  # downloaded by the start address
         self.caller = Caller(box, emit)
+        self.events_heard = box.browser.events.count  # of the browser's events, by the model's last request
         self.end: End | None = None
         self._computer: Computer | None = None
         self._repeats = Repeats()
@@ -134,7 +135,7 @@ class Run:
     async def _ask(self, history: "History") -> "ModelResponse":
         """Get the model's reply, and record it as a step."""
         await self.emit(StepStarted(len(self.steps) + 1, "\n".join(history.unread)))
-        started = time.perf_counter()
+        started, self.events_heard = time.perf_counter(), self.box.teller.events_read
         try:
             response, usage = await self._request(history)
         except (TooLongError, UnconfirmedError) as error:  # a fresh start cures both
@@ -198,7 +199,7 @@ class Run:
 
     async def judge(self, call: CallRecord) -> bool:
         """Whether a result that says `done` ends the run."""
-        end = await judge(call, self.brief, self.caller)
+        end = await judge(call, self.brief, self.caller, self.events_heard)
         if end is None and call.result:
             self._rebuff = call.result.error
         self.end = end or self.end

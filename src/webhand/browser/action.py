@@ -4,16 +4,18 @@ from contextlib import suppress
 from types import TracebackType
 from typing import Self
 
+from webhand.browser.effects import unseen_effects
+from webhand.browser.events import BrowserEvent, MessageShown, RequestEnded
 from webhand.browser.frame import Frame, HungError, LeavingError, PageProblemError
 from webhand.browser.looking import look
 from webhand.browser.outcome import Outcome
 from webhand.browser.refs import Handle
-from webhand.browser.settling import CAP, Settler
+from webhand.browser.settling import CAP, Settled, Settler
 from webhand.browser.tab import Tab
 from webhand.browser.targets import explain
 from webhand.errors import BrowserError, DialogOpenError, NavigationError
 from webhand.view.diff import difference
-from webhand.view.model import View
+from webhand.view.model import Element, Line, View
 from webhand.view.text import quote
 
 
@@ -27,9 +29,9 @@ class Action:
         self.tab, self.handle = tab, handle
         self.outcome = Outcome(element=handle.element if handle else None)
         self.draw = False  # the page will answer in its next frame, even if it has not changed yet
-        self.restyled = False
+        self.tells_status = False  # its own message names the HTTP status
         self._settler: Settler | None = None
-        self._settled = False
+        self._settled = self._sequel = False
 
     @classmethod
     def on(cls, handle: Handle) -> Self:
@@ -52,14 +54,17 @@ class Action:
             sequel: What the last action left pending is this one's too.
         """
         tab = self.tab
-        self.outcome.message = message
+        self.outcome.message, self._sequel = message, sequel and compare
         if compare:
             self.outcome.before = await look(tab, begin=not sequel)
         elif not (sequel or tab.crashed):
             with suppress(LeavingError, HungError):
                 await tab.main.document.call("begin", limit=1)
-        self._news, self._place = tab.space.news.count, (tab.main.document, tab.main.url)
+        self._events_before, self._place = tab.space.events.count, (tab.main.document, tab.main.url)
         self._settler = Settler(tab, frame or (self.handle.document.frame if self.handle else None))
+        tab.acting = True
+        for one in self._settler.frames:
+            one.document.acted_in = True
         await tab.catch_choosers(True)
 
     async def settle(self, seconds: float = CAP) -> None:
@@ -79,9 +84,15 @@ class Action:
             if error or not self._settled:
                 await self.settle()
             await self._observe(self._settler)
+            settled = self._settler.settled
+            if settled.paused and not (self._sequel or await self._has_reacted(settled)):
+                await self._settler.settle_after_pauses()
+                await self._observe(self._settler)
+            self.tab.acting = False
             await self._judge(self._settler)
             return True
         finally:
+            self.tab.acting = False
             self.tab.busy.release()
             if not self.tab.space.settings.unseen:  # a person may need it
                 await self.tab.catch_choosers(False)
@@ -92,62 +103,78 @@ class Action:
         outcome.view = await _view_after(settler)
         if space.root.ended:
             raise type(space.root.ended)(*space.root.ended.args)
-        outcome.pending, outcome.notices = settler.settled.pending, space.news.since(self._news)
+        own = {None, self.tab.id, *(tab.id for tab in space.tabs if tab not in settler.marks)}
+        outcome.events = [event for event in space.events.since(self._events_before) if event.tab in own]
+        outcome.pending = settler.settled.pending
         if not (shown := settler.shown):
             return
         outcome.url, outcome.tab, outcome.title = shown.main.url, shown.id, outcome.view.title if outcome.view else ""
         outcome.navigated = shown is self.tab and (shown.main.document, shown.main.url) != self._place
         if (request := shown.traffic.visit) and request.started > settler.mark(shown):
             outcome.status = request.status
-            if request.error and request.error != "net::ERR_ABORTED":
-                outcome.remarks.append(f"{quote(request.url)} did not load: {request.error}.")
-            elif request.status and request.status >= 400 and f"HTTP {request.status}" not in outcome.message:
-                outcome.remarks.append(f"The server answered HTTP {request.status}.")
+
+    async def _has_reacted(self, settled: Settled) -> bool:
+        """Whether the page has done anything yet. That a field shows what it was given does not count."""
+        outcome = self.outcome
+        if outcome.navigated or outcome.pending or _has_events(outcome):
+            return True
+        if settled.elsewhere or not (outcome.before and outcome.view):
+            return True
+        return await self._shows_change(settled.ticking, ignored=outcome.element)
 
     async def _judge(self, settler: Settler) -> None:
         """Decide whether anything came of the action, and say what the view does not."""
         outcome, settled = self.outcome, settler.settled
-        told = any(notice.says for notice in outcome.notices)
         outcome.changed = bool(
-            outcome.changed or told or outcome.navigated or outcome.pending or await self._shows_change(settled.ticking)
+            outcome.changed
+            or outcome.navigated
+            or outcome.pending
+            or _has_events(outcome)
+            or await self._shows_change(settled.ticking)
         )
-        remarks = self._unseen(settler)
-        if not (outcome.changed or remarks) and self.restyled:
-            remarks.append("Only its styling changed.")
+        remarks = self._load_errors(settler) + self._unseen(settled)
+        if not (outcome.changed or remarks or self._sequel):
+            remarks = await unseen_effects(settler, outcome)
         outcome.changed = outcome.changed or bool(remarks)
-        if not outcome.changed:
-            timers = [float(delay) / 1000 for delay in settled.noted("timer")]
-            later = f"Nothing has changed yet; the page set a timer of {min(timers, default=0):g} s."
-            remarks.append(later if timers else "Nothing changed.")
-        late = map(_ending, settled.noted("late"))
-        news = [f"The earlier {settler.shorten(label)} {said}." for bad, label, said in late if bad or _writes(label)]
-        outcome.remarks += remarks[:4] + news[:2]
+        outcome.remarks += remarks[:5] if outcome.changed else [_word_no_change(outcome.view, settled)]
 
-    async def _shows_change(self, ticking: bool) -> bool:
+    async def _shows_change(self, ticking: bool, ignored: Element | None = None) -> bool:
         """Whether the view is another, in more than what the page's own clocks have written."""
         before, after = self.outcome.before, self.outcome.view
         if not (after and difference(before, after)):
             return False
-        if before is None or not ticking or _outline(before) != _outline(after):
+        if before is None or _outline(before, ignored) != _outline(after, ignored):
             return True
+        pairs = [
+            (_without(ignored, old), _without(ignored, new)) for old, new in zip(before.lines, after.lines, strict=True)
+        ]
+        if not ticking:
+            return ignored is None or any(old != new for old, new in pairs)
         try:
             ticks = await self.tab.main.document.call("ticks")
         except BrowserError:
             return True
-        pairs = zip(before.lines, after.lines, strict=True)
-        return not all(old.text == new.text or _has_ticked(old.text, new.text, ticks) for old, new in pairs)
+        return not all(old == new or _has_ticked(old, new, ticks) for old, new in pairs)
 
-    def _unseen(self, settler: Settler) -> list[str]:
-        """Failed requests always; other requests if the action would otherwise seem to have done nothing."""
-        outcome, settled = self.outcome, settler.settled
+    def _load_errors(self, settler: Settler) -> list[str]:
+        shown = settler.shown
+        request = shown.traffic.visit if shown else None
+        if not (shown and request and request.started > settler.mark(shown)):
+            return []
+        if request.error and request.error != "net::ERR_ABORTED":
+            return [f"{quote(request.url)} did not load: {request.error}."]
+        failed = request.status and request.status >= 400
+        return [f"The server answered HTTP {request.status}."] if failed and not self.tells_status else []
+
+    def _unseen(self, settled: Settled) -> list[str]:
+        """Failed requests always; other writes if the action would otherwise seem to have done nothing."""
+        outcome, remarks = self.outcome, []
         stayed = outcome.before is not None and not outcome.navigated
-        remarks = [
-            f"The page asked for permission to use {settler.shorten(what)}; none was given."
-            for what in settled.noted("permission")
-        ]
-        for failed, label, said in map(_ending, settled.noted("request")):
-            if (failed and stayed) or (not outcome.changed and _writes(label)):
-                remarks.append(f"{settler.shorten(label)} {said}.")
+        for event in dict.fromkeys(outcome.events):
+            if not isinstance(event, RequestEnded) or event.late or (outcome.navigated and event.url == outcome.url):
+                continue
+            if (stayed or event.write) if event.failed else (event.write and not outcome.changed):
+                remarks.append(event.summary)
         if stayed and outcome.view and not outcome.view.whole:
             unseen = [text for text in settled.elsewhere if text not in outcome.view.text]
             remarks += [f"Off screen, the page now says {quote(text)}." for text in unseen]
@@ -157,7 +184,7 @@ class Action:
 
 
 async def _view_after(settler: Settler) -> View | None:
-    """None if something hides the page, which the notices or what is pending then name."""
+    """None if something hides the page, which the events or what is pending then name."""
     while (tab := settler.shown) and not (tab.main.hung or tab.space.root.ended):
         try:
             return await look(tab, patience=0 if settler.settled.pending else CAP)
@@ -170,21 +197,36 @@ async def _view_after(settler: Settler) -> View | None:
     return None
 
 
-def _ending(note: str) -> tuple[bool, str, str]:
-    """From the shim's `"404 GET /a"`: whether the request failed, what it was, and how it ended."""
-    status, _, label = note.partition(" ")
-    code = int(status) if status.isdecimal() else 0
-    return not 0 < code < 400, label, f"got HTTP {code}" if code else "failed"
+def _has_events(outcome: Outcome) -> bool:
+    """Whether one of the events shows that the action did something."""
+
+    def counts(event: BrowserEvent) -> bool:
+        if isinstance(event, MessageShown):
+            return event.by_action or not (outcome.before and event.is_in(outcome.before.text))
+        return bool(event.text) and not isinstance(event, RequestEnded)
+
+    return any(map(counts, outcome.events))
 
 
-def _writes(label: str) -> bool:
-    return not label.startswith("GET")
+def _word_no_change(view: View | None, settled: Settled) -> str:
+    if settled.timers:
+        return f"Nothing has changed yet; the page set a timer of {min(settled.timers):g} s."
+    if view and any(element.role == "canvas" for element in view.elements):
+        return "No change was seen, but only a screenshot shows all that a canvas holds."
+    return "Nothing changed."
 
 
-def _outline(view: View) -> object:
+def _outline(view: View, ignored: Element | None) -> object:
     """All of a view but its words."""
-    lines = [[(element.ref, element.value, element.states) for element in line.elements] for line in view.lines]
+    ref = ignored.ref if ignored else None
+    lines = [[(one.ref, one.value, one.states) for one in line.elements if one.ref != ref] for line in view.lines]
     return view.document, view.header, view.scrolled, lines
+
+
+def _without(ignored: Element | None, line: Line) -> str:
+    """A line's text, without what one element in it holds."""
+    held = next((one for one in line.elements if ignored and one.ref == ignored.ref), None)
+    return line.text.replace(held.line(), str(held)) if held else line.text
 
 
 def _has_ticked(old: str, new: str, ticks: list[str]) -> bool:

@@ -3,16 +3,19 @@
 import asyncio
 import itertools
 import json
+import time
 from typing import Any, Self, Unpack
 
 from webhand.browser.engine import Engine
-from webhand.browser.news import News, Notice
+from webhand.browser.events import BrowserRestarted, EventLog
 from webhand.browser.options import BrowserOptions, Settings, StrPath
 from webhand.browser.page import Page
 from webhand.browser.refs import REF, Refs
 from webhand.browser.state import State, capture_state, load_state, restore_state, saved_cookies
 from webhand.browser.tab import Tab
+from webhand.browser.waiter import StateWaiter
 from webhand.browser.workspace import Workspace
+from webhand.browser.writes import WRITE_TIMEOUT, finish_writes
 from webhand.cdp.tasks import uninterrupted
 from webhand.errors import ActionError, BrowserError, UsageError, WebhandError
 from webhand.storage import write_private
@@ -28,7 +31,7 @@ class Browser:
 
     def __init__(self, **options: Unpack[BrowserOptions]) -> None:
         self.settings = Settings(options)
-        self.news = News()
+        self.events, self.waiter = EventLog(), StateWaiter()
         self.in_use = False  # by a run, so that a concurrent one takes a fork
         self._engine = Engine(self.settings)
         self._state = load_state(options.get("state"))
@@ -157,6 +160,16 @@ class Browser:
     def switch_to(self, page: Page) -> None:
         page._tab.space.activate(page._tab)
 
+    async def finish_writes(self, *, timers: bool = True) -> None:
+        """Wait up to 30 s until every write that an action caused has been answered.
+
+        Args:
+            timers: Wait also for the timers that may yet send one, such as an autosave's.
+        """
+        deadline = time.monotonic() + WRITE_TIMEOUT
+        for page in self.pages:
+            await finish_writes(page._tab, deadline, timers=timers)
+
     async def cookies(self) -> list[dict[str, Any]]:
         """Every cookie, as the DevTools protocol describes it: `name`, `value`, `domain` and so on."""
         space = await self._open()
@@ -188,7 +201,9 @@ class Browser:
             if lost and not lost.root.ended:
                 return lost
             connection = await self._engine.acquire(self)
-            space = Workspace(self._engine, self.settings, connection, self._refs, self.news, self._number)
+            space = Workspace(
+                self._engine, self.settings, connection, self._refs, self.events, self.waiter, self._number
+            )
             space.blocked, space.home = self._blocked, lost.home if lost else None
             try:
                 await space.open(self._isolated)
@@ -203,7 +218,7 @@ class Browser:
                 await uninterrupted(space.close())
                 raise
             if lost:
-                self.news.tell(Notice(f"{lost.root.ended} {self._loss()}"))
+                self.events.emit(BrowserRestarted(str(lost.root.ended), self._loss()))
             self._space = space
             return space
 

@@ -59,8 +59,8 @@ def paste(text: str) -> list[Event]:
 async def send(tab: Tab, events: Iterable[Event]) -> None:
     """All are sent before any is awaited: Chromium would hold a lone mouse move back for a frame."""
     replies = asyncio.gather(*[tab.send(*event) for event in events], return_exceptions=True)
-    replies.add_done_callback(tab.space.news.wake)
-    if not await tab.space.news.until(replies.done, INPUT_LIMIT):
+    replies.add_done_callback(tab.space.waiter.wake)
+    if not await tab.space.waiter.wait_for(replies.done, INPUT_LIMIT):
         tab.main.hung = True
         raise HungError("The input was sent, and the page's script has been stuck since. Use goto or reload.")
     if tab.session.ended and not tab.space.root.ended:  # a popup's button may close it

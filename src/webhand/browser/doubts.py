@@ -25,10 +25,8 @@ async def resolve(document: Document, doubts: Json) -> dict[str, list[int]]:
     """The numbers of nodes, by "shadow" or by what they listen for, as `learn` in the page takes them."""
     roots = await _each(_closed_root(document, host) for host in doubts["hosts"])
     found = [("shadow", root) for root in roots if root]
-    if doubts["late"]:
-        reply = await _ask(document, "document", "DOMDebugger.getEventListeners", {"depth": -1, "pierce": True})
-        heard = (one for one in reply["listeners"] if one["type"] in _KINDS and "backendNodeId" in one)
-        found += list(dict.fromkeys((_KINDS[one["type"]], one["backendNodeId"]) for one in heard))[:MOST_LISTENERS]
+    listeners = await _each(_listeners(document, root) for root in doubts["roots"])
+    found += list(dict.fromkeys(one for some in listeners for one in some or ()))[:MOST_LISTENERS]
     learnt = defaultdict(list)
     for (kind, _), number in zip(found, await _each(document.number(node) for _, node in found), strict=True):
         if number:
@@ -37,24 +35,40 @@ async def resolve(document: Document, doubts: Json) -> dict[str, list[int]]:
 
 
 async def _closed_root(document: Document, host: int) -> int | None:
-    reply = await _ask(document, f"{world.NAME}.node({host}) ?? document", "DOM.describeNode", {"depth": 0})
-    roots = reply["node"].get("shadowRoots", ())
+    roots = (await _describe(document, host)).get("shadowRoots", ())
     return next((root["backendNodeId"] for root in roots if root["shadowRootType"] == "closed"), None)
 
 
-async def _ask(document: Document, node: str, method: str, params: Json) -> Json:
-    handle = {"objectId": (await document.evaluate(node))["objectId"]}
+async def _listeners(document: Document, root: int) -> list[tuple[str, int]]:
+    """The listeners in a document or shadow root, each as its kind and its node.
+
+    `pierce` would cover all roots at once, but it also enters frames, and there it crashes the headless shell. Without
+    it, only the listeners of the object's own world are given, so the root is looked up in the page's world.
+    """
+    node = {"backendNodeId": (await _describe(document, root))["backendNodeId"]}
+    handle = (await document.send("DOM.resolveNode", node))["object"]["objectId"]
+    reply = await _send_and_release(document, handle, "DOMDebugger.getEventListeners", {"depth": -1})
+    heard = (one for one in reply["listeners"] if one["type"] in _KINDS and "backendNodeId" in one)
+    return [(_KINDS[one["type"]], one["backendNodeId"]) for one in heard]
+
+
+async def _describe(document: Document, number: int) -> Json:
+    handle = (await document.evaluate(f"{world.NAME}.node({number})"))["objectId"]
+    return dict((await _send_and_release(document, handle, "DOM.describeNode", {"depth": 0}))["node"])
+
+
+async def _send_and_release(document: Document, handle: str, method: str, params: Json) -> Json:
     try:
-        return await document.send(method, handle | params)
+        return await document.send(method, {"objectId": handle} | params)
     finally:
-        document.frame.session.send("Runtime.releaseObject", handle)
+        document.frame.session.send("Runtime.releaseObject", {"objectId": handle})
 
 
 async def _each(questions: Iterable[Awaitable[T]]) -> list[T | None]:
     async def answer(question: Awaitable[T]) -> T | None:
         try:
             return await question
-        except (ProtocolError, KeyError):  # the node has gone, or belongs to a frame that is closed to this one
+        except (ProtocolError, KeyError):  # the node has gone
             return None
 
     return await asyncio.gather(*map(answer, questions))

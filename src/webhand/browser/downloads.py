@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from platformdirs import user_downloads_path
 
-from webhand.browser.news import Notice
+from webhand.browser.events import BrowserEvent, Downloaded, DownloadFailed
 from webhand.cdp.connection import Json
 from webhand.policy.files import numbered, safe_name
 from webhand.threads import in_thread
@@ -42,11 +42,11 @@ class Downloads:
             return
         if max(event["totalBytes"], event["receivedBytes"]) > LARGEST:
             self.space.root.send("Browser.cancelDownload", {"guid": guid, **self.space.scope})
-            notice = Notice(f"The download {{}} was stopped: it is over {LARGEST >> 30} GiB.", self.running[guid])
+            notice: BrowserEvent = DownloadFailed(self.running[guid], f"was stopped: it is over {LARGEST >> 30} GiB")
         elif event["state"] == "inProgress":
             return
         elif event["state"] == "canceled":
-            notice = Notice("The download {} failed.", self.running[guid])
+            notice = DownloadFailed(self.running[guid])
         else:
             self._moving.add(guid)
             self.space.engine.finish_before_closing(asyncio.create_task(self._move(guid)))
@@ -61,9 +61,10 @@ class Downloads:
 
     def _ended(self, guid: str, notice: Notice) -> None:
         del self.running[guid]
-        self.space.news.tell(notice)
+        self.space.events.emit(notice)
+        self.space.waiter.wake()
 
-    def _keep(self, staged: Path, suggested: str) -> Notice:
+    def _keep(self, staged: Path, suggested: str) -> BrowserEvent:
         folder = Path(self.space.settings.given.get("downloads") or user_downloads_path() / "webhand").expanduser()
         try:
             size = staged.stat().st_size
@@ -72,8 +73,8 @@ class Downloads:
             staged.chmod(0o600)
             shutil.move(staged, path)
         except OSError as error:
-            return Notice(f"The download {{}} could not be saved in {folder}: {error.strerror}.", suggested)
-        return Notice(f"Downloaded {{}} ({size:,} bytes).", str(path), file=path)
+            return DownloadFailed(suggested, f"could not be saved in {folder}: {error.strerror}")
+        return Downloaded(path, size)
 
 
 def _claim(path: Path) -> bool:

@@ -114,7 +114,7 @@ async def _open_chooser(action: Action, handle: Handle, point: Point) -> tuple[D
     tab = action.tab
     await press_on(handle, point, clicks)
     await action.settle()
-    await tab.space.news.until(lambda: tab.chooser, 0.5)
+    await tab.space.waiter.wait_for(lambda: tab.chooser, 0.5)
     if tab.chooser is None:
         raise ActionError(f"Clicked {handle.element}, but it opened no file chooser. Nothing was uploaded.")
     (frame, node), tab.chooser = tab.chooser, None

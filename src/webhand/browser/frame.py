@@ -104,6 +104,7 @@ class Document:
         self.frame = frame
         self.serial = next(_serials)
         self.alive = True
+        self.acted_in = False
         self.refs: dict[int, str] = {}
         self._context: int | None = None
 
@@ -133,6 +134,7 @@ class Document:
         if self._context is None:
             request = {"frameId": self.frame.id, "worldName": world.NAME, "contentSecurityPolicy": ""}
             context = (await self.send("Page.createIsolatedWorld", request, limit))["executionContextId"]
+            self.frame.session.send("Runtime.addBinding", {"name": world.BINDING, "executionContextName": world.NAME})
             probe = {"expression": f"typeof {world.NAME}", "contextId": context}
             if (await self.send("Runtime.evaluate", probe, limit))["result"].get("value") != "object":
                 # A frame's first, empty document gets no injected scripts.
@@ -151,12 +153,12 @@ class Document:
 
     async def send(self, method: str, params: Json, limit: float = ANSWER_LIMIT) -> Json:
         """A command that only makes sense while this document lasts."""
-        frame, news = self.frame, self.frame.tab.space.news
+        frame, waiter = self.frame, self.frame.tab.space.waiter
         frame.tab.check()
         if self.alive and not frame.suspended:
             reply = frame.session.send(method, params)
-            reply.add_done_callback(news.wake)
-            if not await news.until(lambda: reply.done() or not self.alive or frame.suspended, limit):
+            reply.add_done_callback(waiter.wake)
+            if not await waiter.wait_for(lambda: reply.done() or not self.alive or frame.suspended, limit):
                 frame.hung = True
                 raise HungError("The page does not answer: its script is stuck. Use goto or reload to recover.")
             frame.tab.check()
@@ -166,7 +168,7 @@ class Document:
                 if not (isinstance(error, ProtocolError) and _means_leaving(str(error))):
                     return reply.result()
                 # The reply can outrun the event that tells of the new document.
-                if not await news.until(lambda: not self.alive or frame.suspended, 0.2):
+                if not await waiter.wait_for(lambda: not self.alive or frame.suspended, 0.2):
                     self._context = None
         raise LeavingError("The page is navigating, or has been replaced.")
 

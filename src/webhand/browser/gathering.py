@@ -82,7 +82,7 @@ async def gather(tab: Tab, request: Json, cursor: Cursor, patience: float = 3) -
 
 async def _ask_tab(tab: Tab, request: Json, cursor: Cursor, patience: float) -> _Answer:
     for _ in range(20):
-        if not await tab.space.news.until(lambda: not tab.main.suspended or tab.dialog, patience):
+        if not await tab.space.waiter.wait_for(lambda: not tab.main.suspended or tab.dialog, patience):
             raise NavigationError(
                 f"The tab is still waiting for {quote(tab.main.bound_for or '')}. Use wait, or goto another address."
             )

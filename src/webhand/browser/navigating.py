@@ -78,7 +78,7 @@ class Navigating(Surface):
             await action.begin(message, compare=not tab.main.suspended, sequel=True)
             action.outcome.changed = bool(text)
             if not text:
-                await tab.space.news.until(lambda: tab.dialog or tab.session.ended, seconds)
+                await tab.space.waiter.wait_for(lambda: tab.dialog or tab.session.ended, seconds)
             elif not await _shows(tab, text, time.monotonic() + seconds):
                 raise ActionError(f"{quote(text)} did not appear within {seconds:g} s.")
             if tab.main.suspended:
@@ -103,6 +103,7 @@ class Navigating(Surface):
             status, aborted = await journey.set_out(method, params)
             if journey.left:
                 await journey.arrive(wait_until)
+                action.tells_status = bool(status)
                 action.outcome.message = f"{verb} (HTTP {status})." if status else f"{verb}."
             else:
                 action.outcome.message = "No page was opened." if aborted else f"{verb}, within the same page."
@@ -126,13 +127,13 @@ class _Journey:
         """Wait for the server's answer. Gives its status, and whether the browser stayed where it was."""
         tab, main, mark = self.tab, self.tab.main, self.tab.tick()
         reply = tab.session.send(method, params)
-        reply.add_done_callback(tab.space.news.wake)
+        reply.add_done_callback(tab.space.waiter.wake)
         # Only `Page.navigate` holds its reply back until the navigation has begun.
         if not await self._until(
             lambda: reply.done() and (main.stirred > mark or "url" in params) and not main.bound_for
         ):
             tab.session.send("Page.stopLoading")
-            await tab.space.news.until(lambda: not main.bound_for, 1)
+            await tab.space.waiter.wait_for(lambda: not main.bound_for, 1)
             raise NavigationError(f"{self.where} timed out: no answer within {self.timeout:g} s.")
         request = visit if (visit := tab.traffic.visit) and visit.started > mark else None
         status = request.status if request else None
@@ -155,7 +156,7 @@ class _Journey:
 
     async def _until(self, condition: Callable[[], object], seconds: float = math.inf) -> bool:
         tab, seconds = self.tab, min(seconds, self.deadline - time.monotonic())
-        reached = await tab.space.news.until(lambda: condition() or tab.dialog or tab.session.ended, seconds)
+        reached = await tab.space.waiter.wait_for(lambda: condition() or tab.dialog or tab.session.ended, seconds)
         if not tab.crashed:
             tab.check()
         return reached

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from webhand.browser.news import Notice, word_notices
+from webhand.browser.events import BrowserEvent, files_in, word_events
 from webhand.view.diff import difference
 from webhand.view.model import Element, View
 from webhand.view.report import Report
@@ -23,6 +23,7 @@ class Outcome(Report):
         element: What was acted on.
         value: What a field holds now, unless that is a password or a secret.
         pending: Work that the action started, and that was not over when the wait ended.
+        events: What happened meanwhile beside the page's content: dialogs, tabs, downloads, messages, requests.
         view: The page afterwards; None while a dialog or a navigation hides it.
     """
 
@@ -37,7 +38,7 @@ class Outcome(Report):
     element: Element | None = None
     value: str | None = None
     pending: list[str] = field(default_factory=list)
-    notices: list[Notice] = field(default_factory=list)
+    events: list[BrowserEvent] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     before: View | None = None
     view: View | None = None
@@ -53,18 +54,20 @@ class Outcome(Report):
 
     @property
     def attachments(self) -> list[Path]:
-        return [notice.file for notice in self.notices if notice.file]
+        return files_in(self.events)
 
     @property
     def summary(self) -> str:
-        """All but the notices and the view."""
+        """All but the events and the view."""
         waiting = [f"Still pending: {', '.join(self.pending[:5])}. Use wait to see it end."] if self.pending else []
         return " ".join([self.message, *self.remarks, *waiting])
 
     @property
     def text(self) -> str:
         change = difference(self.before, self.view) if self.view else ""
-        return "\n".join(filter(None, [self.summary, *word_notices(self.notices), change]))
+        return "\n".join(
+            filter(None, [self.summary, *word_events(self.events, change, self.view.text if self.view else ""), change])
+        )
 
     def __repr__(self) -> str:
         return f"<Outcome changed={self.changed}: {self.summary}>"
@@ -85,7 +88,7 @@ def combined(outcomes: list[Outcome]) -> Outcome:
         navigated=any(outcome.navigated for outcome in outcomes),
         element=None,
         value=None,
-        notices=[notice for outcome in outcomes for notice in outcome.notices],
+        events=[event for outcome in outcomes for event in outcome.events],
         remarks=list(dict.fromkeys(remarks)),
         before=outcomes[0].before,
     )

@@ -28,7 +28,6 @@ class Pointing(Surface):
             verb = {1: "Clicked", 2: "Double-clicked"}.get(count, f"Clicked {count} times")
             await action.begin(f"{verb if button == 'left' else f'{button.title()}-{verb.lower()}'} {handle.element}.")
             _, seen = await press_on(handle, point, partial(clicks, button=button, count=count, modifiers=held))
-            action.restyled = seen.get("restyled", False)
             if seen.get("lost") and button == "left":
                 cause = "the page removed it before the release, so it got no click"
                 action.outcome.message = f"Pressed {handle.element}, but {cause}."

@@ -61,7 +61,7 @@ class Scripting(Surface):
         """
         tab = self._tab
         await tab.ready()
-        await tab.space.news.until(lambda: not tab.main.suspended, 10)
+        await tab.space.waiter.wait_for(lambda: not tab.main.suspended, 10)
         reply = await self._run(script)
         if not _thrown(reply) and (value := reply["result"].get("objectId")):
             arguments = [{"value": jsonlib.dumps(to_jsonable_python(args))}]

@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from webhand.browser.events import TabOpened, shorten_request
 from webhand.browser.frame import Frame, HungError, LeavingError
 from webhand.browser.tab import Tab
 from webhand.errors import BrowserError
-from webhand.view.joins import finding
-from webhand.view.text import excerpt
 
 CAP = 3.0
+LONGEST_PAUSE = 2.0  # seconds; as in shim.js
 _GRACE = 2.0  # seconds past the cap, after which a silent page counts as stuck
 _HANDOVER = 1.0  # seconds for the browser to confirm what a page has asked for, which it may never do
 
@@ -22,18 +22,21 @@ class Settled:
     """What the wait after an action learnt.
 
     Attributes:
-        notes: The shim's: requests that ended, long timers and permissions.
+        timers: The seconds of the action's timers that were not waited for.
+        debouncing: Typing started one of those, of up to `LONGEST_PAUSE`.
+        paused: One of those is of up to `LONGEST_PAUSE`.
+        sent_message: The action made the page send something over a WebSocket.
         elsewhere: Text that changed off screen.
         ticking: The page rewrites some of its text by itself.
     """
 
     pending: list[str] = field(default_factory=list)
-    notes: list[tuple[str, Any]] = field(default_factory=list)
+    timers: list[float] = field(default_factory=list)
+    debouncing: bool = False
+    paused: bool = False
+    sent_message: bool = False
     elsewhere: list[str] = field(default_factory=list)
     ticking: bool = False
-
-    def noted(self, kind: str) -> list[str]:
-        return [str(detail) for one, detail in dict.fromkeys(self.notes) if one == kind]
 
 
 class Settler:
@@ -43,7 +46,6 @@ class Settler:
         self.space, self.tab = tab.space, tab
         self.frames = list((frame or tab.main).lineage())
         self.marks = {one: one.tick() for one in self.space.tabs}
-        self.was_active = self.space.active
         self.downloads = set(self.space.downloads.running)
         self.settled = Settled()
         self._downloads_due = self.space.downloads.begun
@@ -53,45 +55,64 @@ class Settler:
     @property
     def shown(self) -> Tab | None:
         """The tab that the action leaves in view: its own, unless that opened another or closed."""
-        moved = self.space.active is not self.was_active or self.tab not in self.space.tabs
-        return self.space.active if moved else self.tab
+        active = self.space.active
+        if self.tab not in self.space.tabs:
+            return active
+        opener = active
+        while opener and opener not in self.marks:
+            opener = opener.opener
+        return active if opener is self.tab else self.tab
 
     def mark(self, tab: Tab) -> int:
         """When the action began, on that tab's counter."""
         return self.marks.get(tab, 0)
 
     async def settle(self, seconds: float = CAP, draw: bool = False) -> None:
+        """Wait for the action's work, and then for each debounce that its typing started."""
+        await self._settle(seconds, draw, "")
+        while self.settled.debouncing and not self.settled.pending and seconds >= CAP:
+            await self._settle(LONGEST_PAUSE + seconds, False, "Debounces")
+
+    async def settle_after_pauses(self) -> None:
+        """Wait also for the action's timers of up to `LONGEST_PAUSE`, and for what follows them."""
+        await self._settle(LONGEST_PAUSE + CAP, False, "Pauses")
+
+    async def _settle(self, seconds: float, draw: bool, long_timers: str) -> None:
         """The browser knows of navigations, downloads and code on its way; each document knows of the rest."""
         deadline = time.monotonic() + seconds
         await self._await_browser(deadline, self._loading)
         while True:
             state = self._state()
-            scripted = await self._await_documents(deadline, draw)
+            scripted, long_timers = await self._await_documents(deadline, draw, long_timers), ""
             calm = state == self._state() and not self._promised() and not self._fetching()
             if calm or time.monotonic() >= deadline:
-                self.settled.pending = [self.shorten(label) for label in dict.fromkeys(self._fetching() + scripted)]
+                page, labels = (self.shown or self.tab).main.url, dict.fromkeys(self._fetching() + scripted)
+                self.settled.pending = [shorten_request(label, page) for label in labels]
                 return
             await self._await_browser(deadline, self._fetching)
             draw = True  # code that has arrived has yet to run
 
     async def _await_browser(self, deadline: float, work: Callable[[], list[str]]) -> None:
-        news = self.space.news
+        waiter = self.space.waiter
         while (self._promised() or work()) and time.monotonic() < deadline:
-            if not await news.until(lambda: not self._promised(), min(_HANDOVER, deadline - time.monotonic())):
+            if not await waiter.wait_for(lambda: not self._promised(), min(_HANDOVER, deadline - time.monotonic())):
                 self.space.expected.clear()
                 for frame in self._watched():
                     frame.announced = False
-            await news.until(lambda: not work(), deadline - time.monotonic())
+            await waiter.wait_for(lambda: not work(), deadline - time.monotonic())
         self._close_empty_popup()
 
-    async def _await_documents(self, deadline: float, draw: bool) -> list[str]:
+    async def _await_documents(self, deadline: float, draw: bool, long_timers: str) -> list[str]:
         """Gives what they still have pending."""
         settled, pending = self.settled, []
-        settled.elsewhere = []
+        settled.elsewhere, settled.timers, settled.debouncing, settled.paused = [], [], False, False
         for frame in reversed(self._watched()):  # a frame may pass work on to those above it
-            answer = await self._quiet(frame, max(deadline - time.monotonic(), 0), draw)
+            answer = await self._quiet(frame, max(deadline - time.monotonic(), 0), draw, long_timers)
             pending += [label or "a timer" for label in answer.get("pending", ())]
-            settled.notes += [(kind, detail) for kind, detail in answer.get("notes", ())]
+            settled.timers += [delay / 1000 for delay in answer.get("timers", ())]
+            settled.debouncing |= answer.get("debouncing", False)
+            settled.paused |= answer.get("paused", False)
+            settled.sent_message |= answer.get("sentMessage", False)
             settled.elsewhere += answer.get("elsewhere", ())
             settled.ticking |= answer.get("ticking", False)
             self._foreign_code.update(answer.get("foreignCode", ()))
@@ -110,12 +131,6 @@ class Settler:
     def _fetching(self) -> list[str]:
         """All that the browser is fetching for the action. Only a document can tell whose a script is."""
         return self._loading() + [f"GET {url}" for url in self._code(done=False)]
-
-    def shorten(self, label: str) -> str:
-        origin = "/".join((self.shown or self.tab).main.url.split("/")[:3])
-        if finding.get():  # a request for each key would spell out a secret, in parts that no mask knows
-            label = label.partition("?")[0]
-        return excerpt(label.replace(f" {origin}/", " /"), 120)
 
     def _tabs(self) -> list[Tab]:
         tabs = dict.fromkeys([self.tab, self.shown])
@@ -154,15 +169,15 @@ class Settler:
         visit = tab and tab not in self.marks and tab.fresh and tab.traffic.visit
         if tab and visit and visit.error == "net::ERR_ABORTED":
             self.space.close_tab(tab)
-            self.space.news.retract(f"tab {tab.id}.")
+            self.space.events.retract(TabOpened(tab.id, tab=tab.opener.id if tab.opener else None))
 
-    async def _quiet(self, frame: Frame, seconds: float, draw: bool) -> dict[str, Any]:
+    async def _quiet(self, frame: Frame, seconds: float, draw: bool, long_timers: str) -> dict[str, Any]:
         if frame.hung and frame.parent:
             return {}
         # A dialog, a crash or a navigation ends the wait here, and is seen by the next round or by the view.
         with suppress(LeavingError, BrowserError):
             try:
-                return dict(await frame.document.call("settle", seconds, draw, limit=seconds + _GRACE))
+                return dict(await frame.document.call("settle", seconds, draw, long_timers, limit=seconds + _GRACE))
             except HungError:
                 return {"pending": ["the page's script, which is busy (if it stays so, use reload)"]}
         return {}

@@ -7,10 +7,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from webhand.browser import world
+from webhand.browser.events import DialogOpened, MessageShown, PageAsked
 from webhand.browser.frame import Frame
-from webhand.browser.news import Notice
 from webhand.browser.traffic import Traffic
-from webhand.cdp.connection import Handler, Json, Session
+from webhand.cdp.connection import Handler, Json, Session, loads
 from webhand.errors import BrowserError, DialogOpenError
 from webhand.view.text import quote
 
@@ -26,12 +26,6 @@ class Dialog:
     default: str
     url: str
 
-    @property
-    def notice(self) -> Notice:
-        if self.kind == "beforeunload":
-            return Notice("A dialog is open (beforeunload): leave, losing unsaved changes? Answer with dialog().")
-        return Notice(f"A {self.kind} dialog is open: {{}}. Answer it with dialog().", self.message)
-
 
 class Tab:
     """What is known of one tab.
@@ -39,6 +33,7 @@ class Tab:
     Attributes:
         ours: We opened it, or a tab of ours did. In an attached browser the others are the user's.
         fresh: It has shown no document yet.
+        acting: An action has begun in it, and its outcome will tell of the requests that end now.
     """
 
     def __init__(self, space: "Workspace", id: int, info: Json, session: Session, opener: "Tab | None") -> None:
@@ -51,7 +46,7 @@ class Tab:
         self.dialog: Dialog | None = None
         self.chooser: tuple[Frame, int] | None = None
         self.cursors: dict[str, Cursor] = {}
-        self.crashed = False
+        self.crashed = self.acting = False
         self.ours: bool = bool(opener and opener.ours) or not space.settings.attached
         self.fresh = self.main.url == "about:blank" or opener is not None
         self.busy = asyncio.Lock()
@@ -70,7 +65,7 @@ class Tab:
 
     async def ready(self) -> None:
         prepared = self.prepare()
-        await self.space.news.until(lambda: prepared.done() or self.dialog, 5)
+        await self.space.waiter.wait_for(lambda: prepared.done() or self.dialog, 5)
 
     def check(self) -> None:
         """Raise if the page cannot answer now."""
@@ -110,12 +105,13 @@ class Tab:
             "Page.javascriptDialogOpening": self._dialog_opened,
             "Page.javascriptDialogClosed": lambda e: setattr(self, "dialog", None),
             "Page.fileChooserOpened": self._chooser_opened,
+            "Runtime.bindingCalled": self._pushed,
             "Inspector.targetCrashed": partial(self._crashed, session),
             "Target.attachedToTarget": self._attached,
         }
         for event, handler in handlers.items():
             session.on(event, handler)
-            session.on(event, self.space.news.wake)
+            session.on(event, self.space.waiter.wake)
         session.send("Page.enable")
         tree = session.send("Page.getFrameTree")
         tree.add_done_callback(partial(self._read_tree, session))
@@ -159,7 +155,7 @@ class Tab:
                 frame.url = about["url"]
             self.space.visited(about["securityOrigin"])
             nodes += node.get("childFrames", ())
-        self.space.news.wake()
+        self.space.waiter.wake()
 
     def _frame(self, id: str, session: Session, parent_id: str | None) -> Frame | None:
         if id not in self.frames and (parent := self.frames.get(parent_id or "")):
@@ -234,13 +230,26 @@ class Tab:
             frame.reached.add(event["name"])
 
     def _dialog_opened(self, event: Json) -> None:
+        self.space.events.emit(DialogOpened(event["type"], event["message"], tab=self.id))
         if event["type"] == "alert":
             self.session.send("Page.handleJavaScriptDialog", {"accept": True})
-            return self.space.news.tell(Notice("An alert said {}, and was closed.", event["message"]))
+            return
         self.dialog = Dialog(event["type"], event["message"], event.get("defaultPrompt", ""), event["url"])
-        self.space.news.tell(self.dialog.notice)
         for session in {frame.session for frame in self.frames.values()}:
             session.interrupt(DialogOpenError(f"A {event['type']} dialog opened. Answer it with dialog()."))
+
+    def _pushed(self, call: Json) -> None:
+        """An event from `events.js` in one of the tab's documents."""
+        event: Json = loads(call["payload"]) if call["name"] == world.BINDING else {}
+        match event:
+            case {"kind": "message", "text": text, "byAction": by_action}:
+                self.space.events.emit(MessageShown(text, by_action, tab=self.id))
+            case {"kind": "asked", "what": what}:
+                self.space.events.emit(PageAsked(what, tab=self.id))
+            # A page that is being left cancels its requests, which looks to it like a failure.
+            case {"kind": "request", "status": status} if status or not self.main.bound_for:
+                method, _, url = event["label"].partition(" ")
+                self.traffic.report(method, url, status=status, write=event["write"], current=event["current"])
 
     def _chooser_opened(self, event: Json) -> None:
         if (frame := self.frames.get(event["frameId"])) and "backendNodeId" in event:

@@ -93,7 +93,7 @@ async def locate(tab: Tab, target: Target) -> Handle:
 
 async def _arrived(frame: Frame) -> None:
     """A navigation under way may yet turn out to be a download, and leave the page as it is."""
-    await frame.tab.space.news.until(lambda: not frame.suspended or frame.tab.dialog, 3)
+    await frame.tab.space.waiter.wait_for(lambda: not frame.suspended or frame.tab.dialog, 3)
 
 
 async def _only_match(tab: Tab, text: str) -> Handle:

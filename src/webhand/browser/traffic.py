@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from webhand.browser.news import Notice
+from webhand.browser.events import NoContent, RequestEnded
 from webhand.cdp.connection import Json, Session
 from webhand.policy.domains import site_of
 
@@ -24,6 +24,7 @@ class Request:
     error: str | None = None
     blocked: bool = False
     done: bool = False
+    posted: bool = False  # it is a form that an action sent, and whose answer has not been reported
 
 
 def watch_requests(space: "Workspace", session: Session) -> None:
@@ -60,6 +61,25 @@ class Traffic:
         for request in self.code:
             request.done |= request.frame == frame
 
+    def posted_forms(self) -> list[Request]:
+        return [request for request in self.open.values() if request.posted]
+
+    def give_up_posted_forms(self) -> None:
+        for request in self.posted_forms():
+            self._report_form(request, None)
+
+    def report(self, method: str, url: str, *, status: int | None, write: bool, current: bool) -> None:
+        """Log the end of a request. `current` says that the latest action caused it."""
+        tab, allowed = self.tab, self.tab.space.settings.requests
+        if status or not allowed or allowed.allows(url):  # one that was blocked is reported as that
+            late = not (current and tab.acting)
+            tab.space.events.emit(RequestEnded(method, url, tab.main.url, status, write, late, tab=tab.id))
+
+    def _report_form(self, request: Request, status: int | None) -> None:
+        if request.posted:
+            request.posted = False
+            self.report(request.method, request.url, status=status, write=True, current=True)
+
     def _sent(self, event: Json) -> None:
         asked, tab = event["request"], self.tab
         if not event.get("loaderId"):  # a worker's script, whose end is reported to the worker
@@ -67,6 +87,9 @@ class Traffic:
         request = Request(asked["method"], asked["url"], event.get("type", ""), event.get("frameId", ""), tab.tick())
         if redirected := self.open.get(event["requestId"]):
             redirected.done = True
+            self._report_form(redirected, event.get("redirectResponse", {}).get("status", 302))
+        if request.kind == "Document" and request.method == "POST":
+            request.posted = tab.acting or request.frame == tab.main.id
         self.open[event["requestId"]] = request
         if request.kind in ("Script", "Stylesheet"):
             self.code.append(request)
@@ -76,11 +99,13 @@ class Traffic:
             request.blocked = bool(visits and request.url.startswith("http") and not visits.allows(request.url))
             if request.blocked:
                 tab.space.block(site_of(request.url))
-        tab.space.news.wake()
+        tab.space.waiter.wake()
 
     def _answered(self, event: Json) -> None:
         if request := self.open.get(event["requestId"]):
             request.status = event["response"]["status"]
+            self._report_form(request, request.status)
+            self.tab.space.waiter.wake()
 
     def _ended(self, event: Json) -> None:
         request = self.open.pop(event["requestId"], None)
@@ -88,11 +113,13 @@ class Traffic:
             request.done = True
         if request and "errorText" in event:
             request.error = event["errorText"]
+            if request.error != "net::ERR_ABORTED":
+                self._report_form(request, 0)
             frame = self.tab.frames.get(request.frame)
             if frame and frame.loader == event["requestId"] and request.error == "net::ERR_ABORTED":
                 frame.bound_for = None
                 if request.status in (204, 205) and request is self.visit:
-                    self.tab.space.news.tell(Notice(f"The server answered {request.status}: the page stays."))
+                    self.tab.space.events.emit(NoContent(request.status, tab=self.tab.id))
                 elif request.status == 200:
                     self.tab.space.expect(f"download {frame.id}")
-        self.tab.space.news.wake()
+        self.tab.space.waiter.wake()

@@ -7,11 +7,12 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from webhand.browser.downloads import Downloads
 from webhand.browser.engine import Engine
-from webhand.browser.news import News, Notice
+from webhand.browser.events import EventLog, RequestBlocked, TabClosed, TabOpened, TabRefused
 from webhand.browser.options import Settings
 from webhand.browser.refs import Refs
 from webhand.browser.tab import Tab
 from webhand.browser.traffic import watch_requests
+from webhand.browser.waiter import StateWaiter
 from webhand.cdp.connection import Connection, Handler, Json, Session
 from webhand.cdp.tasks import uninterrupted
 from webhand.errors import BrowserError, RefusedError
@@ -38,11 +39,12 @@ class Workspace:
         settings: Settings,
         connection: Connection,
         refs: Refs,
-        news: News,
+        events: EventLog,
+        waiter: StateWaiter,
         number: Callable[[], int],
     ) -> None:
         self.engine, self.settings, self.root = engine, settings, connection.root
-        self.refs, self.news, self._number = refs, news, number
+        self.refs, self.events, self.waiter, self._number = refs, events, waiter, number
         self.tabs: list[Tab] = []
         self.active: Tab | None = None
         self.closed: deque[str] = deque(maxlen=20)
@@ -102,7 +104,7 @@ class Workspace:
         # In a window of its own a tab is drawn even while another is active.
         window = {"newWindow": True} if self.settings.unseen else {}
         id = (await self.root.send("Target.createTarget", {"url": "about:blank", **window, **self.scope}))["targetId"]
-        await self.news.until(lambda: any(tab.main.id == id for tab in self.tabs) or self.root.ended, 10)
+        await self.waiter.wait_for(lambda: any(tab.main.id == id for tab in self.tabs) or self.root.ended, 10)
         tab = next((tab for tab in self.tabs if tab.main.id == id), None)
         if tab is None:
             raise self.root.ended or BrowserError("The browser did not open a tab.")
@@ -127,7 +129,7 @@ class Workspace:
     def expect(self, what: str, count: int = 1) -> None:
         """The page's word and the browser's come by different ways, so either may be first."""
         self.expected[what] = self.expected.get(what, 0) + count
-        self.news.wake()
+        self.waiter.wake()
 
     def arrived(self, what: str) -> None:
         self.expect(what, -1)
@@ -138,7 +140,8 @@ class Workspace:
 
     def block(self, site: str) -> None:
         self.blocked.add(site)
-        self.news.tell(Notice("", blocked=site))
+        self.events.emit(RequestBlocked(site))
+        self.waiter.wake()
 
     def adopt_worker(self, session: Session) -> None:
         if self.settings.requests or self.settings.given.get("headers"):
@@ -149,7 +152,7 @@ class Workspace:
         """Take on a tab or worker that has appeared in this context."""
         if self._held is not None:
             self._held.append(event)
-            return self.news.wake()
+            return self.waiter.wake()
         info, session = event["targetInfo"], self.root.connection.sessions[event["sessionId"]]
         id = info["targetId"]
         if info["type"] != "page" or info.get("subtype") or info["url"].startswith("devtools:"):
@@ -175,16 +178,16 @@ class Workspace:
             session.send("Runtime.runIfWaitingForDebugger")
         if opener and len(self.tabs) > MOST_TABS:
             self.close_tab(tab)
-            self.news.tell(Notice(f"A new tab was closed at once: {MOST_TABS} are open, which is the limit."))
+            self.events.emit(TabRefused(MOST_TABS, tab=opener.id))
         elif opener:
             tab.main.announced = True
             self.active = tab
-            self.news.tell(Notice(f"A new tab opened, and is now the active one: tab {tab.id}."))
+            self.events.emit(TabOpened(tab.id, tab=opener.id))
         elif self.active is None:
             self.active = tab
         if opener:
             self.arrived("tab")
-        self.news.wake()
+        self.waiter.wake()
 
     async def _open_aside(self, stack: AsyncExitStack) -> Session:
         # A tab is reported before we learn its id, so until then all newcomers wait.
@@ -195,7 +198,7 @@ class Workspace:
                 request = {"url": "about:blank", "background": True, **self.scope}
                 id = (await self.root.send("Target.createTarget", request))["targetId"]
             stack.callback(self.root.send, "Target.closeTarget", {"targetId": id})
-            await self.news.until(lambda: any(one["targetInfo"]["targetId"] == id for one in held), 10)
+            await self.waiter.wait_for(lambda: any(one["targetInfo"]["targetId"] == id for one in held), 10)
         except TimeoutError:
             pass
         finally:
@@ -240,9 +243,8 @@ class Workspace:
         if tab in self.tabs:
             self._drop(tab)
             if not self.root.ended:
-                now = f" Tab {self.active.id} is the active one." if self.active else ""
-                self.news.tell(Notice(f"Tab {tab.id} closed.{now}"))
-        self.news.wake()
+                self.events.emit(TabClosed(self.active.id if self.active else None, tab=tab.id))
+        self.waiter.wake()
 
     def _drop(self, tab: Tab) -> None:
         if tab not in self.tabs:

@@ -7,9 +7,10 @@ from importlib.resources import files
 
 # Unguessable, so that a page can neither listen to the two worlds nor pose as one.
 NAME = f"_{secrets.token_hex(8)}"
+BINDING = f"{NAME}emit"  # the function through which `events.js` pushes events
 
 _SEEING = ("dom", "names", "refs", "paths", "layers", "doubts", "uses", "lines", "flow", "present", "view")
-_ISOLATED = (*_SEEING, "quiet", "aim", "scroll", "purposes", "forms", "main")
+_ISOLATED = (*_SEEING, "events", "messages", "effects", "quiet", "aim", "scroll", "purposes", "forms", "main")
 
 
 @cache

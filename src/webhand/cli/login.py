@@ -32,12 +32,12 @@ async def _sign_in(browser: Browser, url: str, state: Path) -> None:
         with suppress(OSError, RuntimeError):
             if os.read(0, 1024):  # where there is no input, only closing the window ends it
                 entered.set()
-                loop.call_soon_threadsafe(browser.news.wake)
+                loop.call_soon_threadsafe(browser.waiter.wake)
 
     async with browser:
         page = await browser.new_page()
         page.cdp.send("Page.navigate", {"url": url})  # not awaited: the person sees how it goes, and can try again
         print("Sign in, then press Enter here or close the window.", file=sys.stderr, flush=True)
         threading.Thread(target=wait_for_enter, daemon=True).start()
-        await browser.news.until(lambda: entered.is_set() or not browser.pages, float("inf"))
+        await browser.waiter.wait_for(lambda: entered.is_set() or not browser.pages, float("inf"))
         await browser.save_state(state)

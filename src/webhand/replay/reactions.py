@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from urllib.parse import unquote, urlsplit
 
+from webhand.browser.events import DialogOpened, failed_writes
 from webhand.browser.outcome import Outcome
 from webhand.replay.flow import Reaction
 from webhand.replay.patterns import PLACEHOLDER, Givens, fit
@@ -82,12 +83,12 @@ def _warnings(before: View | None, after: View | None, outcome: Outcome) -> int:
         parts = [piece for line in (view.lines if view else ()) for piece in line.pieces if not isinstance(piece, str)]
         return sum(part.role == "alert" or "invalid" in part.states for part in parts)
 
-    failures = sum(bool(re.search(r"^(?!GET).* (HTTP [45]\d\d|failed)\.$", remark)) for remark in outcome.remarks)
+    failures = 0 if outcome.navigated else len({(event.url, event.status) for event in failed_writes(outcome.events)})
     return max(count(after) - (0 if outcome.left_page else count(before)), 0) + failures
 
 
 def _dialog(outcome: Outcome, givens: Givens | None) -> str | None:
-    said = next((mask(n.quoted) for n in outcome.notices if re.search("dialog is open|An alert", n.says)), None)
+    said = next((mask(event.message) for event in outcome.events if isinstance(event, DialogOpened)), None)
     return givens.loose(said) if givens and said else said
 
 

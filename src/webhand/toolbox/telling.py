@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from webhand.browser.browser import Browser
-from webhand.browser.news import word_notices
+from webhand.browser.events import BrowserEvent, files_in, word_events
 from webhand.browser.outcome import Outcome
 from webhand.browser.page import Page
 from webhand.errors import BrowserError, WebhandError
@@ -35,7 +35,7 @@ class Teller:
         self.browser, self._vault, self._user_mask = browser, vault, user_mask
         self._seen: dict[int, View] = {}
         self._shown: int | None = None
-        self._read = browser.news.count
+        self.events_read = browser.events.count
 
     @property
     def can_picture(self) -> bool:
@@ -81,7 +81,7 @@ class Teller:
     async def complete(
         self, result: ToolResult, page: Page | None, *, look: bool, anew: bool, whole: bool, brief: bool = False
     ) -> None:
-        """Add the notices and the view, then mask and cut.
+        """Add the browser's events and the view, then mask and cut.
 
         Args:
             page: The tab that the call concerned.
@@ -109,14 +109,20 @@ class Teller:
         else:
             result.text = self.cut(result.text, LONGEST_BUILTIN if brief else LONGEST)
             look = look and not (brief and len(result.text) > _BESIDE_VIEW)
-            known = page and not page.closed and (anew or page.id in self._seen)
-            if look and page and known and (view := await self._glance(page)):
+            wanted = page and not page.closed and (anew or page.id in self._seen)
+            if look and page and wanted and (view := await self._glance(page)):
                 change = self._change(view, None if anew else self._seen[page.id])
-        notices, self._read = self.browser.news.since(self._read), self.browser.news.count
-        result.attachments += [n.file for n in notices if n.file and n.file not in result.attachments]
-        result.text = "\n".join(filter(None, [result.text, _limit_images(result), *word_notices(notices), change]))
+        events = self._unread_events()
+        result.attachments += [path for path in files_in(events) if path not in result.attachments]
+        known = self._seen.get(self._shown or 0)
+        lines = word_events(events, result.text + change, known.text if known and events else "")
+        result.text = "\n".join(filter(None, [result.text, _limit_images(result), *lines, change]))
         result.text = self._vault.mask(well_formed(result.text))
         result.memory = result.memory and self.cut(result.memory, LONGEST)
+
+    def _unread_events(self) -> list[BrowserEvent]:
+        events, self.events_read = self.browser.events.since(self.events_read), self.browser.events.count
+        return events
 
     def _change(self, view: View, since: View | None) -> str:
         open_tabs = {page.id for page in self.browser.pages}

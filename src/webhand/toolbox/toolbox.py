@@ -108,8 +108,11 @@ class Toolbox:
             self._stacks.append(stack.pop_all())
         return self
 
-    async def __aexit__(self, *exception: object) -> None:
-        await self._stacks.pop().aclose()
+    async def __aexit__(self, kind: type[BaseException] | None = None, *rest: object) -> None:
+        async with self._stacks.pop():
+            interrupted = kind is not None and not issubclass(kind, Exception)
+            if not (interrupted or self._scope.agent):  # a run does this itself, where `stop` can end it
+                await self.browser.finish_writes()
 
     def definitions(self, format: Format) -> list[dict[str, Any]]:
         """The tools as plain dicts in a provider's shape. No browser is started."""

@@ -256,19 +256,16 @@ function liftPoint(id, [x, y]) {
   return [left + x * scale, top + y * scale];
 }
 
-/** @type {{id: number, verdict: "" | "hit" | "miss", look: string, outer: boolean, clicked?: boolean, left?: {field: Element, place: string}} | null} */
+/** @type {{id: number, verdict: "" | "hit" | "miss", outer: boolean, clicked?: boolean, left?: {field: Element, place: string}} | null} */
 let guarded = null;
-
-/** @param {Element} el */
-const lookOf = (el) =>
-  [el, el.parentElement].map((one) => `${one?.getAttribute("class")} ${one?.getAttribute("style")}`).join();
 
 /**
  * The page may change between aiming and pressing, so a press that would land elsewhere is swallowed.
  * @param {number} id @param {boolean} strict @param {boolean} outer The element is a frame that holds the target.
  */
 function guard(id, strict, outer) {
-  guarded = { id, verdict: strict ? "" : "hit", look: lookOf(elementOf(id)), outer };
+  elementOf(id);
+  guarded = { id, verdict: strict ? "" : "hit", outer };
   watchPresses(); // again, since `document.open` removes all listeners
 }
 
@@ -341,9 +338,9 @@ function wasPushedAway(el, release) {
 }
 
 function unguard() {
-  const { id = 0, verdict, look, left, clicked } = guarded ?? {};
+  const { id = 0, verdict, left, clicked } = guarded ?? {};
   guarded = null;
   const el = numbered.get(id)?.deref();
   const lost = !!left && !clicked && !el?.isConnected && focused() !== left.field;
-  return { verdict, lost, restyled: el instanceof Element && lookOf(el) !== look };
+  return { verdict, lost };
 }

@@ -3,13 +3,17 @@
 
 const HOSTS = words("article aside blockquote div footer h1 h2 h3 h4 h5 h6 header main nav p section span");
 
-let cameLate = !!document.documentElement;
+/** The document that was there before this script. A same-origin frame keeps this world for its next one. */
+let lateFor = document.documentElement ? document : null;
 /** @type {WeakSet<Element>} */
 const doubted = new WeakSet();
 /** @type {Map<string, boolean>} The custom tags that were asked about, and whether one had a closed root. */
 const closedTags = new Map();
 /** @type {number[]} */
 let suspects = [];
+/** @type {(Document | ShadowRoot)[]} Those whose listeners may be older than the shim. */
+const unaskedRoots = [];
+const MOST_ROOTS = 500;
 
 /** Note an element that may draw more than its children account for. @param {Element} el @param {CSSStyleDeclaration} style */
 function suspect(el, style) {
@@ -33,9 +37,16 @@ function isFilled(el, style) {
 }
 
 function takeDoubts() {
-  const doubts = cameLate || suspects.length ? { late: cameLate, hosts: suspects } : null;
-  [cameLate, suspects] = [false, []];
-  return doubts;
+  if (lateFor === document) {
+    for (const el of [document, ...deepQuery(document, "*")]) {
+      const root = el instanceof Element ? shadowOf(el) : el;
+      if (root) unaskedRoots.push(root);
+    }
+  }
+  const roots = unaskedRoots.splice(0).slice(0, MOST_ROOTS);
+  const doubts = { roots: roots.map((root) => identityOf(root).id), hosts: suspects };
+  [lateFor, suspects] = [null, []];
+  return roots.length || doubts.hosts.length ? doubts : null;
 }
 
 /** @param {Record<string, number[]>} learnt Nodes, by "shadow" or by what they listen for. */
@@ -45,6 +56,7 @@ function learn(learnt) {
       if (node instanceof Element) listeners[kind].add(node);
       if (!(node instanceof ShadowRoot)) continue;
       shadows.set(node.host, node);
+      unaskedRoots.push(node);
       closedTags.set(node.host.localName, true);
       sweepLater(node.host);
     }

@@ -40,6 +40,8 @@ function start(name) {
     shadows.set(nodeOf(event).host, nodeOf(event));
     sweepLater(nodeOf(event).host);
   });
+  performance.addEventListener(channel + "event", (event) => emit(/** @type {CustomEvent} */ (event).detail));
+  addEventListener("copy", () => emit({ kind: "asked", what: "copy" }), true);
   // Listeners run in the order added, and the guard has to come before the page's own.
   watchPresses();
   watchSecrets();
@@ -52,6 +54,8 @@ function start(name) {
     begin,
     quiet,
     settle,
+    finishWrites,
+    unseenEffects,
     ticks: () => [...ticks],
     nextTask,
     nextFrame,
@@ -93,6 +97,7 @@ function start(name) {
     /** @param {string} call @param {unknown[]} args */
     async run(call, args) {
       forget();
+      if (unsent.length) emit();
       try {
         return JSON.stringify({ value: await calls[call](...args) });
       } catch (error) {

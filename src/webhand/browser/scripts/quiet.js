@@ -32,17 +32,20 @@ const watched = new WeakSet();
 function watch(root) {
   if (watched.has(root)) return;
   watched.add(root);
-  observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  observer.observe(root, { subtree: true, childList: true, attributeOldValue: true, characterData: true });
 }
 
 /** @param {string} whose "action"; or, for work from before it, "frame" if that draws frames, else "background". */
 function noticeChanges(records = observer.takeRecords(), whose = "action") {
-  for (const { type, target, addedNodes } of records) {
+  for (const record of records) {
+    const { type, target, addedNodes } = record;
+    if (whose !== "frame" || type !== "attributes") noticeMessage(record, whose === "action");
     if (type === "attributes") sweepLater(/** @type {Element} */ (target));
     for (const node of addedNodes) if (node instanceof Element) sweepLater(node);
     const nodes = addedNodes.length ? addedNodes : [target];
     if (whose === "action") {
       stirred = true;
+      noticeEffect(record);
       restless.delete(target);
       if (touched.size < 200) for (const node of nodes) touched.add(node);
       if (touchedRoots.size < 50) touchedRoots.add(/** @type {Document | ShadowRoot} */ (target.getRootNode()));
@@ -77,6 +80,9 @@ function noticeTick(node) {
 function begin() {
   watch(document);
   noticeChanges();
+  reportMessages();
+  reportedSinceBegin = new WeakSet();
+  startEffects();
   [touched, touchedRoots, ticks] = [new Set(), new Set(), new Set()];
   stirred = false;
   guarded = null;
@@ -96,6 +102,10 @@ function askShim(question) {
   performance.removeEventListener(channel + "answer", hear);
   return answer;
 }
+
+/** @param {string} type @returns {Promise<unknown>} */
+const nextFromShim = (type) =>
+  new Promise((resolve) => performance.addEventListener(channel + type, resolve, { once: true }));
 
 /** After the tasks that are already queued. @returns {Promise<unknown>} */
 const nextTask = () => scheduler.postTask(() => {}, { priority: "user-visible" });
@@ -169,19 +179,44 @@ async function quiet(seconds, draw) {
     /** @type {Promise<unknown>[]} */
     const waits = (sequels ? transitions() : []).map((animation) => animation.finished.then(nextFrame, () => {}));
     if (waits.length) sequels--;
-    if (askShim("busy"))
-      waits.push(new Promise((resolve) => performance.addEventListener(channel + "idle", resolve, { once: true })));
+    if (askShim("busy")) waits.push(nextFromShim("idle"));
     worked = waits.length > 0;
     await Promise.race([Promise.all(waits), limit]);
   }
   clearTimeout(timer);
 }
 
-/** Wait as `quiet` does, and tell what is still pending and what has happened. @param {number} seconds @param {boolean} draw */
-async function settle(seconds, draw) {
+/**
+ * Wait as `quiet` does, and tell what is still pending and what has happened.
+ * @param {number} seconds @param {boolean} draw
+ * @param {"" | "Debounces" | "Pauses"} longTimers Wait also for those that typing started, or for all up to 2 s.
+ */
+async function settle(seconds, draw, longTimers) {
+  if (longTimers) askShim("await" + longTimers);
   await quiet(seconds, draw);
+  reportMessages();
   const saved = downloads.splice(0).filter((event) => !event.defaultPrevented);
   return { ...askShim("report"), elsewhere: changesOffScreen(), ticking, foreignCode, downloads: saved.length };
+}
+
+/**
+ * Wait for the writes that actions have caused. Gives those that are still unanswered, and then forgets them.
+ * @param {number} seconds @param {boolean} timers Wait also for the timers that may yet send one.
+ */
+async function finishWrites(seconds, timers) {
+  /** @returns {string[]} */
+  const open = () => (askShim("writes") ?? []).filter((/** @type {string} */ label) => label || timers);
+  if (!open().length) return [];
+  const deadline = performance.now() + seconds * 1000;
+  const limit = new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+  while (open().length && performance.now() < deadline) {
+    await Promise.race([nextFromShim("written"), limit]);
+    await quiet(Math.min(1, (deadline - performance.now()) / 1000), false);
+  }
+  const left = open().filter(Boolean);
+  if (performance.now() >= deadline) askShim("forgetWrites");
+  reportMessages();
+  return left;
 }
 
 /** Short texts that changed where a view of a long page would not show them. */

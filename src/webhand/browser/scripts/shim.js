@@ -5,7 +5,15 @@
 
 /** @param {string} channel */
 function shim(channel) {
+  /** Milliseconds. An action always waits for a timer up to this long. */
   const LONGEST_TIMER = 500;
+  /** It waits for one up to this long if typing started it, or if nothing has changed yet. */
+  const LONGEST_PAUSE = 2000;
+  /** A timer shorter than this only defers work, as a framework does. It is no debounce. */
+  const SHORTEST_PAUSE = 100;
+  /** The longest timers that may still send a write: a window for "Undo", and an autosave. */
+  const LONGEST_DELAYED_WRITE = 10000;
+  const LONGEST_AUTOSAVE = 30000;
   // How much waiting one chain of callbacks may ask for, so that a loop that an action starts ends the wait.
   const ACTION_CREDIT = 1500;
   const LOAD_CREDIT = 500;
@@ -17,23 +25,40 @@ function shim(channel) {
   const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
   const { CustomEvent, Document, Element, EventSource, FocusEvent, HTMLMediaElement } = window;
   const { IDBRequest, Request, Response, URL, WebSocket, setTimeout } = window;
+  const sourceOf = Function.prototype.toString;
   const currentEvent = /** @type {() => Event | undefined} */ (Object.getOwnPropertyDescriptor(window, "event")?.get);
 
-  /** @typedef {{epoch: number, credit: number, drawing?: boolean}} Cause */
+  /**
+   * @typedef {object} Cause What led to a callback.
+   * @property {number} epoch The action's number: 0 for the page's own loading, -1 for background work.
+   * @property {number} credit
+   * @property {boolean} [drawing] It is an animation frame.
+   * @property {number} [pauses] How many timers of SHORTEST_PAUSE or more lie between the action and it.
+   * @property {boolean} [answered] It follows the reply to a request.
+   *
+   * @typedef {object} Work
+   * @property {boolean} awaited
+   * @property {string} label
+   * @property {number} delay Of a timer.
+   * @property {Cause} from
+   */
   /** @type {Cause} */
   const BACKGROUND = { epoch: -1, credit: 0 };
   /** @type {Cause} The action under way; at first, the page's own loading. */
   let action = { epoch: 0, credit: LOAD_CREDIT };
+  /** The last action that typed, and whether the page has changed after a pause since its last key. */
+  let typing = { epoch: NaN, reacted: false };
   /** @type {Cause} A message from a window may come of anything, so all of them share one credit. */
   let hearsay = { ...action };
   /** @type {Cause | null} The cause of the callback that is running, if it is one of ours. */
   let running = null;
   /** @type {WeakMap<EventTarget, Cause>} The cause of a script, or of the events that a request or socket gets. */
   const sources = new WeakMap();
-  /** @type {Set<{awaited: boolean, label: string, delay: number}>} What the action has started and is not over. */
+  /** @type {Set<Work>} What the action has started and is not over. */
   const work = new Set();
-  /** @type {[string, string | number][]} */
-  let notes = [];
+  /** @type {Set<{label: string}>} From any action: writes with no answer yet, and unlabelled timers that may send one. */
+  const writes = new Set();
+  let sentMessage = false;
 
   /** @param {string} type @param {unknown} [detail] */
   const send = (type, detail) => apply(dispatch, bus, [new CustomEvent(channel + type, { detail })]);
@@ -47,24 +72,78 @@ function shim(channel) {
     hearsay = { ...action, credit: LOAD_CREDIT };
     work.clear();
     for (const script of document.scripts) sources.set(script, BACKGROUND); // some may be on their way
-    notes = notes.filter(([kind]) => kind === "request" || kind === "late").map(([, detail]) => ["late", detail]);
+    sentMessage = false;
   });
   on("foreign", (event) => sources.set(event.relatedTarget, BACKGROUND));
   on("busy", () => send("answer", isBusy()));
+  // Asked each time that the document has changed.
   on("whose", () => {
+    if (running?.epoch === typing.epoch && (running.pauses || running.answered)) typing.reacted = true;
     send("answer", !running || running.epoch === action.epoch ? "action" : running.drawing ? "frame" : "background");
   });
   on("report", () => {
-    const pending = [];
-    for (const { awaited, label, delay } of work) {
-      if (awaited || (label && action.epoch)) pending.push(label);
-      else if (delay) note("timer", delay);
-    }
-    send("answer", { pending, notes: notes.splice(0) });
+    const all = [...work];
+    send("answer", {
+      pending: all.filter(({ awaited, label }) => awaited || (label && action.epoch)).map(({ label }) => label),
+      timers: all.filter(({ awaited, delay }) => !awaited && delay).map(({ delay }) => delay),
+      debouncing: all.some(isDebounce),
+      paused: all.some(isPause),
+      sentMessage,
+    });
   });
+  on("awaitDebounces", () => work.forEach((piece) => (piece.awaited ||= isDebounce(piece))));
+  on("awaitPauses", () => work.forEach((piece) => (piece.awaited ||= isPause(piece))));
+  on("writes", () =>
+    send(
+      "answer",
+      [...writes].map(({ label }) => label),
+    ),
+  );
+  on("forgetWrites", () => writes.clear());
 
-  /** @param {string} kind @param {string | number} detail */
-  const note = (kind, detail) => notes.length < 20 && notes.push([kind, detail]);
+  const TYPED_KEY = /^(.|Unidentified|Backspace|Delete)$/u;
+  /** @param {KeyboardEvent} event */
+  function noticeKey({ isTrusted, key }) {
+    if (isTrusted && TYPED_KEY.test(key)) typing = { epoch: action.epoch, reacted: false };
+  }
+  apply(listen, window, ["keydown", noticeKey, true]);
+
+  /** A timer that is too long to wait for without a reason. @param {Work} piece */
+  const isPause = ({ awaited, delay, from }) =>
+    !awaited && delay > LONGEST_TIMER && delay <= LONGEST_PAUSE && from.credit >= 0;
+
+  /** @param {Work} piece */
+  const isDebounce = (piece) => isPause(piece) && followsTyping(piece.from);
+
+  /**
+   * Whether typing started a timer. A debounce may set a second timer for the rest of its pause. That differs from
+   * a toast's timer in that the page has not changed in between.
+   * @param {Cause} timer
+   */
+  const followsTyping = ({ epoch, pauses = 0, answered }) =>
+    epoch === typing.epoch && !answered && pauses <= (typing.reacted ? 1 : 2);
+
+  /** The calls with which a page hides a toast or gives up a request. A function that makes no other cannot write. */
+  const HARMLESS_CALL =
+    /(?:\bclassList\.\w+|\.(?:remove(?:Child|Class|Attribute)?|(?:set|toggle)Attribute|replaceChildren|hide(?:Popover)?|fadeOut|abort|getElementById|querySelector(?:All)?)|\b(?:function|if|clearTimeout)|(?<![\w$])\$)\s*\(/g;
+
+  /** Whether a timer could be holding back a write of the action's. @param {Cause} from @param {number} delay @param {Function} callback */
+  function mayWrite(from, delay, callback) {
+    if (from.epoch <= 0 || from.credit < 0) return false;
+    const typed = followsTyping(from);
+    const longest = typed ? LONGEST_AUTOSAVE : from.answered ? LONGEST_PAUSE : LONGEST_DELAYED_WRITE;
+    const polls = !typed && (from.pauses ?? 0) > 2;
+    if (delay > longest || polls) return false;
+    const source = delay > LONGEST_TIMER ? apply(sourceOf, callback, []) : "";
+    return !source || /[\w$\])]\s*\(|\?\.\(|\[native code\]|\blocation\b/.test(source.replace(HARMLESS_CALL, ";"));
+  }
+
+  /** Count a write as not yet answered. The function returned ends that. @param {string} label */
+  function trackWrite(label) {
+    const write = { label };
+    writes.add(write);
+    return () => void (writes.delete(write) && send("written"));
+  }
 
   function isBusy() {
     for (const { awaited } of work) if (awaited) return true;
@@ -88,7 +167,7 @@ function shim(channel) {
     const parent = origin();
     const credit = parent.credit - cost;
     if (parent === hearsay && cost < Infinity) hearsay.credit = credit;
-    return { epoch: parent.epoch, credit };
+    return { epoch: parent.epoch, credit, pauses: parent.pauses, answered: parent.answered };
   }
 
   /** Code after an `await` runs in a later microtask, so the cause is kept for many of those. @param {Cause} from */
@@ -105,20 +184,27 @@ function shim(channel) {
    */
   function track(from, { label = "", delay = 0, patience = 0 }) {
     if (from.epoch !== action.epoch) return () => {};
-    const piece = { awaited: from.credit >= 0, label, delay };
+    const piece = { awaited: from.credit >= 0 && delay <= LONGEST_TIMER, label, delay, from };
     const finish = () => void (work.delete(piece) && piece.awaited && !isBusy() && send("idle"));
     if (piece.awaited || !patience) work.add(piece);
     if (piece.awaited && patience) apply(setTimeout, window, [finish, patience]);
     return finish;
   }
 
+  /** @type {WeakMap<Function, Function>} What each proxy stands for. */
+  const natives = new WeakMap();
+
   /**
-   * A proxy keeps the function's name, length and native look.
+   * A proxy keeps the function's name and length.
    * @param {any} owner @param {string} name @param {(native: Function, self: any, args: any[]) => any} trap
    */
   function wrap(owner, name, trap) {
-    if (owner?.[name]) owner[name] = new Proxy(owner[name], { apply: trap });
+    const native = owner?.[name];
+    if (native) natives.set((owner[name] = new Proxy(native, { apply: trap })), native);
   }
+  // The source text of a proxy has no name in it, by which libraries tell a native function from a polyfill.
+  const nativeOf = natives.get.bind(natives);
+  wrap(Function.prototype, "toString", (native, self, args) => apply(native, nativeOf(self) ?? self, args));
 
   /**
    * Hear of each call that succeeds.
@@ -142,6 +228,13 @@ function shim(channel) {
   /** @param {unknown} value */
   const numberIn = (value) => (typeof value === "number" || typeof value === "string" ? +value || 0 : 0);
 
+  /** What follows a long timer of the page's own loading is background work. @param {number} delay @param {number} cost */
+  function timerCause(delay, cost) {
+    const from = cause(delay > (origin().epoch ? LONGEST_AUTOSAVE : LONGEST_TIMER) ? Infinity : cost);
+    if (delay >= SHORTEST_PAUSE) from.pauses = (from.pauses ?? 0) + 1;
+    return from;
+  }
+
   /** @param {string} start @param {string} stop @param {Map<number, () => void>} live By their ids. */
   function watchTimer(start, stop, live) {
     const [timed, repeats] = [start.startsWith("set"), start === "setInterval"];
@@ -149,12 +242,12 @@ function shim(channel) {
       const callback = args[0];
       if (typeof callback !== "function") return apply(native, self, args);
       const delay = timed ? numberIn(args[1]) : 16;
-      const cost = Math.max(delay, action.epoch ? 10 : 50);
-      const from = cause(delay > LONGEST_TIMER || (repeats && !action.epoch) ? Infinity : cost);
+      const cost = Math.min(Math.max(delay, action.epoch ? 10 : 50), LONGEST_TIMER);
+      const from = timerCause(delay, repeats && !action.epoch ? Infinity : cost);
       from.drawing = !timed;
       args[0] = /** @this {unknown} @param {unknown[]} given */ function (...given) {
         enter(from);
-        if (repeats) from.credit -= cost;
+        if (repeats) from.credit -= delay > LONGEST_TIMER ? Infinity : cost;
         try {
           return apply(callback, this, given);
         } finally {
@@ -162,8 +255,11 @@ function shim(channel) {
         }
       };
       const id = apply(native, self, args);
+      if (delay > LONGEST_AUTOSAVE) return id;
       // A frame that is off screen draws nothing, and a busy page is never idle.
-      if (delay <= 30000) live.set(id, track(from, timed ? { delay } : { patience: LONGEST_TIMER }));
+      const finish = track(from, timed ? { delay } : { patience: LONGEST_TIMER });
+      const written = timed && mayWrite(from, delay, callback) ? trackWrite("") : null;
+      live.set(id, () => (finish(), written?.()));
       return id;
     });
     follow(window, stop, (_, args) => end(numberIn(args[0])));
@@ -186,18 +282,23 @@ function shim(channel) {
   function request(label, cost = REQUEST_COST) {
     const asked = cause(0);
     const finish = track(asked, { label });
-    const heeded = asked.epoch === action.epoch && asked.credit >= 0;
+    const caused = asked.epoch > 0 && asked.credit >= 0;
+    const write = caused && /^(POST|PUT|PATCH|DELETE) /.test(label);
+    const written = write ? trackWrite(label) : null;
+    const reported = write || (asked.epoch === action.epoch && asked.credit >= 0);
     /** @param {number} [status] */
     function done(status) {
-      if (heeded && status !== undefined) note(asked.epoch === action.epoch ? "request" : "late", `${status} ${label}`);
+      if (reported && status !== undefined)
+        send("event", { kind: "request", label, status, write, current: asked.epoch === action.epoch });
       finish();
+      written?.();
     }
-    return { from: cause(cost), done };
+    return { from: { ...cause(cost), answered: asked.answered || cost === REQUEST_COST }, done };
   }
 
   /**
    * The page gets a promise that ends as the native one does, so that a rejection stays its own to handle.
-   * @param {Promise<any>} promise @param {ReturnType<typeof request>} tracked @param {boolean} [noted]
+   * @param {Promise<any>} promise @param {{from: Cause, done: (status?: number) => void}} tracked @param {boolean} [noted]
    */
   async function after(promise, { from, done }, noted) {
     try {
@@ -242,7 +343,7 @@ function shim(channel) {
   }
   wrap(/** @type {any} */ (window).Scheduler?.prototype, "postTask", (native, self, args) => {
     const delay = numberIn(Object.getOwnPropertyDescriptor(args[1] ?? {}, "delay")?.value);
-    const from = cause(delay > LONGEST_TIMER ? Infinity : Math.max(delay, 10));
+    const from = timerCause(delay, Math.min(Math.max(delay, 10), LONGEST_TIMER));
     const finish = track(from, { delay });
     entrust(args, from);
     return after(apply(native, self, args), { from, done: finish });
@@ -305,7 +406,10 @@ function shim(channel) {
     unanswered.set(target, [...earlier, { from, finish: track(from, { patience: LONGEST_TIMER }) }]);
     apply(listen, target, ["message", causeOfMessage]);
   }
-  follow(WebSocket.prototype, "send", (self) => expectMessage(self, REQUEST_COST));
+  follow(WebSocket.prototype, "send", (self) => {
+    sentMessage ||= origin().epoch === action.epoch;
+    expectMessage(self, REQUEST_COST);
+  });
   follow(Worker.prototype, "postMessage", (self) => expectMessage(self, REQUEST_COST));
 
   /** Wait a little for an event. @param {EventTarget} target @param {string} type */
@@ -340,14 +444,21 @@ function shim(channel) {
   // What follows a dialog comes of the answer, whatever opened it.
   for (const name of ["confirm", "prompt"]) follow(window, name, () => enter(action));
 
-  /** @type {[any, string, string][]} */
-  const permissions = [
-    [window.Geolocation?.prototype, "getCurrentPosition", "location"],
-    [window.Geolocation?.prototype, "watchPosition", "location"],
+  /** @type {[any, string, string][]} What a page can ask of the browser itself. Python has the words for each. */
+  const browserRequests = [
+    [window.Geolocation?.prototype, "getCurrentPosition watchPosition", "location"],
     [window.Notification, "requestPermission", "notifications"],
-    [window.MediaDevices?.prototype, "getUserMedia", "the camera or microphone"],
+    [window.MediaDevices?.prototype, "getUserMedia getDisplayMedia", "camera"],
+    [window, "print", "print"],
+    [window, "showSaveFilePicker", "save"],
+    [window, "showOpenFilePicker showDirectoryPicker", "open"],
+    [Navigator.prototype, "share", "share"],
+    [window.Clipboard?.prototype, "write writeText", "copy"],
+    [Element.prototype, "requestFullscreen", "fullscreen"],
   ];
-  for (const [owner, name, what] of permissions) follow(owner, name, () => note("permission", what));
+  for (const [owner, names, what] of browserRequests)
+    for (const name of names.split(" "))
+      wrap(owner, name, (native, self, args) => (send("event", { kind: "asked", what }), apply(native, self, args)));
 
   /** @param {unknown} source @returns {source is EventTarget} */
   const isConnecting = (source) => (source instanceof EventSource || source instanceof WebSocket) && !source.readyState;
