@@ -42,26 +42,26 @@ class Downloads:
             return
         if max(event["totalBytes"], event["receivedBytes"]) > LARGEST:
             self.space.root.send("Browser.cancelDownload", {"guid": guid, **self.space.scope})
-            notice: BrowserEvent = DownloadFailed(self.running[guid], f"was stopped: it is over {LARGEST >> 30} GiB")
+            ending: BrowserEvent = DownloadFailed(self.running[guid], f"was stopped: it is over {LARGEST >> 30} GiB")
         elif event["state"] == "inProgress":
             return
         elif event["state"] == "canceled":
-            notice = DownloadFailed(self.running[guid])
+            ending = DownloadFailed(self.running[guid])
         else:
             self._moving.add(guid)
             self.space.engine.finish_before_closing(asyncio.create_task(self._move(guid)))
             return
-        self._ended(guid, notice)
+        self._ended(guid, ending)
 
     async def _move(self, guid: str) -> None:
         """A move to another file system is a copy, which can take minutes. The download counts as running till then."""
-        notice = await in_thread(lambda: self._keep(self.space.staging / guid, self.running[guid]))
+        ending = await in_thread(lambda: self._keep(self.space.staging / guid, self.running[guid]))
         self._moving.remove(guid)
-        self._ended(guid, notice)
+        self._ended(guid, ending)
 
-    def _ended(self, guid: str, notice: Notice) -> None:
+    def _ended(self, guid: str, event: BrowserEvent) -> None:
         del self.running[guid]
-        self.space.events.emit(notice)
+        self.space.events.emit(event)
         self.space.waiter.wake()
 
     def _keep(self, staged: Path, suggested: str) -> BrowserEvent:
