@@ -9,7 +9,8 @@ from importlib.resources import files
 NAME = f"_{secrets.token_hex(8)}"
 BINDING = f"{NAME}emit"  # the function through which `events.js` pushes events
 
-_SEEING = ("dom", "names", "refs", "paths", "layers", "doubts", "uses", "lines", "flow", "present", "view")
+_REFS = ("refs", "regions", "entered", "reuse")
+_SEEING = ("dom", "names", *_REFS, "paths", "layers", "doubts", "uses", "lines", "flow", "present", "view")
 _ISOLATED = (*_SEEING, "events", "messages", "effects", "quiet", "aim", "scroll", "purposes", "forms", "main")
 
 

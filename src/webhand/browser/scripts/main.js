@@ -45,6 +45,7 @@ function start(name) {
   // Listeners run in the order added, and the guard has to come before the page's own.
   watchPresses();
   watchSecrets();
+  watchEntries();
   /** @type {any} */ (window).navigation?.addEventListener("navigate", noticeDownload);
   addEventListener("scroll", () => (stirred = true), { capture: true, passive: true });
 
