@@ -8,12 +8,14 @@ import asyncio
 import json
 import sys
 import tempfile
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from rich.console import Console
 from rich.table import Table
 
+from benchmarks.relay.model import folder_of, open_relay
 from tests.support import miniwob
 from tests.support.applications import APPLICATIONS
 from tests.support.miniwob_solvers import SOLVERS
@@ -93,7 +95,7 @@ def table(results):
 
 async def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--model", required=True, help="as for Agent, such as openai:NAME or local:NAME")
+    parser.add_argument("--model", required=True, help="as for Agent, such as openai:NAME; or relay:NAME")
     parser.add_argument("--suite", choices=["miniwob", "apps"], default="miniwob")
     parser.add_argument("--tasks", nargs="+", metavar="TASK")
     parser.add_argument("--seeds", type=int, default=1, metavar="N", help="episodes of each MiniWoB++ task")
@@ -102,15 +104,20 @@ async def main():
     args = parser.parse_args()
     if min(args.seeds, args.max_steps) < 1:
         parser.error("--seeds and --max-steps are at least 1")
+    model, relay = args.model, ExitStack()
     try:
         planned = plan(args.suite, args.tasks, args.seeds)
+        if model.startswith("relay:"):
+            model = relay.enter_context(open_relay(folder_of(model.removeprefix("relay:"))))
+            print(f"To answer, begin with: {model.folder}/relay show", file=sys.stderr)
     except ValueError as error:
         parser.error(str(error))
     attempts = []
     try:
-        async for attempt in evaluate(args.model, planned, args.max_steps):
-            attempts.append(attempt)
-            print(f"{len(attempts)}/{len(planned)} {attempt}", file=sys.stderr)
+        with relay:
+            async for attempt in evaluate(model, planned, args.max_steps):
+                attempts.append(attempt)
+                print(f"{len(attempts)}/{len(planned)} {attempt}", file=sys.stderr)
     except WebhandError as error:
         parser.exit(1, f"{error}\n")
     finally:  # a run that is cut short still reports what it has paid for
