@@ -61,6 +61,7 @@ SETTINGS = {
     "EMAIL_BACKEND": "django.core.mail.backends.dummy.EmailBackend",
     "HAYSTACK_CONNECTIONS": {"default": {"ENGINE": "haystack.backends.whoosh_backend.WhooshEngine", "PATH": "index"}},
     "OSCAR_SHOP_NAME": "Hearth & Heath",
+    "OSCAR_SEARCH_FACETS": {"fields": {}, "queries": {}},  # Whoosh would show their names as stems
     "OSCAR_INITIAL_ORDER_STATUS": "Pending",
     "OSCAR_INITIAL_LINE_STATUS": "Pending",
     "OSCAR_ORDER_STATUS_PIPELINE": {"Pending": ("Shipped", "Cancelled"), "Shipped": (), "Cancelled": ()},
