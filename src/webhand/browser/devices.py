@@ -71,6 +71,14 @@ async def send(tab: Tab, events: Iterable[Event]) -> None:
             raise reply
 
 
+async def paste_code(editor: Handle, text: str) -> None:
+    """Put text in place of a code editor's selection, by a paste event that does not use the system's clipboard."""
+    tab, (down, _, up) = editor.document.frame.tab, paste(text)
+    await send(tab, [down])
+    padded = await editor.document.call("pasteCode", editor.number, text)
+    await send(tab, [up, *(chord("Backspace") if padded else [])])
+
+
 async def press_on(handle: Handle, point: Point, events: Callable[[Point], list[Event]]) -> tuple[Point, Json]:
     """Send a press that lands on the element or on nothing. Gives where, and what `unguard` in the page saw."""
     frame, deadline = handle.document.frame, time.monotonic() + _CHASE

@@ -1,7 +1,7 @@
 """What a page lets you do with a form's fields."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
@@ -9,19 +9,18 @@ from pathlib import Path
 from webhand.browser import world
 from webhand.browser.action import Action
 from webhand.browser.choosing import choose, offers
-from webhand.browser.devices import chord, clicks, paste, press_on, send
+from webhand.browser.devices import chord, clicks, paste, paste_code, press_on, send
 from webhand.browser.frame import Document, HungError, LeavingError
+from webhand.browser.holding import Reading, bare, read, report_other_text, whole_code
 from webhand.browser.keyboarding import Receiver, reveal
 from webhand.browser.options import StrPath
 from webhand.browser.outcome import Outcome, combined
 from webhand.browser.refs import Handle, handle_from
-from webhand.browser.settling import CAP
 from webhand.browser.surface import Surface
 from webhand.browser.targets import Point, Target, aim, explained, focus_of
 from webhand.cdp.connection import Json
-from webhand.errors import ActionError, RefusedError
+from webhand.errors import ActionError, RefusedError, WebhandError
 from webhand.policy.secrets import Vault
-from webhand.view.text import quote
 
 _FORMATS = {
     "date": "2027-03-14",
@@ -47,7 +46,7 @@ class Filling(Surface):
         kind, secret = field["kind"], bool(secrets and secrets.secrets_in(value))
         if kind == "text" and field["readonly"] and handle.element.role == "combobox":
             kind = "list"
-        if secret and kind not in ("text", "rich", "editor", "preset", "select"):
+        if secret and kind not in ("text", "rich", "editor", "code", "preset", "select"):
             raise RefusedError(f"A secret goes only into a field, and {handle.element} is none.")
         async with Action.on(handle) as action:
             if kind in ("select", "list"):
@@ -66,9 +65,12 @@ class Filling(Surface):
         return action.outcome
 
     async def fill_form(self, fields: Mapping[str, str] | Sequence[Mapping[str, str]]) -> Outcome:
-        """Fill fields in turn: targets to values, or a list of `{"target": ..., "value": ...}`."""
+        """Fill fields in turn: targets to values, or a list of `{"target": ..., "value": ...}`.
+
+        Raises at the first error, or if a field leads to another page before the last.
+        """
         pairs = fields.items() if isinstance(fields, Mapping) else [(f["target"], f["value"]) for f in fields]
-        return combined([await self.fill(target, value) for target, value in pairs])
+        return await fill_in_turn(list(pairs), self.fill)
 
     async def select(self, target: Target, option: str | Sequence[str]) -> Outcome:
         """Choose by visible text in a native or ARIA list, which is opened if need be."""
@@ -109,6 +111,23 @@ class Filling(Surface):
         return handle_from(found.document, field["facts"]), field
 
 
+async def fill_in_turn(fields: Sequence[tuple[str, str]], fill: Callable[[str, str], Awaitable[Outcome]]) -> Outcome:
+    """Call `fill` with each target and value. An error says how far it came."""
+    outcomes: list[Outcome] = []
+    for number, (target, value) in enumerate(fields, 1):
+        left = len(fields) - number
+        try:
+            outcomes.append(await fill(target, value))
+        except WebhandError as error:
+            before = f"{combined(outcomes).message} " if outcomes else ""
+            after = " The fields after it were not tried." if left else ""
+            error.args = (f"{before}Field {number} ({target}): {error}{after}",)
+            raise
+        if left and outcomes[-1].left_page:
+            raise ActionError(f"Field {number} led away from the page, so {left} more were not filled.")
+    return combined(outcomes)
+
+
 async def _open_chooser(action: Action, handle: Handle, point: Point) -> tuple[Document, int]:
     """Click, and give the file input that the page opened the chooser for."""
     tab = action.tab
@@ -130,24 +149,34 @@ class _Entry:
         self.wanted = reveal(value, secrets, field)  # now, so that a refusal comes before any input
 
     async def run(self) -> None:
+        outcome = self.action.outcome
         point = await aim(self.handle, enabled=True)
         await self.action.begin(f"Filled {self.handle.element}.")
         await (self._set() if self.kind == "preset" else self._paste(point))
-        # The last digit of a code often sends its form, which leaves no field to read.
-        with suppress(LeavingError, HungError):
-            held = await self._read()
-            if self.kind == "text" and held is not None and _needs_keys(self.wanted, held, self.field):
-                await self._retype(point)
-                held = await self._read()
-            self.action.outcome.changed = held != self.field["held"]
+        # The text has gone in, so nothing from here on is an error. The last digit of a code often sends its form,
+        # which leaves no field to read.
+        with suppress(ActionError, HungError):
+            entered, reading = self.handle.number, await self._read()
+            # An empty field in the place of the one that got the text may be asking for the next entry.
+            moved_on = not reading.text and (not reading.usable or self.handle.number != entered)
+            if self.kind == "code":
+                reading.text = await self._exact_code(reading)
+            elif self.kind == "text" and self.wanted and reading.text == "" and not reading.usable:
+                return self._emptied()
+            elif self.kind == "text" and not moved_on and _needs_keys(self.wanted, reading.text or "", self.field):
+                with suppress(ActionError):
+                    await self._retype(point)
+                reading = await self._read()
+            held = reading.text
+            outcome.changed = held != self.field["held"]
             if self.field["commits"]:
                 await self.document.call("commitField", self.handle.number)
-                entered, held = held, await self._read()
-                if entered and held == "":
-                    return self.action.outcome.remarks.append("The page took the text, and emptied the field.")
+                typed, held = held, (await self._read()).text
+                if typed and held == "":
+                    return self._emptied()
             self._report(held)
             if held and self.handle.element.role == "combobox" and await offers(self.handle, held):
-                self.action.outcome.remarks.append("That is typed, not chosen: to choose the option, use select.")
+                outcome.remarks.append("That is typed, not chosen: to choose the option, use select.")
 
     async def _set(self) -> None:
         if not await self.document.call("setValue", self.handle.number, self.wanted):
@@ -156,6 +185,9 @@ class _Entry:
     async def _paste(self, point: Point) -> None:
         receiver = await self._select_all(point)
         self.wanted = receiver.text
+        if self.kind == "code" and self.wanted:
+            await paste_code(self.handle, self.wanted)
+            return
         events = paste(self.wanted) if self.wanted else chord("Backspace")
         if receiver.secret:  # the key's own handler may move the focus
             await send(self.action.tab, [events.pop(0)])
@@ -163,57 +195,75 @@ class _Entry:
         await send(self.action.tab, events)
 
     async def _retype(self, point: Point) -> None:
-        await self._select_all(point)
-        await send(self.action.tab, chord("Backspace"))
-        await self.document.call("nextFrame")
-        receiver = await self._select_all(point)  # a row of boxes may have moved on, as it does after any input
-        await receiver.type(framewise=True)
+        receiver = await self._select_all(point)
+        async with receiver.keeping_focus():
+            await send(self.action.tab, chord("Backspace"))
+            await self.document.call("nextFrame")
+            receiver = await self._select_all(point)  # a row of boxes may have moved on, as it does after any input
+            await receiver.type(receiver.text, framewise=True)
 
     async def _select_all(self, point: Point) -> Receiver:
+        """Focus the field and select its text. If it makes way for another field, that one is filled and read."""
         handle, tab = self.handle, self.action.tab
         if focus := self.kind != "editor" and await self.document.call("focusField", handle.number, "all"):
-            focused = handle_from(self.document, focus["facts"])
+            focused, selected = handle_from(self.document, focus["facts"]), self.kind == "text"
         else:
             await press_on(handle, point, clicks)
-            focused, focus = await focus_of(tab)
+            (focused, focus), selected = await focus_of(tab), False
         receiver = Receiver(focused, focus, self.value, self.secrets)
         if not focus["typed"] or focused.document is not self.document:
             raise ActionError(f"{handle.element} did not take the focus. Nothing was typed.")
-        if self.kind != "text" or focused.number != handle.number:  # an editor keeps a selection of its own
+        if selected and focused.number != handle.number:
+            self.action.outcome.message = f"Filled {focused.element}."
+            self.handle, self.kind = focused, focus["kind"]
+            self.field |= {fact: focus[fact] for fact in ("limit", "commits")}
+            self.field["password"] |= focus["password"]
+        if not selected:  # an editor keeps a selection of its own
             await send(tab, chord("Control+a"))
         await receiver.check()
         return receiver
 
-    async def _read(self) -> str | None:
+    async def _read(self) -> Reading:
+        self.action.draw = self.kind == "code"
         await self.action.settle()
-        held: str | None = await self.document.call("heldBy", self.handle.number, limit=CAP)
-        if held and self.secrets and self.secrets.secrets_in(self.value):
-            self.secrets.hide_kept(held)
-        return held
+        reading = await read(self.handle)
+        self.handle = reading.handle
+        if reading.text and self.secrets and self.secrets.secrets_in(self.value):
+            self.secrets.hide_kept(reading.text)
+        return reading
+
+    async def _exact_code(self, reading: Reading) -> str | None:
+        """An editor may indent or format what was pasted. It does that as a step of its own, which is undone."""
+        held = await whole_code(reading)
+        if held is None or not reading.focused or _holds(held, self.wanted, self.kind):
+            return held
+        if bare(held) != bare(self.wanted):  # the editor refused or changed more than spacing
+            return held
+        await send(self.action.tab, chord("Control+z"))
+        if (undone := await whole_code(await self._read())) and _holds(undone, self.wanted, self.kind):
+            return undone
+        await send(self.action.tab, chord("Control+a"))  # that undid the paste itself
+        await paste_code(self.handle, self.wanted)
+        return await whole_code(await self._read())
+
+    def _emptied(self) -> None:
+        self.action.outcome.remarks.append("The page took the text, and emptied the field.")
 
     def _report(self, held: str | None) -> None:
-        outcome, limit = self.action.outcome, self.field["limit"]
         hidden = self.field["password"] or bool(self.secrets and self.secrets.secrets_in(self.value))
-        outcome.value = None if hidden else held
+        self.action.outcome.value = None if hidden else held
         if held is not None and not _holds(held, self.wanted, self.kind):
-            kept = "other text than was given" if hidden else f"{quote(held)} instead"
-            why = f" It takes at most {limit} characters." if len(self.wanted) > limit >= 0 else ""
-            outcome.message = f"Filled {self.handle.element}, but it holds {kept}.{why}"
-            outcome.faithful = False
+            report_other_text(self.action.outcome, held, self.wanted, hidden=hidden, limit=self.field["limit"])
 
 
 def _holds(held: str, wanted: str, kind: str) -> bool:
-    if kind == "text":
+    if kind in ("text", "code"):
         return held == wanted.replace("\r\n", "\n")
     if kind == "editor":  # it draws line numbers too, and only the lines near the caret
-        return all(_bare(line) in _bare(held) for line in wanted.splitlines()[-3:])
+        return all(bare(line) in bare(held) for line in wanted.splitlines()[-3:])
     if kind == "rich" and held.count("\n") >= 20:  # of a long text, it may draw only the end
-        return _bare(wanted).endswith(_bare(held))
-    return _bare(held) == _bare(wanted)
-
-
-def _bare(text: str) -> str:
-    return "".join(text.replace("\u200b", "").lower().split())
+        return bare(wanted).endswith(bare(held))
+    return bare(held) == bare(wanted)
 
 
 def _needs_keys(wanted: str, held: str, field: Json) -> bool:

@@ -11,7 +11,8 @@ BINDING = f"{NAME}emit"  # the function through which `events.js` pushes events
 
 _REFS = ("refs", "regions", "entered", "reuse")
 _SEEING = ("dom", "names", *_REFS, "paths", "layers", "doubts", "uses", "lines", "flow", "present", "view")
-_ISOLATED = (*_SEEING, "events", "messages", "effects", "quiet", "aim", "scroll", "purposes", "forms", "main")
+_FIELDS = ("purposes", "editors", "following", "forms")
+_ISOLATED = (*_SEEING, "events", "messages", "effects", "quiet", "aim", "scroll", *_FIELDS, "main")
 
 
 @cache

@@ -5,12 +5,12 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
 
-from webhand.browser.outcome import Outcome, combined
+from webhand.browser.filling import fill_in_turn
+from webhand.browser.outcome import Outcome
 from webhand.browser.page import Page
 from webhand.builtins.clipboard import refuse_paste
-from webhand.errors import RefusedError
+from webhand.errors import ActionError, RefusedError
 from webhand.tools.context import Context
-from webhand.tools.result import ToolResult
 from webhand.tools.tool import tool
 
 Value = Annotated[str, BeforeValidator(lambda value: str(value).lower() if isinstance(value, bool) else value)]
@@ -28,20 +28,16 @@ async def fill(target: str, value: Value, page: Page, context: Context) -> Outco
 
 
 @tool(timeout=None)  # each step has its own
-async def fill_form(fields: list[FormField], page: Page, context: Context) -> Outcome | ToolResult:
+async def fill_form(fields: list[FormField], page: Page, context: Context) -> Outcome:
     """Fill several fields in turn, each as fill does. Stops at the first error."""
-    outcomes: list[Outcome] = []
-    for index, field in enumerate(fields):
-        result = await context.call("fill", field)
-        outcomes.append(result.data if isinstance(result.data, Outcome) else Outcome(result.text, changed=True))
-        left = len(fields) - index - 1
+
+    async def fill_as_a_step(target: str, value: str) -> Outcome:
+        result = await context.call("fill", {"target": target, "value": value})
         if not result.ok:
-            before = f"{combined(outcomes[:-1]).message} " if index else ""
-            after = " The fields after it were not tried." if left else ""
-            return ToolResult(error=f"{before}Field {index + 1} ({field['target']}): {result.error}{after}")
-        if left and outcomes[-1].left_page:
-            return ToolResult(error=f"Field {index + 1} led away from the page, so {left} more were not filled.")
-    return combined(outcomes)
+            raise ActionError(result.error)
+        return result.data if isinstance(result.data, Outcome) else Outcome(result.text, changed=True)
+
+    return await fill_in_turn([(field["target"], field["value"]) for field in fields], fill_as_a_step)
 
 
 @tool(name="type", timeout=300)

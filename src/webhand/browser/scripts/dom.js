@@ -269,6 +269,9 @@ function tickBoxOf(el) {
  * is drawn in its place. Null if there is nothing to see.
  */
 const faceOf = memo((/** @type {Element} */ el) => {
+  const codeEditor = codeEditorOf(el);
+  if (codeEditor) return isVisible(codeEditor) ? codeEditor : null;
+  if (el instanceof HTMLTextAreaElement && el.matches(".monaco-editor .ime-text-area")) return null; // it takes no keys
   const picked = el instanceof HTMLInputElement && /^(checkbox|radio|file)$/.test(el.type);
   const holder = picked || el instanceof HTMLTextAreaElement ? el.parentElement : null;
   const clipped = !!holder && holder.offsetHeight <= 1 && getComputedStyle(holder).overflow !== "visible";
@@ -286,7 +289,7 @@ const faceOf = memo((/** @type {Element} */ el) => {
   // A drawn slider, list or editor keeps its real input, shrunk to nothing, inside itself.
   const kept = el.type === "range" || el.role === "combobox" || el.role === "textbox";
   if (kept && !glass && !clipped && parent !== document.body && isVisible(parent)) return parent;
-  // A code editor types into a speck of a text area, and draws the text itself.
+  // Any other editor may also type into a speck of a text area, and draws the text itself.
   if (el instanceof HTMLTextAreaElement && boxOf(parent).height <= 1) {
     const editor = parentOf(parent);
     return editor && editor !== document.body && isVisible(editor) ? editor : null;

@@ -14,7 +14,9 @@ function fieldIn(el) {
     /^(button|link|checkbox|radio|switch|slider|listbox)$/.test(roleOf(el))
   )
     return el;
-  const inner = deepQuery(el, "input,textarea,select,[contenteditable]").filter((one) => faceOf(one));
+  const code = el.closest(CODE_ROOTS)?.querySelector(CODE_INPUTS);
+  if (code) return code;
+  const inner = deepQuery(el, "input,textarea,select,[contenteditable]," + CODE_INPUTS).filter((one) => faceOf(one));
   return inner.length === 1 ? inner[0] : el;
 }
 
@@ -25,6 +27,7 @@ const editContextOf = (el) => el.editContext;
 function kindOf(el) {
   const role = roleOf(el);
   if (el instanceof HTMLSelectElement) return "select";
+  if (codeEditorOf(el)) return "code";
   if (/^(checkbox|radio|switch|menuitemcheckbox|menuitemradio)$/.test(role)) return "toggle";
   if (el instanceof HTMLInputElement)
     return el.type === "file" ? "file" : SET_DIRECTLY.has(el.type) ? "preset" : role === "button" ? "" : "text";
@@ -39,17 +42,26 @@ function inspectField(id) {
   const el = fieldIn(elementOf(id));
   const input = el instanceof HTMLInputElement ? el : null;
   return {
-    facts: describe(el),
-    kind: kindOf(el),
+    ...fieldFactsOf(el),
     type: input?.type ?? "",
-    limit: input?.maxLength ?? -1,
     // To keep a browser's autofill away, a field may be read-only until it has the focus.
     readonly:
       (el.hasAttribute("readonly") && !/readonly/i.test(el.getAttribute("onfocus") ?? "")) ||
       el.ariaReadOnly === "true",
     suggests: !!input?.list,
+  };
+}
+
+/** What Python needs to know of an element before text goes into it. @param {Element} el */
+function fieldFactsOf(el) {
+  recordField(el);
+  return {
+    facts: describe(el),
+    kind: kindOf(el),
+    limit: el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement ? el.maxLength : -1,
     ...purposeOf(el),
-    held: kindOf(el) ? heldBy(identityOf(el).id) : null,
+    veiled: veiled.has(el),
+    held: kindOf(el) ? heldIn(el) : null,
     commits: waitsForChange(el),
   };
 }
@@ -75,24 +87,23 @@ function commitField(id) {
 /** What has the keyboard. */
 function inspectFocus() {
   const el = focused() ?? document.documentElement;
-  const typed = /^(text|rich|editor|preset)$/.test(kindOf(el));
-  const boxed = el instanceof HTMLInputElement && el.value.length <= 1 && (el.maxLength === 1 || boxOf(el).width < 70);
+  const typed = /^(text|rich|editor|code|preset)$/.test(kindOf(el));
   return {
-    facts: describe(el),
+    ...fieldFactsOf(el),
     typed,
-    ...purposeOf(el),
     keepsText: keepsText(el),
     idle: el === document.body && !typed,
     active: document.hasFocus(),
-    boxed,
+    boxed: isDigitBox(el),
   };
 }
 
-/** Keep the value of the field that has the keyboard out of every view. */
-function veilFocus() {
+/** Keep the value of the field that has the keyboard out of every view. @param {number} id The field that should have it. */
+function veilFocus(id) {
   const el = focused();
-  if (isField(el)) veiled.add((awaitsSecret = el));
-  return inspectFocus();
+  const stayed = currentFieldOf(id) === el;
+  if (el && (isField(el) || codeEditorOf(el))) veiled.add((awaitsSecret = el));
+  return { ...inspectFocus(), stayed };
 }
 
 /** @type {Element | null} The field whose next input is a secret, or a key of one. */
@@ -124,30 +135,72 @@ function watchSecrets() {
     );
 }
 
-/** Gives what then has the keyboard, or null if the field refused it. @param {number} id @param {"all" | "end" | "keep"} caret */
-function focusField(id, caret) {
-  const el = /** @type {HTMLElement} */ (elementOf(id));
+/**
+ * Gives what then has the keyboard, or null if the field refused it. `had` says that it had the keyboard already.
+ * @param {number} id @param {"all" | "end" | "keep"} caret
+ */
+async function focusField(id, caret) {
+  const old = numbered.get(id)?.deref();
+  const redrawn = old && !old.isConnected && currentFieldOf(id);
+  let el = /** @type {HTMLElement} */ (redrawn && redrawn.isConnected ? redrawn : elementOf(id));
   const had = focused() === el;
   const host = [...lineage(el)].find(isEditor) ?? el;
   /** @type {HTMLElement} */ (host).focus({ preventScroll: true });
-  if (!holds(host, focused())) return null;
-  if (caret === "keep" || (caret === "end" && had)) return inspectFocus();
-  if (el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement) {
-    el.select();
-    if (caret === "all" && el.type !== "password") veiled.delete(el);
-  } else if (el.isContentEditable) getSelection()?.selectAllChildren(el);
+  if (!had) await nextTask(); // a framework answers the focus only after this script has returned
+  forget();
+  if (!holds(host, focused())) {
+    if (host.isConnected && faceOf(host)) return null;
+    // The field has made way for another: either that one took the focus, or it is a copy that still needs it.
+    const next = /^(text|rich)$/.test(kindOf(focused() ?? host)) ? focused() : currentField(host);
+    if (!(next instanceof HTMLElement)) return null;
+    (el = next).focus({ preventScroll: true });
+    if (focused() !== el) return null;
+  }
+  if (caret === "all" && el.getAttribute("type") !== "password") veiled.delete(el);
+  if (caret === "keep" || (caret === "end" && had) || kindOf(el) === "code") return { ...inspectFocus(), had };
+  if (el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement) el.select();
+  else if (el.isContentEditable) getSelection()?.selectAllChildren(el);
   if (caret === "end") getSelection()?.modify("move", "forward", "documentboundary");
-  return inspectFocus();
+  return { ...inspectFocus(), had };
 }
 
-/** The value that a field holds, or for one box of a code, that it and the next boxes hold. @param {number} id */
+/** The field that has got the text, wherever the page has put it since. @param {number} id */
+function readField(id) {
+  const el = currentFieldOf(id);
+  if (!el?.isConnected) {
+    // An emptied field, or one box of a code, does not tell what the page has taken from it.
+    const last = isField(el) && !isDigitBox(el) ? el.value : "";
+    return { facts: null, text: last || null, usable: false, focused: false };
+  }
+  if (codeEditorOf(el)) acceptCodeEdit(el);
+  const usable = !!faceOf(el) && !isDisabled(el) && !el.hasAttribute("readonly");
+  return { facts: describe(el), text: heldIn(el), usable, focused: focused() === el };
+}
+
+/** Whether it may be one of a row of boxes that take a character each. @param {Element} el */
+const isDigitBox = (el) =>
+  el instanceof HTMLInputElement &&
+  el.value.length <= 1 &&
+  (el.maxLength === 1 || (fieldRecords.get(el)?.box ?? boxOf(el)).width < 70);
+
+/** @param {number} id */
 function heldBy(id) {
   const el = numbered.get(id)?.deref();
-  if (!(el instanceof HTMLElement) || !el.isConnected) return null;
-  if (kindOf(el) === "editor") return editContextOf(el)?.text ?? /** @type {HTMLElement} */ (faceOf(el)).innerText;
+  return el instanceof Element && el.isConnected ? heldIn(el) : null;
+}
+
+/** The value that a field holds, or for one box of a code, that it and the next boxes hold. @param {Element} el */
+function heldIn(el) {
+  if (!(el instanceof HTMLElement)) return null;
+  if (kindOf(el) === "code") return codeOf(el);
+  if (kindOf(el) === "editor")
+    return editContextOf(el)?.text ?? /** @type {HTMLElement} */ (faceOf(el) ?? el).innerText;
   if (el instanceof HTMLInputElement && el.value.length === 1 && focused() !== el) {
-    const group = [...lineage(el)].slice(1, 4).find((outer) => holds(outer, focused()));
-    const boxes = [...(group?.querySelectorAll("input") ?? [])];
+    // The last box may give the focus away, so boxes of one character are also known without it.
+    const group = [...lineage(el)]
+      .slice(1, 4)
+      .find((outer) => holds(outer, focused()) || (el.maxLength === 1 && outer.querySelectorAll("input").length > 2));
+    const boxes = [...(group?.querySelectorAll("input") ?? [])].filter((box) => box.type === el.type);
     if (boxes.length > 2 && boxes.every((box) => box.value.length <= 1))
       return boxes
         .slice(boxes.indexOf(el))

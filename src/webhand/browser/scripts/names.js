@@ -369,6 +369,7 @@ function valueOf(el, role) {
   if (el instanceof HTMLSelectElement) return [...el.selectedOptions].map((option) => option.label).join(", ");
   if (el instanceof HTMLInputElement && el.files) return [...el.files].map((file) => file.name).join(", ");
   if (isPassword(el)) veiled.add(el);
+  if (role === "textbox" && codeEditorOf(el)) return veiled.has(el) && codeOf(el) ? "••••" : codeOf(el);
   if (isField(el)) {
     if (/^(button|checkbox|radio|switch)$/.test(role)) return "";
     return veiled.has(el) && el.value ? "••••" : el.value;

@@ -30,7 +30,8 @@ const isMute = (el, tag, display, style, outer) =>
 function sightOf(el, tag, plain, display, style, outer, drawn) {
   if (!plain && !drawn && (el.hasAttribute("inert") || (outer.owned && el.ariaHidden === "true"))) return "none";
   if (FIELDS.has(tag)) return (faceOf(el)?.localName ?? "label") === "label" ? "none" : "seen";
-  if (display === "none") return "none";
+  if (display === "none" || (tag === "div" && !drawn && repeatsCode(el))) return "none";
+  if (!plain && editContextOf(el) && !isEditor(el) && codeEditorOf(el)) return "none"; // see `presentCodeEditor`
   if (el.checkVisibility(SEEN)) return "seen";
   if (style.visibility !== "visible") return "through";
   // Transparent, or in a closed `details`; or else it only has no box of its own.
@@ -81,6 +82,7 @@ function present(el, role, style, scope, room, sheet) {
   scope.heard ||= listeners.press.has(el) && !listeners.root.has(el) && tag !== "body" && tag !== "html";
   scope.disabled ||= el.ariaDisabled === "true";
   if (el instanceof HTMLLabelElement) presentLabel(el, scope, sheet);
+  if (tag === "div" && sheet && el.matches(CODE_ROOTS)) presentCodeEditor(el, scope, sheet);
   if (el instanceof HTMLImageElement && el.useMap && sheet) presentMap(el, scope, sheet);
   if (native || use || room.length) return presentUsable(el, role, use, scope, room, sheet);
   if ((GROUPS.has(role) || (tag === "svg" && !role)) && sheet && !scope.owned) presentGroup(el, role, scope, sheet);
@@ -166,6 +168,13 @@ function presentLabel(el, scope, sheet) {
   if (face === el && sheet) write(control, role, name || hintOf(control), scope, sheet, el);
   scope.said = name.slice(0, SHOWN).toLowerCase();
   scope.pointer = true;
+}
+
+/** An editor stands in for its EditContext element, which has no size. @param {Element} el @param {Scope} scope @param {Sheet} sheet */
+function presentCodeEditor(el, scope, sheet) {
+  const input = el.querySelector(CODE_INPUTS);
+  if (input && editContextOf(input) && !isEditor(input) && faceOf(input) === el)
+    write(input, "textbox", nameOf(input, "textbox"), scope, sheet, el);
 }
 
 /** @param {HTMLImageElement} el @param {Scope} scope @param {Sheet} sheet */
