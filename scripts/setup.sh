@@ -88,7 +88,7 @@ browser() {
     [ -z "${WEBHAND_BROWSER-}" ] && [ ! -x "$(cat "$venv/.browser" 2>/dev/null)" ] || return 0
     "$venv/bin/python" -P -c '
 import sys
-from webhand.cdp.find import installed_browser
+from webhand.cdp.executable import installed_browser
 from webhand.cdp.install import install_browser
 from webhand.errors import BrowserError
 

@@ -27,15 +27,15 @@ from cyclopts import App, Parameter
 from tests.support.providers import serving
 from tests.support.shopping import SCRIPT
 from webhand import Agent, Browser, Reason
-from webhand.agent.conducting import RunOptions
-from webhand.agent.ending import done_tool
+from webhand.agent.done_tool import done_tool
+from webhand.agent.runner import RunOptions
 from webhand.builtins import BUILTINS
-from webhand.cdp.find import find_browser
+from webhand.cdp.executable import find_browser
 from webhand.cli import COMMANDS, _without_name
 from webhand.cli.options import Shared
 from webhand.cli.shell_words import flag, read_arguments, read_command, shared
 from webhand.demo import Shop
-from webhand.models.choice import DEFAULTS
+from webhand.models.default_model import DEFAULTS
 from webhand.toolbox.loading import load_tools
 from webhand.tools.tool import Options
 from webhand.types import Format, ToolboxOptions
@@ -161,7 +161,7 @@ def run_block(folder, executable, running, monkeypatch):
         create(browser, **options)
         with suppress(RuntimeError):  # a block with no `await` has a loop, and so a Chromium, of its own
             if not options and asyncio.get_running_loop() is loop:
-                browser._engine = running._engine
+                browser._process = running._process
 
     async def keep_result(*args, **options):
         results.append(result := await run(*args, **options))

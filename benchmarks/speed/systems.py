@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from webhand.cdp.find import find_browser
+from webhand.cdp.executable import find_browser
 
 HERE = Path(__file__).parent
 PEERS = HERE.parents[1] / ".cache" / "peers"

@@ -6,8 +6,8 @@ TYPE_CHECKING = False  # `typing` is not imported: a command on an open browser 
 
 if TYPE_CHECKING:
     from webhand.agent.agent import Agent
+    from webhand.browser.actions.outcome import Outcome
     from webhand.browser.browser import Browser
-    from webhand.browser.outcome import Outcome
     from webhand.browser.page import Page
     from webhand.errors import WebhandError
     from webhand.policy.secrets import Secret, Totp
@@ -24,7 +24,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "agent.agent": ["Agent"],
     "browser.browser": ["Browser"],
-    "browser.outcome": ["Outcome"],
+    "browser.actions.outcome": ["Outcome"],
     "browser.page": ["Page"],
     "errors": ["WebhandError"],
     "policy.secrets": ["Secret", "Totp"],

@@ -8,9 +8,9 @@ from typing import Any, NotRequired, TypeAlias
 
 from typing_extensions import TypedDict
 
-from webhand.browser.devices import Button
-from webhand.browser.navigating import WaitUntil
-from webhand.browser.outcome import Outcome
+from webhand.browser.actions.navigate import WaitUntil
+from webhand.browser.actions.outcome import Outcome
+from webhand.browser.input.dispatch import Button
 from webhand.builtins.forms import FormField
 from webhand.builtins.tabs import TabInfo, TabList
 from webhand.models.usage import Usage

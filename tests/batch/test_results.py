@@ -5,12 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from webhand.batch.results import Outcome, Status, render
-from webhand.batch.table import Table
+from webhand.batch.input.table import Table
+from webhand.batch.results import RowResult, Status, render
 
 
 def written(name, columns, cells, output):
-    return render(Path(name), Table(columns, [(2, cells)]), [Outcome(Status.SUCCESS, output, None, 0.5)], str).decode()
+    return render(
+        Path(name), Table(columns, [(2, cells)]), [RowResult(Status.SUCCESS, output, None, 0.5)], str
+    ).decode()
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from webhand import ToolResult, types
-from webhand.agent.ending import done_tool
+from webhand.agent.done_tool import done_tool
 from webhand.builtins import BUILTINS
 from webhand.tools.schema import compact
 

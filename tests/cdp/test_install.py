@@ -10,8 +10,9 @@ from zipfile import ZipFile, ZipInfo
 
 import pytest
 
-from webhand.cdp import find, install
-from webhand.cdp.find import download_folder, find_browser
+from webhand.cdp import executable as find
+from webhand.cdp import install
+from webhand.cdp.executable import download_folder, find_browser
 from webhand.cdp.install import install_browser
 from webhand.errors import BrowserError
 

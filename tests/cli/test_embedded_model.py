@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.turns import DONE
 from webhand.cli.app import dispatch
-from webhand.models.choice import EMBEDDED
+from webhand.models.default_model import EMBEDDED
 from webhand.testing import ScriptedModel
 
 

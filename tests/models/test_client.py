@@ -8,7 +8,7 @@ import pytest
 from tests.support.providers import KINDS, Cut, Drop, Fail, Raw, serving
 from webhand import Agent, Image, Reason, ToolResult
 from webhand.errors import ModelError, UsageError
-from webhand.models.choice import EMBEDDED
+from webhand.models.default_model import EMBEDDED
 from webhand.testing import ScriptedModel
 
 DONE = ("done", {"output": "ok", "success": True})

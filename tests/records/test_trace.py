@@ -12,7 +12,7 @@ from PIL import Image
 from webhand import Agent, Page
 from webhand.errors import UsageError
 from webhand.records.report import render
-from webhand.records.story import Story
+from webhand.records.trace_reader import TraceReader
 from webhand.testing import ScriptedModel
 
 DONE = ("done", {"output": "Fine.", "success": True})
@@ -31,7 +31,7 @@ def traced(browser, site, path):
         agent = Agent(ScriptedModel(*turns, DONE), browser=browser, **options)
         result = await agent.run("Press it.", url=site.page(html), trace=path, **run or {})
         assert result.success, result
-        return Story(path)
+        return TraceReader(path)
 
     return traced
 
@@ -139,7 +139,7 @@ async def test_a_path_that_cannot_serve_is_refused_before_the_model_is_asked(tmp
 async def test_an_earlier_trace_is_replaced(path):
     for task in ("First.", "Second."):
         await Agent(ScriptedModel(DONE)).run(task, trace=path)
-    assert "First." not in path.read_text() and Story(path).start.task == "Second."
+    assert "First." not in path.read_text() and TraceReader(path).start.task == "Second."
 
 
 async def test_a_cancelled_run_says_so(path):
@@ -154,7 +154,7 @@ async def test_a_cancelled_run_says_so(path):
     await entered.wait()
     running.cancel()
     await asyncio.wait([running])
-    assert Story(path).aborted == "CancelledError"
+    assert TraceReader(path).aborted == "CancelledError"
 
 
 PROGRAM = """
@@ -183,7 +183,7 @@ async def run_program(path, tool):
 
 async def test_a_killed_run_leaves_its_record(path):
     assert (await run_program(path, "die"))[0] == -signal.SIGKILL
-    story = Story(path)
+    story = TraceReader(path)
     assert [(call.name, bool(call.result)) for call in story.calls] == [("think", True), ("die", False)]
     assert "the run was killed" in render(story)
 
@@ -191,7 +191,7 @@ async def test_a_killed_run_leaves_its_record(path):
 async def test_a_full_disk_ends_the_trace_and_not_the_run(path):
     status, said = await run_program(path, "fill_disk")
     assert status == 0 and said.count("the run goes on") == 1
-    assert Story(path).torn
+    assert TraceReader(path).torn
 
 
 async def test_an_action_in_a_tab_that_is_not_in_front_is_pictured_there(traced, site):

@@ -13,7 +13,9 @@ from tests.support.providers import serving
 from tests.support.site import Reply
 from tests.support.turns import DONE
 from webhand import Agent, Image, Page, Secret, Toolbox
-from webhand.browser import downloads, gathering, workspace
+from webhand.browser.context import context as workspace
+from webhand.browser.context import downloads
+from webhand.browser.snapshot import collect as gathering
 from webhand.errors import NavigationError
 
 CAPPED = """

@@ -4,7 +4,7 @@ import asyncio
 import re
 from dataclasses import dataclass, field
 
-from webhand.view.text import disarm
+from webhand.view.text import escape_markers
 
 ROLES = {
     *("button", "link", "checkbox", "radio", "switch", "textbox", "searchbox", "combobox", "listbox", "option"),
@@ -76,7 +76,7 @@ async def compare(page):
         controls = [node for node in tree["nodes"] if _role(node) and "backendDOMNodeId" in node]
         numbers = await asyncio.gather(*(frame.document.number(node["backendDOMNodeId"]) for node in controls))
         for node, number in zip(controls, numbers, strict=True):
-            theirs = _role(node), " ".join(disarm(node.get("name", {}).get("value", "")).split())
+            theirs = _role(node), " ".join(escape_markers(node.get("name", {}).get("value", "")).split())
             element = shown.get(frame.document.refs.get(number))
             if element is None:
                 if await _is_visible(frame, node["backendDOMNodeId"]):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from webhand.agent.brief import Brief
+from webhand.agent.config import RunConfig
 from webhand.policy.addresses import fill_address
 from webhand.policy.private import PrivateAccess
 from webhand.replay.flow import Flow
@@ -10,11 +10,13 @@ from webhand.toolbox.toolbox import Toolbox
 from webhand.toolbox.variables import OPEN_ADDRESS
 
 
-def allow_named(access: PrivateAccess, brief: Brief, box: Toolbox, search_url: str | None, flow: Flow | None) -> None:
+def allow_named(
+    access: PrivateAccess, config: RunConfig, box: Toolbox, search_url: str | None, flow: Flow | None
+) -> None:
     """Allow what the run's `url`, task, instructions, `search_url` and flow name, and the sites of its open tabs."""
-    if brief.url:
-        access.start_at(brief.url)
-    for text in (brief.task, brief.instructions or ""):
+    if config.url:
+        access.start_at(config.url)
+    for text in (config.task, config.instructions or ""):
         access.allow_named_in(box.vault.expand(text))
     access.allow_sites(page.url for page in box.browser.pages)
     if search_url:

@@ -6,25 +6,25 @@ from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack, overload
 
-from webhand.agent.brief import Limits
-from webhand.agent.conducting import RunOptions, Setup, conduct
+from webhand.agent.browser_pool import BrowserPool
+from webhand.agent.completion import refuse_unfit_check
+from webhand.agent.config import Limits
 from webhand.agent.definition import read_definition
-from webhand.agent.ending import done_tool
-from webhand.agent.judging import refuse_unfit_check
-from webhand.agent.leases import Leases
-from webhand.agent.many import run_many
+from webhand.agent.done_tool import done_tool
+from webhand.agent.map import run_many
+from webhand.agent.runner import RunOptions, Setup, conduct
 from webhand.agent.supervision import Stopper
 from webhand.browser.browser import Browser
 from webhand.browser.options import StrPath
 from webhand.errors import UsageError
-from webhand.models.choice import choose_model
 from webhand.models.client import Client, ModelLike
+from webhand.models.default_model import choose_model
 from webhand.models.surrogates import well_formed
 from webhand.records.events import Event
 from webhand.records.steps import RunResult
 from webhand.threads import awaited
-from webhand.toolbox.offer import choose_tools
 from webhand.toolbox.options import ToolboxOptions, checked
+from webhand.toolbox.registry import choose_tools
 
 T = TypeVar("T")
 
@@ -75,7 +75,7 @@ class Agent:
         self.model = self._clients[0].name
         options["execution_model"] = second or model
         self.tools = choose_tools(options, [done_tool(str)[0]]).shown  # so that a mistake raises now
-        self._leases = Leases(self.browser)
+        self._pool = BrowserPool(self.browser)
         self._stopper = Stopper()
         self._defaults: dict[str, Any] = {}
         self._stacks: list[AsyncExitStack] = []
@@ -93,7 +93,7 @@ class Agent:
     async def __aenter__(self) -> Self:
         """Keep the browser, and the model's connections, from one run to the next."""
         async with AsyncExitStack() as stack:
-            await stack.enter_async_context(self._leases)
+            await stack.enter_async_context(self._pool)
             for client in self._clients:
                 await stack.enter_async_context(client)
             self._stacks.append(stack.pop_all())
@@ -129,7 +129,7 @@ class Agent:
         options["check"] = options.get("check") or self._defaults.get("check")
         refuse_unfit_check(options["check"])
         setup = Setup(self, self.name or self.id, self.instructions, self.limits, self._options, self._clients)
-        return await conduct(setup, self._leases, self._stopper, task, output, options)
+        return await conduct(setup, self._pool, self._stopper, task, output, options)
 
     @overload
     def run_sync(self, task: str, *, output: type[T], **options: Unpack[RunOptions]) -> RunResult[T]: ...
@@ -195,7 +195,7 @@ class Agent:
             variables = {**(options.get("variables") or {}), **row}
             own: RunOptions = {**options, "variables": variables, "isolated": True, "update_flow": False}
             result = await self.run(task, output=output, **own)
-            result._sequel = None  # its context is gone, and ten thousand histories are not worth keeping
+            result._continuation = None  # its context is gone, and ten thousand histories are not worth keeping
             return result
 
         with self._stopper.signal() as stopped:

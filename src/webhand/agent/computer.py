@@ -46,7 +46,7 @@ class Computer:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """For `Meter.request`."""
+        """For `UsageMeter.request`."""
         return {"model": self._model, "native_tools": [ComputerTool(display_size=self._screen.size)]}
 
 

@@ -13,8 +13,8 @@ from webhand.browser.options import StrPath
 from webhand.errors import UsageError
 from webhand.policy.secrets import Secret, Totp
 from webhand.toolbox.loading import load_module, load_tools
-from webhand.toolbox.offer import nearest
 from webhand.toolbox.options import Mode, ToolboxOptions
+from webhand.toolbox.registry import nearest
 
 # In valid TOML: a value without quotes. Strings and comments are matched too, so that nothing inside them is.
 _TOML_TOKEN = re.compile(

@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from webhand.agent.brief import End
-from webhand.agent.run import Run
+from webhand.agent.config import RunEnd
+from webhand.agent.loop import Run
 from webhand.records.steps import Reason
 
 STOPPED = "The run was stopped."
@@ -43,11 +43,13 @@ async def supervise(run: Run, work: Coroutine[Any, Any, None], stopped: asyncio.
     finally:
         waiting.cancel()
         task.cancel()
-        await asyncio.gather(task, waiting, run.caller.cancel(), return_exceptions=True)
+        await asyncio.gather(task, waiting, run.executor.cancel(), return_exceptions=True)
         run.close_history()
     if task in done:
         task.result()
     elif run.end is None:
         run.end = (
-            End(Reason.STOPPED, STOPPED) if done else End(Reason.TIMEOUT, f"The limit of {limit:g} s was reached.")
+            RunEnd(Reason.STOPPED, STOPPED)
+            if done
+            else RunEnd(Reason.TIMEOUT, f"The limit of {limit:g} s was reached.")
         )

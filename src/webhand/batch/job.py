@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from webhand.agent.agent import Agent
 from webhand.agent.definition import Definition
-from webhand.models.choice import NO_MODEL, configured_model
+from webhand.models.default_model import NO_MODEL, configured_model
 from webhand.policy.domains import Domains
 from webhand.policy.secrets import Vault
 
@@ -30,7 +30,7 @@ class Job(BaseModel):
     max_cost: float | None = None
 
 
-class Kit:
+class WorkerResources:
     """The tools, secrets and login of this process. Making one raises for any that cannot be loaded."""
 
     def __init__(self, definition: Definition, tools: Sequence[Any] = (), **callbacks: Any) -> None:

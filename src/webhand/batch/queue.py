@@ -5,7 +5,7 @@ from typing import NoReturn
 
 from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID, _serialization
 
-from webhand.batch.ledger import VERSION, Ledger
+from webhand.batch.store import VERSION, BatchStore
 from webhand.errors import WebhandError
 
 _POLL = 0.2  # seconds; a process also asks at once whenever it has room
@@ -38,12 +38,12 @@ class Queue:
     `take` gets a row's number, on a thread of its own, and returns False to leave the row to another worker.
     """
 
-    def __init__(self, ledger: Ledger, worker: str, take: Callable[[int], bool] | None) -> None:
-        self._ledger, self._worker, self._take = ledger, worker, take
-        self._name = f"rows-{ledger.id}"
+    def __init__(self, store: BatchStore, worker: str, take: Callable[[int], bool] | None) -> None:
+        self._store, self._worker, self._take = store, worker, take
+        self._name = f"rows-{store.id}"
 
     def start(self, rate: float | None) -> None:
-        database = self._ledger.database
+        database = self._store.database
         DBOS(
             config={
                 "name": "webhand",
@@ -59,14 +59,14 @@ class Queue:
             }
         )
         if self._take:
-            _takers[self._ledger.id] = self._take
+            _takers[self._store.id] = self._take
         DBOS.listen_queues([self._name] if self._take else [])
         DBOS.launch()
         # DBOS has one limit for all workers, so it gets the highest, and each keeps to its own. A row in hand
         # beyond that hides the wait for the next; but under a rate, it would start later than it was counted.
         self._queue = DBOS.register_queue(
             self._name,
-            worker_concurrency=max(1, max(self._ledger.workers().values()) + (not rate)),
+            worker_concurrency=max(1, max(self._store.workers().values()) + (not rate)),
             limiter={"limit": 1, "period": 60 / rate} if rate else None,
             polling_interval_sec=min(_POLL, max(0.01, 6 / rate)) if rate else _POLL,
             on_conflict="always_update",
@@ -81,14 +81,14 @@ class Queue:
 
     def feed(self) -> None:
         """Queue the next rows. Any process may: a workflow's id makes a second enqueueing do nothing."""
-        ledger = self._ledger
-        window = _AHEAD + 2 * sum(ledger.workers().values())
-        room = window - len(ledger.waiting(window, queued=True))
-        if room > _AHEAD // 2 and (rows := ledger.waiting(room, queued=False)):
+        store = self._store
+        window = _AHEAD + 2 * sum(store.workers().values())
+        room = window - len(store.waiting(window, queued=True))
+        if room > _AHEAD // 2 and (rows := store.waiting(room, queued=False)):
             for number, attempt in rows:
-                with SetWorkflowID(f"{ledger.id}-{number}-{attempt}"):
-                    self._queue.enqueue(_row, ledger.id, number)
-            ledger.mark_queued(rows)
+                with SetWorkflowID(f"{store.id}-{number}-{attempt}"):
+                    self._queue.enqueue(_row, store.id, number)
+            store.mark_queued(rows)
 
     def recover(self, worker: str) -> None:
         DBOS.recover_workflows([worker])

@@ -10,7 +10,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from webhand.batch.table import Table
+from webhand.batch.input.table import Table
 from webhand.errors import UsageError
 
 _OWN = ("status", "output", "error", "cost")
@@ -28,7 +28,7 @@ class Status(StrEnum):
 
 
 @dataclass
-class Outcome:
+class RowResult:
     """`cost` is in US dollars, and None if it is not known."""
 
     status: Status
@@ -42,7 +42,7 @@ def check_name(out: Path) -> None:
         raise UsageError(f"--out is a .csv, .tsv or .jsonl file, not {out.name}.")
 
 
-def render(out: Path, table: Table, outcomes: Iterable[Outcome], mask: Callable[[str], str]) -> bytes:
+def render(out: Path, table: Table, outcomes: Iterable[RowResult], mask: Callable[[str], str]) -> bytes:
     """The file's content, in the format that its name says."""
     columns = [*_distinct(table.columns), *_OWN]
     records = (

@@ -6,16 +6,16 @@ import json
 import time
 from typing import Any, Self, Unpack
 
-from webhand.browser.engine import Engine
+from webhand.browser.actions.writes import WRITE_TIMEOUT, finish_writes
+from webhand.browser.context.context import BrowserContext
+from webhand.browser.context.process import ChromiumProcess
+from webhand.browser.context.storage_state import State, capture_state, load_state, restore_state, saved_cookies
+from webhand.browser.core.refs import REF, RefRegistry
+from webhand.browser.core.tab import Tab
+from webhand.browser.core.waiter import StateWaiter
 from webhand.browser.events import BrowserRestarted, EventLog
 from webhand.browser.options import BrowserOptions, Settings, StrPath
 from webhand.browser.page import Page
-from webhand.browser.refs import REF, Refs
-from webhand.browser.state import State, capture_state, load_state, restore_state, saved_cookies
-from webhand.browser.tab import Tab
-from webhand.browser.waiter import StateWaiter
-from webhand.browser.workspace import Workspace
-from webhand.browser.writes import WRITE_TIMEOUT, finish_writes
 from webhand.cdp.tasks import uninterrupted
 from webhand.errors import ActionError, BrowserError, UsageError, WebhandError
 from webhand.storage import write_private
@@ -33,14 +33,14 @@ class Browser:
         self.settings = Settings(options)
         self.events, self.waiter = EventLog(), StateWaiter()
         self.in_use = False  # by a run, so that a concurrent one takes a fork
-        self._engine = Engine(self.settings)
+        self._process = ChromiumProcess(self.settings)
         self._state = load_state(options.get("state"))
         self._blocked: set[str] = set()
         self._isolated = not (self.settings.lasting or options.get("debug_port"))
         self._parent: Browser | None = None
-        self._refs = Refs()
+        self._refs = RefRegistry()
         self._number = itertools.count(1).__next__
-        self._space: Workspace | None = None
+        self._context: BrowserContext | None = None
         self._pages: dict[Tab, Page] = {}
         self._holds = 0
         self._loop: asyncio.AbstractEventLoop | None = None
@@ -57,7 +57,7 @@ class Browser:
         options: BrowserOptions = {**self.settings.options, "state": None, **changes}
         fork = Browser(**options)
         fork._state = fork._state if "state" in changes else self._state
-        fork._engine, fork._isolated = self._engine, True
+        fork._process, fork._isolated = self._process, True
         fork._parent = self if self.settings.lasting and "state" not in changes else None
         return fork
 
@@ -82,32 +82,32 @@ class Browser:
 
     async def close(self) -> None:
         """Close the tabs, and Chromium with its last user. An attached browser and the user's tabs stay."""
-        self._engine.check_loop()
-        space, self._space, self._pages, self._lock = self._space, None, {}, asyncio.Lock()
+        self._process.check_loop()
+        context, self._context, self._pages, self._lock = self._context, None, {}, asyncio.Lock()
         try:
-            if space and (self.settings.attached or self._engine.is_shared(self)):
-                await uninterrupted(space.close())
-            elif space:
-                space.leave()
+            if context and (self.settings.attached or self._process.is_shared(self)):
+                await uninterrupted(context.close())
+            elif context:
+                context.leave()
         finally:
-            await self._engine.release(self)
+            await self._process.release(self)
 
     @property
     def page(self) -> Page:
         """The active tab."""
         if self.active is None:
-            cause = (self._space and self._space.root.ended) or "No tab is open."
+            cause = (self._context and self._context.root.ended) or "No tab is open."
             raise BrowserError(f"{cause} Open a tab with new_page(), or with the goto tool.")
         return self.active
 
     @property
     def active(self) -> Page | None:
         """`page`, or None if no tab is open."""
-        return self._page(self._space.active) if self._space and self._space.active else None
+        return self._page(self._context.active) if self._context and self._context.active else None
 
     @property
     def pages(self) -> list[Page]:
-        return [self._page(tab) for tab in self._space.tabs] if self._space else []
+        return [self._page(tab) for tab in self._context.tabs] if self._context else []
 
     @property
     def place(self) -> tuple[object, object, object]:
@@ -117,9 +117,9 @@ class Browser:
     @property
     def cdp_url(self) -> str:
         """Where Playwright or Selenium can attach."""
-        if not (self._space and self._engine.endpoint):
+        if not (self._context and self._process.endpoint):
             raise UsageError("cdp_url needs Browser(debug_port=True), and exists once the browser has started.")
-        return self._engine.endpoint
+        return self._process.endpoint
 
     @property
     def blocked(self) -> list[str]:
@@ -128,24 +128,24 @@ class Browser:
 
     async def new_page(self, url: str | None = None) -> Page:
         """Open a tab, which becomes the active one. If its address does not load, it is closed again."""
-        space = await self._open()
-        page, previous = self._page(await space.new_tab()), space.active
-        space.active = page._tab
+        context = await self._open()
+        page, previous = self._page(await context.new_tab()), context.active
+        context.active = page._tab
         try:
             if url:
                 await page.goto(url)
         except WebhandError:
-            space.close_tab(page._tab)
-            space.active = previous if previous in space.tabs else space.active
+            context.close_tab(page._tab)
+            context.active = previous if previous in context.tabs else context.active
             raise
         return page
 
     async def tab(self, id: int | None = None) -> Page:
         """The tab of that number, or else the active one, which is opened if there is none."""
-        space = await self._open()
+        context = await self._open()
         if id is None:
             async with self._lock:
-                return self._page(space.active or await space.new_tab())
+                return self._page(context.active or await context.new_tab())
         for page in self.pages:
             if page.id == id:
                 return page
@@ -158,7 +158,7 @@ class Browser:
         return self._page(document.frame.tab) if document else None
 
     def switch_to(self, page: Page) -> None:
-        page._tab.space.activate(page._tab)
+        page._tab.context.activate(page._tab)
 
     async def finish_writes(self, *, timers: bool = True) -> None:
         """Wait up to 30 s until every write that an action caused has been answered.
@@ -172,14 +172,16 @@ class Browser:
 
     async def cookies(self) -> list[dict[str, Any]]:
         """Every cookie, as the DevTools protocol describes it: `name`, `value`, `domain` and so on."""
-        space = await self._open()
-        return list((await space.root.send("Storage.getCookies", space.scope))["cookies"])
+        context = await self._open()
+        return list((await context.root.send("Storage.getCookies", context.scope))["cookies"])
 
     async def save_state(self, path: StrPath) -> None:
         """Write cookies, `localStorage` and IndexedDB to a file that only its owner can read."""
-        if self._space and (lost := self._space.root.ended):  # a new browser's empty state must not replace the file
+        if self._context and (
+            lost := self._context.root.ended
+        ):  # a new browser's empty state must not replace the file
             raise BrowserError(f"Nothing was saved. {lost}")
-        if self._loop and not (self._space or self._holds or self.settings.lasting):
+        if self._loop and not (self._context or self._holds or self.settings.lasting):
             raise UsageError("Nothing was saved: the login ended when the browser closed. Save inside `async with`.")
         text = json.dumps(await capture_state(await self._open()), indent=2)
         try:
@@ -192,35 +194,35 @@ class Browser:
             self._pages = {one: page for one, page in self._pages.items() if not page.closed} | {tab: Page(tab)}
         return self._pages[tab]
 
-    async def _open(self) -> Workspace:
-        self._engine.check_loop()
+    async def _open(self) -> BrowserContext:
+        self._process.check_loop()
         if self._loop is not (loop := asyncio.get_running_loop()):
             self._loop, self._lock = loop, asyncio.Lock()
         async with (lock := self._lock):
-            lost = self._space
+            lost = self._context
             if lost and not lost.root.ended:
                 return lost
-            connection = await self._engine.acquire(self)
-            space = Workspace(
-                self._engine, self.settings, connection, self._refs, self.events, self.waiter, self._number
+            connection = await self._process.acquire(self)
+            context = BrowserContext(
+                self._process, self.settings, connection, self._refs, self.events, self.waiter, self._number
             )
-            space.blocked, space.home = self._blocked, lost.home if lost else None
+            context.blocked, context.home = self._blocked, lost.home if lost else None
             try:
-                await space.open(self._isolated)
+                await context.open(self._isolated)
                 if self._parent:
                     cookies = (await connection.root.send("Storage.getCookies"))["cookies"]
-                    await restore_state(space, State(cookies=saved_cookies(cookies)))
+                    await restore_state(context, State(cookies=saved_cookies(cookies)))
                 if self._state:
-                    await restore_state(space, self._state)
+                    await restore_state(context, self._state)
                 if lock is not self._lock:
                     raise BrowserError("The browser was closed.")
             except BaseException:
-                await uninterrupted(space.close())
+                await uninterrupted(context.close())
                 raise
             if lost:
                 self.events.emit(BrowserRestarted(str(lost.root.ended), self._loss()))
-            self._space = space
-            return space
+            self._context = context
+            return context
 
     def _loss(self) -> str:
         if self.settings.attached:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from webhand.view.joins import finding
+from webhand.view.redaction import finding
 from webhand.view.text import excerpt, quote
 
 _MOST_LINES = 12

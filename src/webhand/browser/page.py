@@ -2,11 +2,11 @@
 
 from urllib.parse import urlsplit
 
-from webhand.browser.filling import Filling
-from webhand.browser.keyboarding import Keyboarding
-from webhand.browser.navigating import Navigating
-from webhand.browser.pointing import Pointing
-from webhand.browser.scripting import Scripting
+from webhand.browser.actions.evaluate import Scripting
+from webhand.browser.actions.fill import Filling
+from webhand.browser.actions.keyboard import Keyboarding
+from webhand.browser.actions.mouse import Pointing
+from webhand.browser.actions.navigate import Navigating
 from webhand.browser.viewing import Viewing
 from webhand.cdp.connection import Session
 
@@ -25,7 +25,7 @@ class Page(Viewing, Navigating, Pointing, Keyboarding, Filling, Scripting):
 
     @property
     def closed(self) -> bool:
-        return self._tab not in self._tab.space.tabs
+        return self._tab not in self._tab.context.tabs
 
     @property
     def place(self) -> tuple[int, int, str]:
@@ -49,11 +49,11 @@ class Page(Viewing, Navigating, Pointing, Keyboarding, Filling, Scripting):
         tab = self._tab
         if tab.prepared and self.responsive:
             return str((await tab.main.document.evaluate("document.title"))["value"])
-        info = await tab.space.root.send("Target.getTargetInfo", {"targetId": tab.main.id})
+        info = await tab.context.root.send("Target.getTargetInfo", {"targetId": tab.main.id})
         return str(info["targetInfo"]["title"])
 
     async def close(self) -> None:
-        await self._tab.space.close_tab(self._tab)
+        await self._tab.context.close_tab(self._tab)
 
     def __repr__(self) -> str:
         return f"<Page {self.id}>"

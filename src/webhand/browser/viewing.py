@@ -1,12 +1,12 @@
 """What a page lets you see."""
 
-from webhand.browser.gathering import Cursor, gather
-from webhand.browser.looking import BUDGET, frame_view, look
-from webhand.browser.pictures import capture
-from webhand.browser.refs import REF
+from webhand.browser.core.refs import REF
+from webhand.browser.core.tab import Tab
+from webhand.browser.input.locate import Target, aim, explained, focus_of, query
+from webhand.browser.snapshot.collect import Cursor, gather
+from webhand.browser.snapshot.paginate import BUDGET, frame_view, look
+from webhand.browser.snapshot.screenshot import capture
 from webhand.browser.surface import Surface
-from webhand.browser.tab import Tab
-from webhand.browser.targets import Target, aim, explained, focus_of, query
 from webhand.errors import ActionError, UsageError
 from webhand.view.budget import fit
 from webhand.view.model import Element, View
@@ -46,9 +46,9 @@ class Viewing(Surface):
         """The lines of the whole page that hold the query's words, each with a ref."""
         if not terms_of(query):
             raise ActionError("Give some words to look for.")
-        gathered = await gather(self._tab, {"budget": None, "terms": terms_of(query), "xpaths": True}, Cursor())
-        lines, notes = search(gathered.lines, query)
-        view = frame_view(self._tab, gathered, fit(lines, BUDGET).lines)
+        collected = await gather(self._tab, {"budget": None, "terms": terms_of(query), "xpaths": True}, Cursor())
+        lines, notes = search(collected.lines, query)
+        view = frame_view(self._tab, collected, fit(lines, BUDGET).lines)
         view.notes += notes
         view.whole = False
         return view
@@ -76,7 +76,7 @@ class Viewing(Surface):
     async def selectable_text(self) -> list[str]:
         """For each frame, all the text and attribute values that a selector can test, neither masked nor cut."""
         await self._tab.ready()
-        frames = [frame for frame in self._tab.main.family() if not frame.hung]
+        frames = [frame for frame in self._tab.main.descendants() if not frame.hung]
         return [await frame.document.call("selectableText") for frame in frames]
 
     async def screenshot(self, target: Target | None = None, *, labels: bool = False) -> bytes:
@@ -104,5 +104,5 @@ class Viewing(Surface):
         frame = handle.document.frame
         if not cursor:
             return frame.tab, Cursor(root=handle)
-        steps = [(one.parent.document.serial, await one.owner(), 0) for one in frame.lineage() if one.parent]
+        steps = [(one.parent.document.serial, await one.owner(), 0) for one in frame.ancestors() if one.parent]
         return frame.tab, Cursor(start=(*reversed(steps), (handle.document.serial, handle.number, 0)))

@@ -1,6 +1,8 @@
 """The built-in tools: ordinary `@tool` functions, one module to a subject."""
 
-from webhand.builtins import flow, forms, look, modelled, navigate, pointer, tabs
+from webhand.builtins import act_extract as modelled
+from webhand.builtins import control as flow
+from webhand.builtins import forms, look, navigate, pointer, tabs
 from webhand.tools.tool import Tool
 
 BUILTINS: dict[str, Tool] = {

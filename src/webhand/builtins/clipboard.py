@@ -1,7 +1,7 @@
 """When a model may not paste: the clipboard would carry a secret, or someone else's text, to any site unchecked."""
 
-from webhand.browser.clipboard import PASTES
-from webhand.browser.keys import holds_chord, parse_keys
+from webhand.browser.context.clipboard import PASTES
+from webhand.browser.input.keyboard_layout import holds_chord, parse_keys
 from webhand.browser.page import Page
 from webhand.errors import RefusedError
 from webhand.tools.context import Context

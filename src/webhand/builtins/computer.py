@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, model_serializer
 
-from webhand.browser.outcome import Outcome
+from webhand.browser.actions.outcome import Outcome
+from webhand.browser.input.locate import read_target
 from webhand.browser.page import Page
-from webhand.browser.targets import read_target
 from webhand.builtins.raw_input import RAW_TOOLS, Button, Lower, Modifier
 from webhand.errors import ActionError
 from webhand.tools.context import Context

@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
 
-from webhand.browser.filling import fill_in_turn
-from webhand.browser.outcome import Outcome
+from webhand.browser.actions.fill import fill_in_turn
+from webhand.browser.actions.outcome import Outcome
 from webhand.browser.page import Page
 from webhand.builtins.clipboard import refuse_paste
 from webhand.errors import ActionError, RefusedError

@@ -3,9 +3,9 @@ from urllib.parse import quote_plus, unquote
 
 from pydantic import Field
 
+from webhand.browser.actions.navigate import WaitUntil
+from webhand.browser.actions.outcome import Outcome
 from webhand.browser.browser import Browser
-from webhand.browser.navigating import WaitUntil
-from webhand.browser.outcome import Outcome
 from webhand.browser.page import Page
 from webhand.errors import RefusedError
 from webhand.policy.domains import check_address

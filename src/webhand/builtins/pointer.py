@@ -2,8 +2,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from webhand.browser.devices import Button
-from webhand.browser.outcome import Outcome
+from webhand.browser.actions.outcome import Outcome
+from webhand.browser.input.dispatch import Button
 from webhand.browser.page import Page
 from webhand.builtins.clipboard import refuse_middle_paste
 from webhand.tools.context import Context

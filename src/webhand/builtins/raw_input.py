@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from webhand.browser.devices import mouse
-from webhand.browser.keys import modifier_bits
-from webhand.browser.outcome import Outcome
+from webhand.browser.actions.outcome import Outcome
+from webhand.browser.input.dispatch import mouse
+from webhand.browser.input.keyboard_layout import modifier_bits
 from webhand.browser.page import Page
 from webhand.builtins.clipboard import refuse_middle_paste, refuse_paste
 from webhand.errors import DialogOpenError

@@ -1,7 +1,7 @@
 from dataclasses import dataclass, field
 
+from webhand.browser.actions.outcome import Outcome
 from webhand.browser.browser import Browser
-from webhand.browser.outcome import Outcome
 from webhand.builtins.navigate import checked
 from webhand.errors import DialogOpenError
 from webhand.tools.context import Context

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from urllib.request import urlopen
 from zipfile import BadZipFile, ZipFile
 
-from webhand.cdp.find import download_folder, find_browser, installed_browser
+from webhand.cdp.executable import download_folder, find_browser, installed_browser
 from webhand.errors import BrowserError
 
 RELEASES = "https://googlechromelabs.github.io/chrome-for-testing/last-known-good-versions-with-downloads.json"

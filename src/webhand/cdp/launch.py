@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import cast
 
 from webhand.cdp.connection import Connection, Framer
-from webhand.cdp.folders import PROFILE_IN_USE, scratch_folder
+from webhand.cdp.profile_dirs import PROFILE_IN_USE, scratch_folder
 from webhand.cdp.tasks import uninterrupted
 from webhand.errors import BrowserError
 
@@ -163,7 +163,7 @@ async def launch(
                 if debug_port or not _PIPED:
                     endpoint = await chromium.endpoint
                 if endpoint and not _PIPED:
-                    from webhand.cdp.socket import attach
+                    from webhand.cdp.websocket import attach
 
                     connection = await stack.enter_async_context(attach(endpoint, {}))
                 await connection.root.send("Browser.getVersion")

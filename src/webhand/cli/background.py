@@ -153,7 +153,7 @@ class Background:
         return answer
 
     def _mask(self, text: str) -> str:
-        return self._box.teller.mask(text) if self._box else text
+        return self._box.formatter.mask(text) if self._box else text
 
     def _fields(self, result: ToolResult) -> dict[str, Any]:
         return {

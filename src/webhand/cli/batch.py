@@ -21,15 +21,15 @@ from webhand.agent.definition import Definition
 from webhand.cli.options import Shared, console_callbacks, served_tools
 from webhand.cli.signals import on_interrupt
 from webhand.errors import UsageError
-from webhand.models.choice import NO_MODEL
+from webhand.models.default_model import NO_MODEL
 from webhand.policy.terminal import printable
 from webhand.view.text import clip, squash
 
 if TYPE_CHECKING:
-    from webhand.batch.job import Kit
-    from webhand.batch.lead import Summary
-    from webhand.batch.results import Outcome, Status
-    from webhand.batch.shift import Stop
+    from webhand.batch.coordinator import Summary
+    from webhand.batch.job import WorkerResources
+    from webhand.batch.results import RowResult, Status
+    from webhand.batch.row_runner import Stop
 
 T = TypeVar("T")
 
@@ -84,7 +84,7 @@ def batch(
         json: Print the summary as one JSON object.
     """
     with _extra():
-        from webhand.batch.lead import Order, lead
+        from webhand.batch.coordinator import BatchOptions, lead
     if concurrency < (0 if database else 1):
         raise UsageError("--concurrency is at least 1; or 0, with --database and workers.")
     for name, limit in {"--rate": rate, "--max-cost": max_cost}.items():
@@ -93,7 +93,7 @@ def batch(
     shared = shared or Shared()
     model = shared.model or (None if task else NO_MODEL)
     definition = shared.definition(model=model, output=output, check=check, max_steps=max_steps, timeout=timeout)
-    order = Order(
+    order = BatchOptions(
         rows=rows,
         out=out,
         task=task,
@@ -108,7 +108,7 @@ def batch(
         encoding=encoding,
     )
     display = _Display(out, json)
-    counts = _carry_out(definition, display, lambda kit, stop: lead(order, kit, display, stop)).counts
+    counts = _carry_out(definition, display, lambda resources, stop: lead(order, resources, display, stop)).counts
     return int(any(status != "success" for status in +counts))
 
 
@@ -137,7 +137,7 @@ def worker(
     if concurrency < 1:
         raise UsageError("--concurrency is at least 1.")
     definition, display = (shared or Shared()).definition(output=output, check=check), _Display()
-    _carry_out(definition, display, lambda kit, stop: work(database, kit, concurrency, once, display, stop))
+    _carry_out(definition, display, lambda resources, stop: work(database, resources, concurrency, once, display, stop))
 
 
 @contextmanager
@@ -148,9 +148,11 @@ def _extra() -> Iterator[None]:
         raise UsageError(f"Batches need {error.name}. In webhand's clone, run: pip install '.[batch]'") from None
 
 
-def _carry_out(definition: Definition, display: "_Display", job: Callable[["Kit", "Stop"], Awaitable[T]]) -> T:
-    from webhand.batch.job import Kit
-    from webhand.batch.shift import GRACE, Stop
+def _carry_out(
+    definition: Definition, display: "_Display", job: Callable[["WorkerResources", "Stop"], Awaitable[T]]
+) -> T:
+    from webhand.batch.job import WorkerResources
+    from webhand.batch.row_runner import GRACE, Stop
 
     async def main() -> T:
         stop = Stop()
@@ -161,9 +163,9 @@ def _carry_out(definition: Definition, display: "_Display", job: Callable[["Kit"
             stop()
 
         async with served_tools(definition) as served:
-            kit = Kit(definition, served, **console_callbacks())
+            resources = WorkerResources(definition, served, **console_callbacks())
             on_interrupt(interrupt)
-            return await job(kit, stop)
+            return await job(resources, stop)
 
     with redirect_stdout(sys.stderr):  # what the user's code prints is no part of the summary
         try:
@@ -186,7 +188,7 @@ class _Display:
     def say(self, line: str, style: str = "") -> None:
         self._console.print(Text(squash(printable(line)), style))
 
-    def counted(self, number: int, outcome: "Outcome") -> None:
+    def counted(self, number: int, outcome: "RowResult") -> None:
         if outcome.error:
             self.say(f"Row {number} {outcome.status}: {clip(outcome.error, 300)}", "red")
 

@@ -11,7 +11,7 @@ from webhand.cli.options import Shared
 from webhand.cli.progress import Progress
 from webhand.cli.run import carry_out
 from webhand.demo import Shop
-from webhand.models.choice import EMBEDDED, configured_model
+from webhand.models.default_model import EMBEDDED, configured_model
 
 TASK = "Order 3 of the Desk lamp, using a coupon code from get_coupon."
 _UNCHECKED = "The model claims success, but nothing has checked that claim."

@@ -11,7 +11,7 @@ from webhand.agent.definition import Definition
 from webhand.cli.options import Shared, console_callbacks, served_tools
 from webhand.cli.progress import Progress
 from webhand.cli.signals import on_interrupt
-from webhand.models.choice import NO_MODEL
+from webhand.models.default_model import NO_MODEL
 from webhand.records.steps import RunResult
 from webhand.replay.flow import read_flow
 

@@ -7,12 +7,12 @@ from importlib.util import find_spec
 
 from webhand import __version__
 from webhand.browser.browser import Browser
-from webhand.cdp.find import find_browser
+from webhand.cdp.executable import find_browser
 from webhand.cdp.install import install_browser
 from webhand.cli.wording import in_flags
 from webhand.errors import UsageError, WebhandError
-from webhand.models.choice import choose_model, full_name
 from webhand.models.client import Client
+from webhand.models.default_model import choose_model, full_name
 
 
 def install() -> None:

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from webhand.cli import COMMANDS, options_of
 from webhand.cli.options import Shared
 from webhand.errors import UsageError
-from webhand.toolbox.offer import nearest
+from webhand.toolbox.registry import nearest
 from webhand.tools.tool import Tool
 
 _SHARED = TypeAdapter(Shared)

@@ -12,7 +12,7 @@ from webhand.browser.options import StrPath
 from webhand.builtins import BUILTINS
 from webhand.errors import UsageError
 from webhand.mcp.config import Place, read_config
-from webhand.toolbox.offer import nearest
+from webhand.toolbox.registry import nearest
 from webhand.tools.result import ToolResult
 from webhand.tools.tool import Tool
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json
 
-from webhand.browser.outcome import Outcome
+from webhand.browser.actions.outcome import Outcome
 from webhand.policy.masking import masked_values
-from webhand.toolbox.telling import LONGEST
+from webhand.toolbox.result_formatter import LONGEST
 from webhand.tools.result import Image, ToolResult
 from webhand.view.model import View
 

@@ -88,13 +88,13 @@ class _Handlers:
         message = self.box.message(result, "", "mcp")
         # Some clients show a model the structured content in place of the text, which for a view would lose the page.
         if result.ok and not isinstance(result.data, str | Report):
-            data = shown_data(result, self.box.teller.mask)
+            data = shown_data(result, self.box.formatter.mask)
             if data is not None:
                 message["structuredContent"] = data if isinstance(data, dict) else {"result": data}
         return types.CallToolResult.model_validate(message)
 
     async def _approve(self, call: Call) -> bool | Deny:
-        answer = await elicit(f"Allow {self.box.teller.mask(call.summary)}?")
+        answer = await elicit(f"Allow {self.box.formatter.mask(call.summary)}?")
         return Deny(_CANNOT_ASK) if answer is None else answer.action == "accept"
 
     async def _ask(self, question: str) -> str:

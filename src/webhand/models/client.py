@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, AsyncExitStack, nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeAlias
 
 from webhand.errors import ModelError, UsageError
-from webhand.models.choice import full_name, key_of
+from webhand.models.default_model import full_name, key_of
 from webhand.models.surrogates import well_formed
 from webhand.models.usage import Usage
 from webhand.threads import start_thread
@@ -163,7 +163,7 @@ class Client:
         return kind(f"{self.name} failed: {_one_line(error)}")
 
 
-class Meter:
+class UsageMeter:
     """A model as one run uses it, and what that has cost.
 
     Attributes:

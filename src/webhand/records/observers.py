@@ -5,9 +5,9 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from webhand.browser.options import StrPath
-from webhand.models.client import Meter
+from webhand.models.client import UsageMeter
 from webhand.records.events import Event
-from webhand.records.trace import Trace
+from webhand.records.trace_writer import Trace
 from webhand.toolbox.toolbox import Toolbox
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ class Observers(ExitStack[Any]):
     _trace: Trace | None = None
     _spans: "Spans | None" = None
 
-    def follow(self, box: Toolbox, helper: Meter, trace: StrPath | None) -> None:
+    def follow(self, box: Toolbox, helper: UsageMeter, trace: StrPath | None) -> None:
         """`helper` is the model that tools ask. Raises `UsageError` if the trace cannot be written there."""
         if trace:
             self._trace = self.enter_context(Trace(trace, box))

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from webhand.browser.options import StrPath
 from webhand.errors import UsageError
-from webhand.records.story import Call, Story
+from webhand.records.trace_reader import TraceCall, TraceReader
 from webhand.storage import write_private
 
 _OPENING = '<!doctype html>\n<html lang="en" data-webhand-report>'
@@ -20,7 +20,7 @@ _OPENING = '<!doctype html>\n<html lang="en" data-webhand-report>'
 def write_report(trace: StrPath, out: StrPath | None = None) -> Path:
     """Write the report, by default beside the trace, for its owner alone to read. Returns its path."""
     source = Path(trace).expanduser()
-    page = render(Story(source))
+    page = render(TraceReader(source))
     target = Path(out).expanduser() if out else source.with_suffix(".html")
     try:
         if target.exists() and target.samefile(source):
@@ -33,7 +33,7 @@ def write_report(trace: StrPath, out: StrPath | None = None) -> Path:
     return target
 
 
-def render(story: Story) -> str:
+def render(story: TraceReader) -> str:
     templates = Environment(
         loader=PackageLoader("webhand.records"),
         autoescape=True,
@@ -69,7 +69,7 @@ def _plain(value: Any) -> str:
     return line if len(line) < 60 else json.dumps(value, ensure_ascii=False, indent=2)
 
 
-def _gist(call: Call) -> str:
+def _gist(call: TraceCall) -> str:
     """What a call was about, in a few words: its element's name, or else its first text."""
     if call.element:
         return re.sub(r'^\[e\d+\] (?:\w+ )?"(.*)"$', r"\1", call.element)

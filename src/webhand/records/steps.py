@@ -89,7 +89,7 @@ class RunResult(Generic[Output]):
     attachments: list[Path]
     seconds: float
     blocked: list[str] = field(default_factory=list)
-    _sequel: Any = field(default=None, compare=False)  # what `after=` goes on from
+    _continuation: Any = field(default=None, compare=False)  # what `after=` goes on from
     _mask: Any = field(default=str, compare=False)
 
     @property

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from webhand.browser.page import Page
-from webhand.browser.surroundings import Surroundings, surroundings
+from webhand.browser.snapshot.row_context import Surroundings, surroundings
 from webhand.replay.flow import Locator, MisfitError
 from webhand.replay.patterns import NUMBER, PLACEHOLDER, Givens, fit, outside_placeholders, word
 from webhand.view.model import CELL, Element, View

@@ -61,7 +61,7 @@ class Player:
         async def compare() -> None:
             moment.after = self._view
             if step.expect and moment.outcome:
-                with self.box.teller.masked():
+                with self.box.formatter.masked():
                     how = reactions.differs(step.expect, moment.before, moment.outcome, moment.after, self.values)
                 if how:
                     late = moment.outcome.pending or "does not show" in how
@@ -99,7 +99,7 @@ class Player:
         for argument, locator in step.targets.items():
             if self._view is None:
                 raise MisfitError("the page cannot be seen")
-            with box.teller.masked():
+            with box.formatter.masked():
                 self._found[argument] = await locating.find(box.browser.page, self._view, locator, self.values)
             args[argument] = self._found[argument].ref
         if step.tab:

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Mapping
 from urllib.parse import unquote, urlsplit
 
+from webhand.browser.actions.outcome import Outcome
 from webhand.browser.events import DialogOpened, failed_writes
-from webhand.browser.outcome import Outcome
 from webhand.replay.flow import Reaction
 from webhand.replay.patterns import PLACEHOLDER, Givens, fit
 from webhand.view.model import Line, View

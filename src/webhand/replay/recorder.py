@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from webhand.browser.outcome import Outcome
+from webhand.browser.actions.outcome import Outcome
 from webhand.browser.page import Page
 from webhand.builtins import BUILTINS
 from webhand.errors import BrowserError
@@ -39,7 +39,7 @@ class Moment:
 async def whole_view(box: Toolbox, page: Page | None = None) -> View | None:
     """All of the active tab, masked; None if it cannot be seen now."""
     page = page or box.browser.active
-    with box.teller.masked(), suppress(BrowserError):
+    with box.formatter.masked(), suppress(BrowserError):
         if page and page.responsive:
             return await page.snapshot(budget=None)
     return None
@@ -86,7 +86,7 @@ async def conclude(box: Toolbox, moment: Moment, result: ToolResult) -> None:
         moment.outcome = data
         moment.after = data.view if data.view is None or data.view.whole else await whole_view(box)
     else:
-        moment.text = box.teller.mask(ToolResult(data).text[:100_000])
+        moment.text = box.formatter.mask(ToolResult(data).text[:100_000])
 
 
 async def _sight(page: Page, view: View | None, target: str) -> Sighting | None:

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from webhand.view.model import Element
-from webhand.view.text import disarm
+from webhand.view.text import escape_markers
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,9 +39,9 @@ class Call:
         """One line for a person to decide on. Nothing in it is cut."""
         given = [f"{name}={_json(value)}" for name, value in self.args.items() if value is not None]
         on = f" on {self.element}" if self.element else ""
-        at = f" at {disarm(self.url)}" if self.url else ""
-        warning = f" (the provider warns: {disarm(_json(self.warning))})" if self.warning else ""
-        return f"{self.name}({disarm(self.mask(', '.join(given)))}){on}{at}{warning}"
+        at = f" at {escape_markers(self.url)}" if self.url else ""
+        warning = f" (the provider warns: {escape_markers(_json(self.warning))})" if self.warning else ""
+        return f"{self.name}({escape_markers(self.mask(', '.join(given)))}){on}{at}{warning}"
 
     def __repr__(self) -> str:
         return f"<Call {self.id}: {self.summary}>"
@@ -76,7 +76,7 @@ def read_console(prompt: str) -> str | None:
 def ask_on_console(call: Call | str) -> Any:
     """For `approve`: ask at the terminal. Only y or yes allows the call. It serves as `ask_user` too."""
     if isinstance(call, str):
-        answer = read_console(f"{disarm(call)}\n> ")
+        answer = read_console(f"{escape_markers(call)}\n> ")
         return "Nobody is there to answer." if answer is None else answer
     answer = read_console(f"Allow {call.summary}? [y/N] ")
     if answer is None:

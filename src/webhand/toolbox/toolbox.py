@@ -14,19 +14,19 @@ from webhand.browser.browser import Browser
 from webhand.browser.page import Page
 from webhand.builtins import BUILTINS
 from webhand.errors import ArgumentError, RefusedError, StaleRefError, UsageError, WebhandError
-from webhand.models.client import Client, Meter
+from webhand.models.client import Client, UsageMeter
 from webhand.policy.domains import Domains, host_pattern
 from webhand.policy.private import PrivateAccess
 from webhand.policy.secrets import Vault
 from webhand.threads import call_back
-from webhand.toolbox.admission import Admission
 from webhand.toolbox.approval import Call
-from webhand.toolbox.offer import Offer, choose_tools, nearest
+from webhand.toolbox.call_state import CallState
+from webhand.toolbox.guards import Guards
 from webhand.toolbox.options import ToolboxOptions, checked
-from webhand.toolbox.passage import Passage
 from webhand.toolbox.probing import TARGETS, refuse_probing
-from webhand.toolbox.running import Runner
-from webhand.toolbox.telling import LONGEST, Teller
+from webhand.toolbox.registry import ToolRegistry, choose_tools, nearest
+from webhand.toolbox.result_formatter import LONGEST, ResultFormatter
+from webhand.toolbox.timeout import Runner
 from webhand.toolbox.variables import expand_arguments
 from webhand.tools import formats
 from webhand.tools.context import Context
@@ -62,8 +62,8 @@ class Scope:
     agent: Any = None
     history: Sequence[Any] = ()
     url: str | None = None
-    offer: Offer | None = None
-    model: Meter | None = None
+    offer: ToolRegistry | None = None
+    model: UsageMeter | None = None
     vault: Vault | None = None
     private_access: PrivateAccess | None = None
 
@@ -91,11 +91,11 @@ class Toolbox:
         self.browser = options.get("browser") or Browser()
         self.private_access = scope.private_access
         self.vault = _vault(options, scope, self.browser)
-        self.teller = Teller(self.browser, self.vault, options.get("mask"))
+        self.formatter = ResultFormatter(self.browser, self.vault, options.get("mask"))
         self.watchers: list[Watcher] = []
         model = options.get("execution_model")
-        self._model = scope.model or (Meter(Client(model)) if model else None)
-        self._admission = Admission(options, self.browser, self.teller.mask)
+        self._model = scope.model or (UsageMeter(Client(model)) if model else None)
+        self._guards = Guards(options, self.browser, self.formatter.mask)
         self._runner = Runner()
         self._ids = itertools.count(1)
         self._stacks: list[AsyncExitStack] = []
@@ -128,7 +128,7 @@ class Toolbox:
 
     def toolset(self) -> "AbstractToolset[Any]":
         """For a pydantic-ai agent: `Agent(model, toolsets=[box.toolset()])`."""
-        from webhand.toolbox.toolset import Toolset
+        from webhand.toolbox.pydantic_ai_toolset import Toolset
 
         return Toolset(self)
 
@@ -156,12 +156,12 @@ class Toolbox:
             call_id: The model's id for the call, which the tool sees as `Context.call_id`.
             warning: Why the model's provider wants this call confirmed. It then needs approval, whatever the tool.
         """
-        passage = Passage(call_id or f"call_{next(self._ids)}", tab, self.vault, warning=warning)
+        state = CallState(call_id or f"call_{next(self._ids)}", tab, self.vault, warning=warning)
         started, place = time.perf_counter(), self.browser.place
-        with self.teller.masked():
-            result = await self._attempt(name, args, passage)
+        with self.formatter.masked():
+            result = await self._attempt(name, args, state)
             try:
-                await self._complete(result, passage, place)
+                await self._complete(result, state, place)
             except WebhandError as error:  # the user's mask has failed
                 result = ToolResult(error=str(error))
             result.name = self.vault.mask(str(name)[:100])
@@ -172,115 +172,115 @@ class Toolbox:
 
     async def picture(self) -> list[Image]:
         """The active tab's screenshot, if it has one to give."""
-        with self.teller.masked(), suppress(WebhandError):
+        with self.formatter.masked(), suppress(WebhandError):
             if (page := self.browser.active) and page.responsive:
                 png = await page.screenshot(labels=self._options.get("labels", False))
                 return [await self.screen.fit(png) if self.screen else Image(png)]
         return []
 
-    async def _attempt(self, name: str, args: Arguments, passage: Passage) -> ToolResult:
+    async def _attempt(self, name: str, args: Arguments, state: CallState) -> ToolResult:
         """The part of the road that a step of another call takes too."""
         call = None
         try:
-            passage.tool = tool = self._find(name, passage)
-            if not passage.outer:
-                args, passage.vault = expand_arguments(name, args, self.vault)
-            passage.args = tool.parse(args)
-            passage.page = await self._page_for(tool, passage)
-            if passage.page and name in BUILTINS and Page in tool.injected.values():
-                await refuse_probing(passage.args, passage.page, self.vault)
-                self._scale_points(passage)
-            call = await self._admission.admit(tool, passage, watched=bool(self.watchers))
+            state.tool = tool = self._find(name, state)
+            if not state.outer:
+                args, state.vault = expand_arguments(name, args, self.vault)
+            state.args = tool.parse(args)
+            state.page = await self._page_for(tool, state)
+            if state.page and name in BUILTINS and Page in tool.injected.values():
+                await refuse_probing(state.args, state.page, self.vault)
+                self._scale_points(state)
+            call = await self._guards.admit(tool, state, watched=bool(self.watchers))
             for watcher in self.watchers:
-                await watcher.before(call, passage.page)
-            result = ToolResult.of(await self._run(tool, passage))
+                await watcher.before(call, state.page)
+            result = ToolResult.of(await self._run(tool, state))
         except Exception as error:  # noqa: BLE001 - the one place where a tool's exception becomes a result
-            passage.stale |= isinstance(error, StaleRefError)
+            state.stale |= isinstance(error, StaleRefError)
             result = ToolResult(error=_describe(error))
             if not isinstance(error, WebhandError) and log.isEnabledFor(logging.DEBUG):
                 with suppress(WebhandError):  # the user's mask has failed
-                    log.debug("%s", self.teller.cut("".join(traceback.format_exception(error)), LONGEST))
-        passage.report_outwards()
-        result.approved = passage.approved
-        if passage.halt is not None:
-            result.halt(f"The user stopped the run. {passage.halt.reason}".strip())
+                    log.debug("%s", self.formatter.cut("".join(traceback.format_exception(error)), LONGEST))
+        state.report_outwards()
+        result.approved = state.approved
+        if state.halt is not None:
+            result.halt(f"The user stopped the run. {state.halt.reason}".strip())
         if call:
             for watcher in self.watchers:
                 await watcher.after(call, result)
         return result
 
-    def _find(self, name: str, passage: Passage) -> Tool:
-        tools = self.offer.reachable if passage.outer else self.tools
+    def _find(self, name: str, state: CallState) -> Tool:
+        tools = self.offer.reachable if state.outer else self.tools
         if not isinstance(name, str) or name not in tools:
             raise ArgumentError(f"There is no tool {str(name)[:100]!r}. {nearest(str(name), tools)}")
         return tools[name]
 
-    def _scale_points(self, passage: Passage) -> None:
+    def _scale_points(self, state: CallState) -> None:
         """In hybrid mode the model's points are on a screenshot, which is smaller than a large viewport."""
-        if self.screen and self._options.get("mode") == "hybrid" and not passage.outer:
-            for args in (passage.args, *passage.args.get("fields", ())):
+        if self.screen and self._options.get("mode") == "hybrid" and not state.outer:
+            for args in (state.args, *state.args.get("fields", ())):
                 args.update({name: self.screen.aim(args[name]) for name in TARGETS if isinstance(args.get(name), str)})
 
-    async def _page_for(self, tool: Tool, passage: Passage) -> Page | None:
+    async def _page_for(self, tool: Tool, state: CallState) -> Page | None:
         """The tab that the call concerns. One is opened only for a tool that needs it."""
         browser = self.browser
         if Page in tool.injected.values():
-            named = browser.page_of(passage.args.get("target") or passage.args.get("source"))
+            named = browser.page_of(state.args.get("target") or state.args.get("source"))
             if named or browser.pages or not tool.domains:
-                return named or await browser.tab(passage.tab)
-        if passage.tab is not None:
-            return await browser.tab(passage.tab)
+                return named or await browser.tab(state.tab)
+        if state.tab is not None:
+            return await browser.tab(state.tab)
         return self.browser.active
 
-    async def _run(self, tool: Tool, passage: Passage) -> Any:
+    async def _run(self, tool: Tool, state: CallState) -> Any:
         context = Context(
-            call_id=passage.id,
+            call_id=state.id,
             history=tuple(self._scope.history),
             agent=self._scope.agent,
             deps=self._options.get("deps"),
-            ask=partial(self._ask, passage),
-            reveal=partial(self._reveal, passage),
-            call=partial(self._step, passage),
+            ask=partial(self._ask, state),
+            reveal=partial(self._reveal, state),
+            call=partial(self._step, state),
             tools=self.offer.reachable,
-            secrets=passage.vault,
+            secrets=state.vault,
             model=self._model,
             files=self.offer.files,
             search_url=self._options.get("search_url", SEARCH_URL),
             start_url=self._scope.url,
             private_access=self.private_access,
         )
-        supply = {Page: passage.page, Browser: self.browser, Context: context}
+        supply = {Page: state.page, Browser: self.browser, Context: context}
         injected = {parameter: supply[kind] for parameter, kind in tool.injected.items()}
-        return await self._runner.run(tool, passage.args, injected, passage.clock, context.cancelled)
+        return await self._runner.run(tool, state.args, injected, state.clock, context.cancelled)
 
-    async def _ask(self, passage: Passage, question: str) -> str:
+    async def _ask(self, state: CallState, question: str) -> str:
         ask = self._options.get("ask_user")
         if ask is None:
             raise RefusedError("There is nobody to ask (no ask_user callback).")
-        with passage.clock.paused():
-            return str(await call_back(ask, self.teller.mask(question)))
+        with state.clock.paused():
+            return str(await call_back(ask, self.formatter.mask(question)))
 
-    def _reveal(self, passage: Passage, text: str) -> str:
-        page = passage.page or self.browser.active
-        return passage.vault.reveal(text, page.url if page else "about:blank")
+    def _reveal(self, state: CallState, text: str) -> str:
+        page = state.page or self.browser.active
+        return state.vault.reveal(text, page.url if page else "about:blank")
 
-    async def _step(self, outer: Passage, name: str, args: Arguments = None) -> ToolResult:
+    async def _step(self, outer: CallState, name: str, args: Arguments = None) -> ToolResult:
         if outer.halt is not None:
             return ToolResult(error="The user has stopped the run.")
         return await self._attempt(name, args, outer.step())
 
-    async def _complete(self, result: ToolResult, passage: Passage, place: tuple[object, ...]) -> None:
+    async def _complete(self, result: ToolResult, state: CallState, place: tuple[object, ...]) -> None:
         """Add what has changed on the page since `place`, and in the modes with pictures, a screenshot."""
-        tool, args = passage.tool, passage.args
+        tool, args = state.tool, state.args
         name = tool.name if tool else ""
         moved = self.browser.place[:2] != place[:2]
         if self.screen and name == "screenshot" and tool is BUILTINS[name]:
             result.images = [await self.screen.fit(image.data) for image in result.images]
-        await self.teller.complete(
+        await self.formatter.complete(
             result,
-            self.browser.active if moved or not passage.page else passage.page,
+            self.browser.active if moved or not state.page else state.page,
             look=not (tool and tool.background),  # its result is read out of turn
-            anew=passage.stale or moved,
+            anew=state.stale or moved,
             whole=name == "snapshot" and not any(map(args.get, ("cursor", "target", "urls"))),
             brief=name in BUILTINS,
         )

@@ -15,7 +15,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails, SchemaError
 
 from webhand.errors import ArgumentError, UsageError
-from webhand.tools.repair import Location, Problems, load, repair
+from webhand.tools.coerce import Location, Problems, load, repair
 from webhand.tools.schema import Generator, Schema, compact, unmarked
 from webhand.tools.signature import Signature
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from webhand.models.client import Meter
+from webhand.models.client import UsageMeter
 from webhand.policy.private import PrivateAccess
 from webhand.policy.secrets import Vault
 from webhand.tools.result import ToolResult
@@ -45,7 +45,7 @@ class Context:
     call: Callable[[str, Mapping[str, Any] | str | None], Awaitable[ToolResult]] = field(repr=False)
     tools: Mapping[str, Tool] = field(repr=False)
     secrets: Vault = field(repr=False)
-    model: Meter | None = field(repr=False)
+    model: UsageMeter | None = field(repr=False)
     files: Sequence[Path] = field(repr=False)
     search_url: str = field(repr=False)
     start_url: str | None = field(default=None, repr=False)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from webhand.view.model import CELL, Element, Line, runs_of
-from webhand.view.text import disarm, squash
+from webhand.view.text import escape_markers, squash
 
 
 def to_markdown(lines: list[Line]) -> list[Line]:
@@ -37,7 +37,9 @@ def _is_blank(line: Line) -> bool:
 
 def _word(line: Line, first: bool, width: int) -> str:
     if line.kind == "code":
-        text = disarm("".join(p if isinstance(p, str) else p.name for p in line.pieces)).replace("```", "`\u200b``")
+        text = escape_markers("".join(p if isinstance(p, str) else p.name for p in line.pieces)).replace(
+            "```", "`\u200b``"
+        )
         return f"```\n{text}" if first else text
     if line.unread:
         return f"A frame {line.pieces[-1]}"
@@ -47,7 +49,7 @@ def _word(line: Line, first: bool, width: int) -> str:
             cells.append("")
         else:
             cells[-1] += piece if isinstance(piece, str) else _element(piece)
-    cells = [disarm(squash(cell)) for cell in cells]
+    cells = [escape_markers(squash(cell)) for cell in cells]
     if line.kind == "row":
         cells = [""] * line.column + cells + [""] * (width - line.column - len(cells))
         row = "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"

@@ -33,7 +33,7 @@ def _shared_start(one: str, other: str) -> int:
     return next(differing, min(len(one), len(other)))
 
 
-def disarm(text: str) -> str:
+def escape_markers(text: str) -> str:
     """Rewrite what could pass for a ref or for the edge of the page, and drop what a terminal would obey."""
     if not text.isprintable():
         text = _UNPRINTABLE.sub("", text)
@@ -45,7 +45,7 @@ def disarm(text: str) -> str:
 def safe(text: str) -> str:
     """A page's text, masked and disarmed."""
     hide = masking.get()
-    return disarm(hide(text) if hide else text)
+    return escape_markers(hide(text) if hide else text)
 
 
 def squash(text: str) -> str:
@@ -61,7 +61,7 @@ def excerpt(text: str, limit: int) -> str:
     """The start of a page's text, safe to show."""
     if len(text) <= limit:
         return safe(text)
-    return disarm(mask(text[:limit], after=text[limit : limit + 4000])) + "…"
+    return escape_markers(mask(text[:limit], after=text[limit : limit + 4000])) + "…"
 
 
 def in_quotes(text: str) -> str:
@@ -75,5 +75,5 @@ def quote(text: str, limit: int = 200) -> str:
 
 
 def fence(body: str, header: str = "") -> str:
-    """Mark text as the page's. `disarm` has made sure that it cannot close the mark itself."""
+    """Mark text as the page's. `escape_markers` has made sure that it cannot close the mark itself."""
     return "\n".join(filter(None, [f"<page> {header}".rstrip(), body, "</page>"]))

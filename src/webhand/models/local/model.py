@@ -10,8 +10,8 @@ from pydantic_ai.usage import RequestUsage
 
 from webhand.errors import ModelError
 from webhand.models.client import TooLongError
-from webhand.models.local.asking import Interview, Turn
-from webhand.models.local.engine import engine_for
+from webhand.models.local.planner import Planner, Turn
+from webhand.models.local.process import engine_for
 from webhand.models.local.situation import Situation
 from webhand.models.local.weights import Weights
 
@@ -85,7 +85,7 @@ class LocalModel(Model):
         rooms = list(_ROOMS)
         while True:
             try:
-                parts = await Interview(situation, model_request_parameters.function_tools, rooms.pop(0), ask).reply()
+                parts = await Planner(situation, model_request_parameters.function_tools, rooms.pop(0), ask).reply()
                 return ModelResponse(parts, usage=usage, model_name=self._name, provider_name="local")
             except TooLongError:
                 if not rooms:

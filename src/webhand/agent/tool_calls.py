@@ -1,0 +1,111 @@
+"""Running the calls of one reply, so that each gets a result."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from webhand.agent.prompts import NOTES
+from webhand.browser.page import Page
+from webhand.builtins.computer import only_looks
+from webhand.records.events import CallFinished, CallStarted, Event
+from webhand.records.steps import CallRecord, Step
+from webhand.toolbox.toolbox import Toolbox
+from webhand.tools.result import ToolResult
+
+Emit = Callable[[Event], Awaitable[None]]
+
+_PLACELESS = ("goto", "search", "back", "forward", "reload")  # they mean the same after a navigation
+
+
+class CallExecutor:
+    """Makes a run's calls, and owns those that go on in the background."""
+
+    def __init__(self, box: Toolbox, emit: Emit) -> None:
+        self.box, self._emit = box, emit
+        self._background: dict[asyncio.Task[None], CallRecord] = {}
+
+    async def take_turn(
+        self,
+        step: Step,
+        raw: list[object],
+        judge: Callable[[CallRecord], Awaitable[bool]],
+        warnings: Mapping[str, str | None] | None = None,
+        cut_off: bool = False,
+    ) -> None:
+        """Run the calls in order.
+
+        Args:
+            raw: Each call's arguments as the model sent them.
+            judge: Gets each call that would end the run, and says whether it does.
+            warnings: By a call's id, why the provider wants it confirmed.
+            cut_off: The reply ended inside the last call, whose arguments may be valid and yet not all there.
+        """
+        place, failed, ended = self.box.browser.place, False, False
+        for call, args in zip(step.calls, raw, strict=True):
+            if ended or (cut_off and call is step.calls[-1]):
+                skip = "after_end" if ended else "cut_off"
+            else:
+                skip = self._overtaken(call, place, failed)
+            await self._emit(CallStarted(step.number, call))
+            if skip:
+                call.result = ToolResult(error=NOTES[skip])
+                call.result.name = call.name
+            elif (tool := self.box.tools.get(call.name)) and tool.background:
+                self._background[asyncio.create_task(self._finish(step, call, args))] = call
+                continue
+            else:
+                await self._make(call, args, (warnings or {}).get(call.id))
+            assert call.result
+            ended = ended or (call.result.done and await judge(call))
+            failed = failed or not call.result.ok
+            await self._emit(CallFinished(step.number, call))
+
+    def is_running(self, call: CallRecord) -> bool:
+        return any(call is one for one in self._background.values())
+
+    async def settle(self) -> bool:
+        """Wait for the background calls. True if there are results that the model has not had."""
+        if self._background:
+            await asyncio.wait(self._background)
+        return bool(self._background)
+
+    async def collect(self, *, wait: bool) -> list[CallRecord]:
+        """The background calls that have ended since the last time; with `wait`, all of them."""
+        if wait:
+            await self.settle()
+        finished = [task for task in self._background if task.done()]
+        for task in finished:
+            task.result()
+        return [self._background.pop(task) for task in finished]
+
+    async def cancel(self) -> None:
+        for task in self._background:
+            task.cancel()
+        await asyncio.gather(*self._background, return_exceptions=True)
+        self._background.clear()
+
+    def _overtaken(self, call: CallRecord, place: tuple[object, ...], failed: bool) -> str:
+        """The note that says why a call no longer means what it did when it was planned, or ""."""
+        tool = self.box.tools.get(call.name)
+        on_page = tool and (Page in tool.injected.values() or call.name in self.box.handled) and not tool.read_only
+        acts = on_page and not (call.name == "computer" and only_looks(call.args))
+        if failed and (acts or (call.name == "done" and _claims_success(call))):
+            return "after_failure"
+        moved = self.box.browser.place != place and place != (None, None, None)
+        return "after_navigation" if acts and moved and call.name not in _PLACELESS else ""
+
+    async def _make(self, call: CallRecord, args: Any, warning: str | None = None) -> None:
+        started = time.perf_counter()
+        try:
+            call.result = await self.box.call(call.name, args, call_id=call.id, warning=warning)
+        finally:
+            call.seconds = time.perf_counter() - started
+
+    async def _finish(self, step: Step, call: CallRecord, args: object) -> None:
+        await self._make(call, args)
+        await self._emit(CallFinished(step.number, call))
+
+
+def _claims_success(call: CallRecord) -> bool:
+    return not (isinstance(call.args, dict) and call.args.get("success") is False)

@@ -1,0 +1,1 @@
+"""What `Page` does: each action sends input, waits for its effects, and reports them."""

@@ -1,0 +1,330 @@
+"""What a page lets you do with a form's fields."""
+
+import math
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
+from os import PathLike
+from pathlib import Path
+
+from webhand.browser.actions.action import Action
+from webhand.browser.actions.field_value import Reading, bare, read, report_other_text, whole_code
+from webhand.browser.actions.keyboard import FocusedField, reveal
+from webhand.browser.actions.outcome import Outcome, combined
+from webhand.browser.actions.select import choose, offers
+from webhand.browser.core import world
+from webhand.browser.core.frame import Document, DocumentReplacedError, HungError
+from webhand.browser.core.refs import ElementHandle, handle_from
+from webhand.browser.input.dispatch import chord, clicks, paste, paste_code, press_on, send
+from webhand.browser.input.locate import Point, Target, aim, explained, focus_of
+from webhand.browser.options import StrPath
+from webhand.browser.surface import Surface
+from webhand.cdp.connection import Json
+from webhand.errors import ActionError, RefusedError, WebhandError
+from webhand.policy.secrets import Vault
+
+_FORMATS = {
+    "date": "2027-03-14",
+    "time": "13:45",
+    "datetime-local": "2027-03-14T13:45",
+    "month": "2027-03",
+    "week": "2027-W11",
+    "color": "#ff8800",
+    "range": "42",
+}
+_STATES = dict.fromkeys(("true", "yes", "on", "checked", "1"), True) | dict.fromkeys(
+    ("false", "no", "off", "unchecked", "0", ""), False
+)
+
+
+class Filling(Surface):
+    async def fill(self, target: Target, value: str, *, secrets: Vault | None = None) -> Outcome:
+        """Replace what a field holds. A checkbox takes `"true"` or `"false"`, and a list an option's text.
+
+        `secrets` fills in `%name%`, if the field's frame is that secret's site.
+        """
+        handle, field = await self._field(target)
+        kind, secret = field["kind"], bool(secrets and secrets.secrets_in(value))
+        if kind == "text" and field["readonly"] and handle.element.role == "combobox":
+            kind = "list"
+        if secret and kind not in ("text", "rich", "editor", "code", "preset", "select"):
+            raise RefusedError(f"A secret goes only into a field, and {handle.element} is none.")
+        async with Action.on(handle) as action:
+            if kind in ("select", "list"):
+                await choose(action, handle, kind, [reveal(value, secrets, field)])
+            elif kind == "toggle":
+                await _toggle(action, handle, reveal(value, secrets, field))
+            elif kind == "slider":
+                await _slide(action, handle, value)
+            elif kind in ("", "file"):
+                advice = "Use upload." if kind else "Give the ref of a textbox, or click this and then type."
+                raise ActionError(f"{handle.element} is not a field to fill. {advice}")
+            elif field["readonly"]:
+                raise ActionError(f"{handle.element} is read-only. Clicking it may open a picker.")
+            else:
+                await _Entry(action, handle, field, value, secrets).run()
+        return action.outcome
+
+    async def fill_form(self, fields: Mapping[str, str] | Sequence[Mapping[str, str]]) -> Outcome:
+        """Fill fields in turn: targets to values, or a list of `{"target": ..., "value": ...}`.
+
+        Raises at the first error, or if a field leads to another page before the last.
+        """
+        pairs = fields.items() if isinstance(fields, Mapping) else [(f["target"], f["value"]) for f in fields]
+        return await fill_in_turn(list(pairs), self.fill)
+
+    async def select(self, target: Target, option: str | Sequence[str]) -> Outcome:
+        """Choose by visible text in a native or ARIA list, which is opened if need be."""
+        handle, field = await self._field(target)
+        if field["suggests"] and isinstance(option, str):  # the browser draws a `datalist`, out of the page's reach
+            return await self.fill(handle.element, option)
+        async with Action.on(handle) as action:
+            await choose(action, handle, field["kind"], [option] if isinstance(option, str) else list(option))
+        return action.outcome
+
+    async def upload(self, target: Target, files: StrPath | Sequence[StrPath]) -> Outcome:
+        """Give files to a file input, hidden or not, or to whatever opens the file chooser."""
+        paths = [Path(file).resolve() for file in ([files] if isinstance(files, str | PathLike) else files)]
+        for path in paths:
+            if not path.is_file():
+                raise ActionError(f"There is no file {path}.")
+        handle, field = await self._field(target)
+        async with Action.on(handle) as action:
+            if "disabled" in handle.element.states:
+                raise ActionError(f"{handle.element} is disabled.")
+            point = None if field["kind"] == "file" else await aim(handle, enabled=True)
+            await action.begin(f"Gave {', '.join(path.name for path in paths)} to {handle.element}.")
+            document, number = await _open_chooser(action, handle, point) if point else (handle.document, handle.number)
+            node = f"{world.NAME}.node({number})"
+            if len(paths) > 1 and not (await document.evaluate(f"{node}.multiple"))["value"]:
+                raise ActionError(f"{handle.element} takes one file at a time.")
+            given = {"objectId": (await document.evaluate(node))["objectId"], "files": list(map(str, paths))}
+            with suppress(DocumentReplacedError):  # a form may be sent as soon as it has its file
+                await document.send("DOM.setFileInputFiles", given)
+            action.outcome.changed = True
+            await action.settle()
+        return action.outcome
+
+    async def _field(self, target: Target) -> tuple[ElementHandle, Json]:
+        found = await self._locate(target)
+        with explained(found.element):
+            field = await found.document.call("inspectField", found.number)
+        return handle_from(found.document, field["facts"]), field
+
+
+async def fill_in_turn(fields: Sequence[tuple[str, str]], fill: Callable[[str, str], Awaitable[Outcome]]) -> Outcome:
+    """Call `fill` with each target and value. An error says how far it came."""
+    outcomes: list[Outcome] = []
+    for number, (target, value) in enumerate(fields, 1):
+        left = len(fields) - number
+        try:
+            outcomes.append(await fill(target, value))
+        except WebhandError as error:
+            before = f"{combined(outcomes).message} " if outcomes else ""
+            after = " The fields after it were not tried." if left else ""
+            error.args = (f"{before}Field {number} ({target}): {error}{after}",)
+            raise
+        if left and outcomes[-1].left_page:
+            raise ActionError(f"Field {number} led away from the page, so {left} more were not filled.")
+    return combined(outcomes)
+
+
+async def _open_chooser(action: Action, handle: ElementHandle, point: Point) -> tuple[Document, int]:
+    """Click, and give the file input that the page opened the chooser for."""
+    tab = action.tab
+    await press_on(handle, point, clicks)
+    await action.settle()
+    await tab.context.waiter.wait_for(lambda: tab.chooser, 0.5)
+    if tab.chooser is None:
+        raise ActionError(f"Clicked {handle.element}, but it opened no file chooser. Nothing was uploaded.")
+    (frame, node), tab.chooser = tab.chooser, None
+    return frame.document, await frame.document.number(node)
+
+
+class _Entry:
+    """Text on its way into a field: at once, which is quick, and if part is lost key by key, which masks need."""
+
+    def __init__(self, action: Action, handle: ElementHandle, field: Json, value: str, secrets: Vault | None) -> None:
+        self.action, self.handle, self.field, self.value, self.secrets = action, handle, field, value, secrets
+        self.document, self.kind = handle.document, field["kind"]
+        self.wanted = reveal(value, secrets, field)  # now, so that a refusal comes before any input
+
+    async def run(self) -> None:
+        outcome = self.action.outcome
+        point = await aim(self.handle, enabled=True)
+        await self.action.begin(f"Filled {self.handle.element}.")
+        await (self._set() if self.kind == "preset" else self._paste(point))
+        # The text has gone in, so nothing from here on is an error. The last digit of a code often sends its form,
+        # which leaves no field to read.
+        with suppress(ActionError, HungError):
+            entered, reading = self.handle.number, await self._read()
+            # An empty field in the place of the one that got the text may be asking for the next entry.
+            moved_on = not reading.text and (not reading.usable or self.handle.number != entered)
+            if self.kind == "code":
+                reading.text = await self._exact_code(reading)
+            elif self.kind == "text" and self.wanted and reading.text == "" and not reading.usable:
+                return self._emptied()
+            elif self.kind == "text" and not moved_on and _needs_keys(self.wanted, reading.text or "", self.field):
+                with suppress(ActionError):
+                    await self._retype(point)
+                reading = await self._read()
+            held = reading.text
+            outcome.changed = held != self.field["held"]
+            if self.field["commits"]:
+                await self.document.call("commitField", self.handle.number)
+                typed, held = held, (await self._read()).text
+                if typed and held == "":
+                    return self._emptied()
+            self._report(held)
+            if held and self.handle.element.role == "combobox" and await offers(self.handle, held):
+                outcome.remarks.append("That is typed, not chosen: to choose the option, use select.")
+
+    async def _set(self) -> None:
+        if not await self.document.call("setValue", self.handle.number, self.wanted):
+            raise ActionError(f"{self.handle.element} takes a value such as {_FORMATS[self.field['type']]}.")
+
+    async def _paste(self, point: Point) -> None:
+        receiver = await self._select_all(point)
+        self.wanted = receiver.text
+        if self.kind == "code" and self.wanted:
+            await paste_code(self.handle, self.wanted)
+            return
+        events = paste(self.wanted) if self.wanted else chord("Backspace")
+        if receiver.secret:  # the key's own handler may move the focus
+            await send(self.action.tab, [events.pop(0)])
+            await receiver.check()
+        await send(self.action.tab, events)
+
+    async def _retype(self, point: Point) -> None:
+        receiver = await self._select_all(point)
+        async with receiver.keeping_focus():
+            await send(self.action.tab, chord("Backspace"))
+            await self.document.call("nextFrame")
+            receiver = await self._select_all(point)  # a row of boxes may have moved on, as it does after any input
+            await receiver.type(receiver.text, framewise=True)
+
+    async def _select_all(self, point: Point) -> FocusedField:
+        """Focus the field and select its text. If it makes way for another field, that one is filled and read."""
+        handle, tab = self.handle, self.action.tab
+        if focus := self.kind != "editor" and await self.document.call("focusField", handle.number, "all"):
+            focused, selected = handle_from(self.document, focus["facts"]), self.kind == "text"
+        else:
+            await press_on(handle, point, clicks)
+            (focused, focus), selected = await focus_of(tab), False
+        receiver = FocusedField(focused, focus, self.value, self.secrets)
+        if not focus["typed"] or focused.document is not self.document:
+            raise ActionError(f"{handle.element} did not take the focus. Nothing was typed.")
+        if selected and focused.number != handle.number:
+            self.action.outcome.message = f"Filled {focused.element}."
+            self.handle, self.kind = focused, focus["kind"]
+            self.field |= {fact: focus[fact] for fact in ("limit", "commits")}
+            self.field["password"] |= focus["password"]
+        if not selected:  # an editor keeps a selection of its own
+            await send(tab, chord("Control+a"))
+        await receiver.check()
+        return receiver
+
+    async def _read(self) -> Reading:
+        self.action.draw = self.kind == "code"
+        await self.action.settle()
+        reading = await read(self.handle)
+        self.handle = reading.handle
+        if reading.text and self.secrets and self.secrets.secrets_in(self.value):
+            self.secrets.hide_kept(reading.text)
+        return reading
+
+    async def _exact_code(self, reading: Reading) -> str | None:
+        """An editor may indent or format what was pasted. It does that as a step of its own, which is undone."""
+        held = await whole_code(reading)
+        if held is None or not reading.focused or _holds(held, self.wanted, self.kind):
+            return held
+        if bare(held) != bare(self.wanted):  # the editor refused or changed more than spacing
+            return held
+        await send(self.action.tab, chord("Control+z"))
+        if (undone := await whole_code(await self._read())) and _holds(undone, self.wanted, self.kind):
+            return undone
+        await send(self.action.tab, chord("Control+a"))  # that undid the paste itself
+        await paste_code(self.handle, self.wanted)
+        return await whole_code(await self._read())
+
+    def _emptied(self) -> None:
+        self.action.outcome.remarks.append("The page took the text, and emptied the field.")
+
+    def _report(self, held: str | None) -> None:
+        hidden = self.field["password"] or bool(self.secrets and self.secrets.secrets_in(self.value))
+        self.action.outcome.value = None if hidden else held
+        if held is not None and not _holds(held, self.wanted, self.kind):
+            report_other_text(self.action.outcome, held, self.wanted, hidden=hidden, limit=self.field["limit"])
+
+
+def _holds(held: str, wanted: str, kind: str) -> bool:
+    if kind in ("text", "code"):
+        return held == wanted.replace("\r\n", "\n")
+    if kind == "editor":  # it draws line numbers too, and only the lines near the caret
+        return all(bare(line) in bare(held) for line in wanted.splitlines()[-3:])
+    if kind == "rich" and held.count("\n") >= 20:  # of a long text, it may draw only the end
+        return bare(wanted).endswith(bare(held))
+    return bare(held) == bare(wanted)
+
+
+def _needs_keys(wanted: str, held: str, field: Json) -> bool:
+    """Whether the field lost part of the text, as opposed to formatting it or reaching its stated length."""
+    was, limit = field["held"], field["limit"]
+    if not wanted or len(wanted) > 200 or "\n" in wanted or "\t" in wanted or (limit > 1 and held == wanted[:limit]):
+        return False
+    core, kept, old = ("".join(filter(str.isalnum, text.lower())) for text in (wanted, held, was or ""))
+    return core not in kept and (len(kept) < len(core) or kept == old)
+
+
+async def _toggle(action: Action, handle: ElementHandle, value: str) -> None:
+    element = handle.element
+    wanted = True if value.strip().lower() == element.name.lower() else _STATES.get(value.strip().lower())
+    if wanted is None:
+        raise ActionError(f'{element} takes "true" or "false".')
+    point, state = await aim(handle, enabled=True), "checked" if wanted else "unchecked"
+    if "mixed" not in element.states and ("checked" in element.states) == wanted:
+        return await action.begin(f"{element} was already {state}.")
+    await action.begin(f"{state.title()} {element}.")
+    await press_on(handle, point, clicks)
+    await action.settle()
+    with suppress(ActionError):  # the page may have drawn it anew
+        now = handle_from(handle.document, await handle.document.call("describeId", handle.number))
+        if "mixed" in element.states and ("checked" in now.element.states) != wanted:  # it went the other way first
+            await press_on(now, await aim(now, enabled=True), clicks)
+            await action.settle()
+            now = handle_from(now.document, await now.document.call("describeId", now.number))
+        if ("checked" in now.element.states) != wanted:
+            action.outcome.message = f"Clicked {element}, but it is not {state}."
+            action.outcome.faithful = False
+
+
+async def _slide(action: Action, handle: ElementHandle, value: str) -> None:
+    """Step an ARIA slider with the keys, as near as it goes."""
+    try:
+        goal, now = float(value), float(await handle.document.call("heldBy", handle.number))
+    except ValueError:
+        raise ActionError(f"{handle.element} takes a number, if it shows one. Otherwise drag it.") from None
+    await aim(handle, enabled=True)
+    await action.begin(f"Moved {handle.element}.")
+    await handle.document.call("focusField", handle.number, "keep")
+
+    async def step(keys: tuple[str, str], most: float = math.inf) -> float:
+        """Press one of two keys, down or up, until the goal is reached or passed. Gives the last step's size."""
+        nonlocal now
+        way, size = (goal > now) - (goal < now), 0.0
+        while (goal - now) * way > 0 and (most := most - 1) >= 0:
+            await send(action.tab, chord(keys[way > 0]))
+            await handle.document.call("nextTask")
+            before, now = now, float(await handle.document.call("heldBy", handle.number) or now)
+            if (size := (now - before) * way) <= 0:
+                break
+        return size
+
+    arrows = ("ArrowLeft", "ArrowRight")
+    if (size := await step(arrows, 1)) <= 0:  # it is upright, or runs from right to left
+        size = await step(arrows := ("ArrowDown", "ArrowUp"), 1)
+    if abs(goal - now) > 30 * size > 0:
+        await step(("PageDown", "PageUp"))
+    if 0 < await step(arrows) < abs(goal - now) * 2:  # the step before was nearer
+        await step(arrows, 1)
+    action.outcome.message = f"Moved {handle.element} to {now:g}{'' if now == goal else f', not {goal:g}'}."
+    action.outcome.faithful = now == goal

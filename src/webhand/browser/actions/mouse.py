@@ -1,0 +1,180 @@
+"""What a page lets you do with the pointer."""
+
+import asyncio
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+from webhand.browser.actions.action import Action
+from webhand.browser.actions.outcome import Outcome
+from webhand.browser.core.frame import DocumentReplacedError, Frame, PageProblemError
+from webhand.browser.core.refs import ElementHandle, element_from
+from webhand.browser.input.dispatch import Button, Event, clicks, mouse, press_on, send
+from webhand.browser.input.keyboard_layout import modifier_bits
+from webhand.browser.input.locate import Point, Target, aim, lift
+from webhand.browser.surface import Surface
+from webhand.cdp.connection import Json
+from webhand.errors import ActionError
+
+
+class Pointing(Surface):
+    async def click(self, target: Target, *, button: Button = "left", count: int = 1, modifiers: str = "") -> Outcome:
+        """Click, holding `modifiers` such as `"Control+Shift"`."""
+        held = modifier_bits(modifiers)
+        handle = await self._locate(target)
+        async with Action.on(handle) as action:
+            point = await aim(handle, enabled=True)
+            verb = {1: "Clicked", 2: "Double-clicked"}.get(count, f"Clicked {count} times")
+            await action.begin(f"{verb if button == 'left' else f'{button.title()}-{verb.lower()}'} {handle.element}.")
+            _, seen = await press_on(handle, point, partial(clicks, button=button, count=count, modifiers=held))
+            if seen.get("lost") and button == "left":
+                cause = "the page removed it before the release, so it got no click"
+                action.outcome.message = f"Pressed {handle.element}, but {cause}."
+        return action.outcome
+
+    async def hover(self, target: Target) -> Outcome:
+        handle = await self._locate(target)
+        async with Action.on(handle) as action:
+            point = await aim(handle)
+            await action.begin(f"Hovering over {handle.element}.")
+            await send(action.tab, [mouse("mouseMoved", point)])
+            with suppress(DocumentReplacedError):
+                await handle.document.call("noticeHover", handle.number)
+        return action.outcome
+
+    async def hold(self, target: Target, seconds: float = 1) -> Outcome:
+        """Keep the left button down on the target."""
+        handle = await self._locate(target)
+        async with Action.on(handle) as action:
+            point = await aim(handle, enabled=True)
+            await action.begin(f"Held {handle.element} for {seconds:g} s.")
+            point, _ = await press_on(handle, point, _grab)
+            try:
+                await asyncio.sleep(seconds)
+            finally:
+                released = action.tab.session.send(*mouse("mouseReleased", point, "left", 1))
+            await released
+        return action.outcome
+
+    async def drag(self, source: Target, destination: Target, *, via: Sequence[Point] = ()) -> Outcome:
+        """Drag by mouse events, pointer events or HTML drag-and-drop, whichever the page uses."""
+        start, end = await self._locate(source), await self._locate(destination)
+        async with Action.on(start) as action:
+            if end.document.frame.tab is not action.tab:
+                raise ActionError("Both ends of a drag must be in one tab.")
+            await aim(end)
+            origin, goal = await aim(start, enabled=True), None
+            with suppress(ActionError):  # too far apart to see both: scroll once the drag is under way
+                goal = await aim(end, stay=True)
+            await action.begin(f"Dragged {start.element} to {end.element}.")
+            await _Drag(action, start).run(origin, via, goal or end)
+        return action.outcome
+
+    async def scroll(self, target: Target | None = None, *, dx: float = 0, dy: float = 0) -> Outcome:
+        """Turn the wheel over the target's nearest scrollable ancestor, or over the page.
+
+        Distances are CSS pixels, positive right and down. With neither, it goes down most of a screen.
+        """
+        handle = None if target is None else await self._locate(target)
+        async with Action(handle.document.frame.tab if handle else self._tab, handle) as action:
+            frame, plan = await _plan_scroll(action.tab.main, handle, dx, dy)
+            dx, dy = plan["by"]
+            await action.begin("Scrolled.", frame)
+            action.draw, wheeled = True, False
+            with suppress(PageProblemError):
+                if plan["point"]:
+                    x, y = handle.point if handle and handle.point else await lift(frame, plan["point"])
+                    wheel = {"type": "mouseWheel", "x": x, "y": y, "deltaX": dx, "deltaY": dy}
+                    await send(action.tab, [mouse("mouseMoved", (x, y)), ("Input.dispatchMouseEvent", wheel)])
+                    wheeled = True
+            with suppress(DocumentReplacedError):  # a page may answer the wheel by navigating
+                moved = await frame.document.call("finishScroll", wheeled)
+                await action.settle()
+                name = str(element_from(frame.document, plan["pane"])) if plan["pane"] else "the page"
+                action.outcome.changed = any(moved)
+                action.outcome.message = _word_scroll(name, (dx, dy), moved, await frame.document.call("scrollRest"))
+                if plan["scripted"] and not any(moved):  # it may shift its content in a way of its own
+                    action.outcome.message = f"Turned the wheel over {name}."
+        return action.outcome
+
+
+def _grab(point: Point) -> list[Event]:
+    return clicks(point)[:2]
+
+
+class _Drag:
+    """Once a page starts HTML drag-and-drop, Chromium hands the drag over, and wants drag events for the rest."""
+
+    def __init__(self, action: Action, source: ElementHandle) -> None:
+        self.tab, self.source = action.tab, source
+        self.data: Json | None = None
+
+    async def run(self, at: Point, via: Sequence[Point], goal: Point | ElementHandle) -> None:
+        session = self.tab.session
+        session.on("Input.dragIntercepted", self._intercepted)
+        session.send("Input.setInterceptDrags", {"enabled": True})
+        try:
+            at, _ = await press_on(self.source, at, _grab)
+            start = at
+            await self.source.document.call("quiet", 0.35, False)  # a page may lift only what is held still a moment
+            if not via:  # far enough to count as a drag, and towards the goal so as to draw no stray line
+                x, y = (at[0], at[1] + 100) if isinstance(goal, ElementHandle) else goal
+                share = min(12 / max(abs(x - at[0]), abs(y - at[1]), 1), 0.5)
+                for part in (share / 2, share):
+                    await self._move((at[0] + (x - at[0]) * part, at[1] + (y - at[1]) * part))
+            for point in via:
+                await self._move(point)
+            at = await aim(goal, loose=True) if isinstance(goal, ElementHandle) else goal
+            await self._move(at)
+            if not (via or self.data or self.source.point):
+                # A sortable list gives way only once the pointer has passed an item's middle, in reading order.
+                dx, dy = at[0] - start[0], at[1] - start[1]
+                onward = math.copysign(2, dy if abs(dy) > 10 else dx)
+                await self._move((at[0] + onward, at[1] + onward))
+            await self._move(at)  # the first arrives, and the second is seen as a move over the target
+            if self.data:
+                await send(self.tab, [self._drag_event("drop", at)])
+        finally:
+            session.off("Input.dragIntercepted", self._intercepted)
+            released = session.send(*mouse("mouseReleased", at, "left", 1))
+            session.send("Input.setInterceptDrags", {"enabled": False})
+        await released
+
+    def _intercepted(self, event: Json) -> None:
+        self.data = event["data"]
+
+    def _drag_event(self, kind: str, point: Point) -> Event:
+        return "Input.dispatchDragEvent", {"type": kind, "x": point[0], "y": point[1], "data": self.data}
+
+    async def _move(self, point: Point) -> None:
+        if self.data:
+            await send(self.tab, [self._drag_event("dragEnter", point)])
+        await send(
+            self.tab,
+            [self._drag_event("dragOver", point) if self.data else mouse("mouseMoved", point, "left")],
+        )
+        await self.source.document.call("quiet", 0.25, False)
+
+
+async def _plan_scroll(main: Frame, handle: ElementHandle | None, dx: float, dy: float) -> tuple[Frame, Json]:
+    frame, number = (handle.document.frame, handle.number) if handle else (main, None)
+    if handle and handle.element.role == "frame" and (inner := await frame.child(handle.number)):
+        frame, number = inner, None
+    while True:
+        plan = await frame.document.call("planScroll", number, dx, dy)
+        if not (plan["still"] and frame.parent):
+            return frame, plan
+        frame, number = frame.parent, await frame.owner()
+
+
+def _word_scroll(name: str, asked: Point, moved: Point, rest: list[int]) -> str:
+    ways = [("left", "right", "left edge", "right edge"), ("up", "down", "top", "bottom")]
+    parts = []
+    for axis, (back, on, first, last) in enumerate(ways):
+        if asked[axis]:
+            forward = asked[axis] > 0
+            left = rest[2 * axis + forward]
+            where = f"{left} px to go" if left > 1 else f"at the end ({last if forward else first})"
+            parts.append(f"{on if forward else back} {abs(moved[axis]):.0f} px, {where}" if moved[axis] else where)
+    return f"{'Scrolled' if any(moved) else 'Did not scroll'} {name}: {'; '.join(parts)}."

@@ -1,0 +1,185 @@
+"""Going to an address, through history, and past a dialog."""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Literal
+
+from webhand.browser.actions.action import Action
+from webhand.browser.actions.outcome import Outcome
+from webhand.browser.actions.settle import SETTLE_TIMEOUT
+from webhand.browser.core.frame import DocumentReplacedError
+from webhand.browser.core.tab import Tab
+from webhand.browser.snapshot.collect import Cursor, gather
+from webhand.browser.surface import Surface
+from webhand.cdp.connection import Json
+from webhand.errors import ActionError, NavigationError, RefusedError
+from webhand.policy.domains import check_address, site_of
+from webhand.policy.secrets import Vault
+from webhand.view.search import says, terms_of
+from webhand.view.text import quote
+
+WaitUntil = Literal["load", "domcontentloaded", "networkidle"]
+
+_EVENTS = {"load": "load", "domcontentloaded": "DOMContentLoaded", "networkidle": "networkIdle"}
+_PARSING = 7  # seconds that a document may take to arrive in full, when no event was asked for
+
+
+class Navigating(Surface):
+    async def goto(self, url: str, *, wait_until: WaitUntil | None = None, timeout: float = 30) -> Outcome:
+        """Open an address, and wait for the page to be built; or for `wait_until`, which it must then reach.
+
+        An HTTP error is a page like any other, with its `.status`. Here, unlike in the `goto` tool,
+        `file:` and `data:` addresses work: this is the programmer speaking.
+        """
+        visits = self._tab.context.settings.visits
+        if visits or not url.lower().startswith(("file:", "data:", "chrome:", "about:", "chrome-extension:")):
+            url = check_address(url, visits)
+        return await self._travel("Opened", "Page.navigate", {"url": url}, wait_until, timeout)
+
+    async def reload(
+        self, *, ignore_cache: bool = False, wait_until: WaitUntil | None = None, timeout: float = 30
+    ) -> Outcome:
+        return await self._travel("Reloaded", "Page.reload", {"ignoreCache": ignore_cache}, wait_until, timeout)
+
+    async def back(self, *, wait_until: WaitUntil | None = None, timeout: float = 30) -> Outcome:
+        return await self._step(-1, wait_until, timeout)
+
+    async def forward(self, *, wait_until: WaitUntil | None = None, timeout: float = 30) -> Outcome:
+        return await self._step(1, wait_until, timeout)
+
+    async def dialog(self, accept: bool, text: str | None = None, *, secrets: Vault | None = None) -> Outcome:
+        """Answer the open `confirm`, `prompt` or `beforeunload` dialog."""
+        tab, dialog = self._tab, self._tab.dialog
+        if dialog is None:
+            raise ActionError("No browser dialog is open. One that is part of the page has buttons to click.")
+        if text and secrets:
+            text = secrets.reveal(text, dialog.url, password_field=False)
+        async with Action(tab) as action:
+            await action.begin(
+                f"{'Accepted' if accept else 'Dismissed'} the {dialog.kind} dialog.", compare=False, sequel=True
+            )
+            action.outcome.changed, tab.dialog = True, None
+            if dialog.kind == "beforeunload":
+                tab.main.announced, tab.main.stirred = accept, tab.tick()
+                tab.main.pending_url = tab.main.pending_url if accept else None
+            answer = {"accept": accept, "promptText": dialog.default if text is None else text}
+            await tab.send("Page.handleJavaScriptDialog", answer)
+        return action.outcome
+
+    async def wait(self, seconds: float | None = None, *, text: str | None = None) -> Outcome:
+        """Let time pass; or wait, for at most that long (10 s by default), until the page shows `text`."""
+        tab = self._tab
+        async with Action(tab) as action:
+            seconds = seconds if seconds is not None else 10 if text else 1
+            message = f"The page shows {quote(text)}." if text else f"Waited {seconds:g} s."
+            await action.begin(message, compare=not tab.main.suspended, sequel=True)
+            action.outcome.changed = bool(text)
+            if not text:
+                await tab.context.waiter.wait_for(lambda: tab.dialog or tab.session.ended, seconds)
+            elif not await _shows(tab, text, time.monotonic() + seconds):
+                raise ActionError(f"{quote(text)} did not appear within {seconds:g} s.")
+            if tab.main.suspended:
+                tab.main.stirred = tab.tick()  # so that it is named as pending
+            await action.settle(0.2)
+        return action.outcome
+
+    async def _step(self, by: int, wait_until: WaitUntil | None, timeout: float) -> Outcome:
+        await self._tab.ready()
+        history = await self._tab.send("Page.getNavigationHistory")
+        index, entries = history["currentIndex"] + by, history["entries"]
+        if not 0 <= index < len(entries) or (index == 0 and entries[0]["url"] == "about:blank"):
+            raise NavigationError(f"There is no page to go {'back' if by < 0 else 'forward'} to.")
+        verb, entry = "Went back" if by < 0 else "Went forward", {"entryId": entries[index]["id"]}
+        return await self._travel(verb, "Page.navigateToHistoryEntry", entry, wait_until, timeout)
+
+    async def _travel(self, verb: str, method: str, params: Json, wait_until: str | None, timeout: float) -> Outcome:
+        async with Action(self._tab) as action:
+            await _stop_hung_script(action.tab)
+            await action.begin(f"{verb}.", compare=False)
+            journey = NavigationWatcher(action.tab, params.get("url"), timeout)
+            status, aborted = await journey.set_out(method, params)
+            if journey.left:
+                await journey.arrive(wait_until)
+                action.tells_status = bool(status)
+                action.outcome.message = f"{verb} (HTTP {status})." if status else f"{verb}."
+            else:
+                action.outcome.message = "No page was opened." if aborted else f"{verb}, within the same page."
+                action.draw = True
+            await action.settle(min(SETTLE_TIMEOUT, max(journey.deadline - time.monotonic(), 0.1)))
+        return action.outcome
+
+
+class NavigationWatcher:
+    """One navigation that we asked for, within one time limit."""
+
+    def __init__(self, tab: Tab, url: str | None, timeout: float) -> None:
+        self.tab, self.timeout, self.deadline = tab, timeout, time.monotonic() + timeout
+        self.where, self._document = quote(url or tab.main.url), tab.main.document
+
+    @property
+    def left(self) -> bool:
+        return self.tab.main.document is not self._document
+
+    async def set_out(self, method: str, params: Json) -> tuple[int | None, bool]:
+        """Wait for the server's answer. Gives its status, and whether the browser stayed where it was."""
+        tab, main, mark = self.tab, self.tab.main, self.tab.tick()
+        reply = tab.session.send(method, params)
+        reply.add_done_callback(tab.context.waiter.wake)
+        # Only `Page.navigate` holds its reply back until the navigation has begun.
+        if not await self._until(
+            lambda: reply.done() and (main.stirred > mark or "url" in params) and not main.pending_url
+        ):
+            tab.session.send("Page.stopLoading")
+            await tab.context.waiter.wait_for(lambda: not main.pending_url, 1)
+            raise NavigationError(f"{self.where} timed out: no answer within {self.timeout:g} s.")
+        request = visit if (visit := tab.traffic.visit) and visit.started > mark else None
+        status = request.status if request else None
+        error = reply.result().get("errorText") or (request and request.error)
+        if request and request.blocked:
+            raise RefusedError(f"{self.where} leads to {site_of(request.url)}, which is outside allowed_domains.")
+        if error == "net::ERR_INVALID_AUTH_CREDENTIALS":
+            raise NavigationError(f"{self.where} needs HTTP authentication (401): set http_credentials.")
+        if error and error != "net::ERR_ABORTED":
+            await self._until(lambda: self.left, 1)  # Chromium's own error page
+            if not (status and status >= 400):
+                raise NavigationError(f"{self.where} did not load: {error}.")
+        return status, bool(error)
+
+    async def arrive(self, event: str | None) -> None:
+        """Wait for the event, which is then a must; or else, for a while, until the document is whole."""
+        name = _EVENTS[event or "domcontentloaded"]
+        if not await self._until(lambda: name in self.tab.main.reached, math.inf if event else _PARSING) and event:
+            raise NavigationError(f"{self.where} opened, but timed out before {event} ({self.timeout:g} s).")
+
+    async def _until(self, condition: Callable[[], object], seconds: float = math.inf) -> bool:
+        tab, seconds = self.tab, min(seconds, self.deadline - time.monotonic())
+        reached = await tab.context.waiter.wait_for(lambda: condition() or tab.dialog or tab.session.ended, seconds)
+        if not tab.crashed:
+            tab.check()
+        return reached
+
+
+async def _stop_hung_script(tab: Tab) -> None:
+    """A script that never returns would keep the tab from leaving."""
+    if tab.crashed:
+        return
+    if tab.main.suspended:
+        await tab.send("Page.stopLoading")
+    ping = tab.send("Runtime.evaluate", {"expression": "0"})
+    if not (await asyncio.wait([ping], timeout=0.2 if tab.main.hung else 2))[0]:
+        await asyncio.wait([tab.send("Runtime.terminateExecution"), ping], timeout=2)
+
+
+async def _shows(tab: Tab, text: str, deadline: float) -> bool:
+    request = {"budget": None, "terms": terms_of(text)}
+    while True:
+        with suppress(DocumentReplacedError, NavigationError):
+            if says((await gather(tab, request, Cursor(), deadline - time.monotonic())).lines, text):
+                return True
+            # Changes in a frame are not heard there, hence the limit.
+            await tab.main.document.call("nextChange", min(deadline - time.monotonic(), 0.25))
+        if time.monotonic() >= deadline:
+            return False

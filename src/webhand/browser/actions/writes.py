@@ -1,0 +1,45 @@
+"""Waiting for the writes that actions have caused, so that none is lost when a run or a toolbox ends."""
+
+import time
+from contextlib import suppress
+
+from webhand.browser.core.frame import DocumentReplacedError, Frame
+from webhand.browser.core.tab import Tab
+from webhand.errors import BrowserError
+
+WRITE_TIMEOUT = 30  # seconds
+
+
+async def finish_writes(tab: Tab, deadline: float, *, timers: bool) -> None:
+    """Each write that ends, or is still unanswered at the deadline, is reported as a `RequestEnded` event.
+
+    Args:
+        timers: Wait also for the timers that may yet send one, such as an autosave's.
+    """
+    for _ in range(5):  # a timer may send a form
+        await tab.context.waiter.wait_for(
+            lambda: not tab.traffic.posted_forms() or tab.session.ended, deadline - time.monotonic()
+        )
+        tab.traffic.give_up_posted_forms()
+        frames = [frame for frame in tab.frames.values() if frame.document.acted_in and not frame.hung]
+        stayed = [await _finish_in(frame, deadline, timers) for frame in frames]
+        await tab.context.waiter.wait_for(lambda: not any(map(_is_about_to_navigate, tab.frames.values())), 1)
+        if all(stayed) and not tab.traffic.posted_forms():
+            return
+
+
+def _is_about_to_navigate(frame: Frame) -> bool:
+    """A navigation has been asked for, but its request, which may post a form, is not known yet."""
+    return frame.announced or bool(frame.pending_url and frame.loader not in frame.tab.traffic.open)
+
+
+async def _finish_in(frame: Frame, deadline: float, timers: bool) -> bool:
+    """False if the frame began to navigate meanwhile."""
+    seconds = max(deadline - time.monotonic(), 0)
+    with suppress(BrowserError):  # a dialog or a crash, behind which nothing more is sent
+        try:
+            for label in await frame.document.call("finishWrites", seconds, timers, limit=seconds + 2):
+                frame.tab.traffic.report(*label.split(" ", 1), status=None, write=True, current=False)
+        except DocumentReplacedError:
+            return False
+    return True

@@ -1,0 +1,1 @@
+"""A Chromium process, and the browser contexts in it."""

@@ -1,0 +1,1 @@
+"""The state of tabs, frames and requests, kept up to date from the DevTools protocol."""

@@ -1,0 +1,102 @@
+"""The mouse and the keyboard: real input events, as the page would get them from a person."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Literal
+
+from webhand.browser.actions.settle import SETTLE_TIMEOUT
+from webhand.browser.core.frame import Document, HungError
+from webhand.browser.core.refs import ElementHandle
+from webhand.browser.core.tab import Tab
+from webhand.browser.input.keyboard_layout import Key, chord_events, parse_keys
+from webhand.browser.input.locate import Point, aim
+from webhand.cdp.connection import Json
+from webhand.errors import ActionError, BrowserError
+
+Button = Literal["left", "right", "middle"]
+Event = tuple[str, Json]
+
+INPUT_LIMIT = 10  # seconds that a page may take over one input
+_CHASE = 3  # seconds of pressing again at an element that has moved on
+_BUTTONS = {"none": 0, "left": 1, "right": 2, "middle": 4}
+
+
+def mouse(kind: str, point: Point, button: str = "none", count: int = 0, modifiers: int = 0) -> Event:
+    held = 0 if kind == "mouseReleased" else _BUTTONS[button]
+    event = {
+        "type": kind,
+        "x": point[0],
+        "y": point[1],
+        "button": button,
+        "buttons": held,
+        "clickCount": count,
+    }
+    return "Input.dispatchMouseEvent", {**event, "modifiers": modifiers, "force": 0.5 if held else 0}
+
+
+def clicks(point: Point, button: Button = "left", count: int = 1, modifiers: int = 0) -> list[Event]:
+    kinds = ("mousePressed", "mouseReleased")
+    presses = [mouse(kind, point, button, number + 1, modifiers) for number in range(count) for kind in kinds]
+    return [mouse("mouseMoved", point, modifiers=modifiers), *presses]
+
+
+def strokes_of(keys: list[Key]) -> list[Event]:
+    return [("Input.dispatchKeyEvent", event) for event in chord_events(keys)]
+
+
+def chord(name: str) -> list[Event]:
+    return strokes_of(parse_keys(name)[0])
+
+
+def paste(text: str) -> list[Event]:
+    """Text all at once, between the key events that an on-screen keyboard sends: some pages listen only to those."""
+    down, up = strokes_of([Key("Unidentified", number=229)])
+    return [down, ("Input.insertText", {"text": text}), up]
+
+
+async def send(tab: Tab, events: Iterable[Event]) -> None:
+    """All are sent before any is awaited: Chromium would hold a lone mouse move back for a frame."""
+    replies = asyncio.gather(*[tab.send(*event) for event in events], return_exceptions=True)
+    replies.add_done_callback(tab.context.waiter.wake)
+    if not await tab.context.waiter.wait_for(replies.done, INPUT_LIMIT):
+        tab.main.hung = True
+        raise HungError("The input was sent, and the page's script has been stuck since. Use goto or reload.")
+    if tab.session.ended and not tab.context.root.ended:  # a popup's button may close it
+        return
+    tab.check()
+    for reply in replies.result():
+        if isinstance(reply, BrowserError):
+            raise reply
+
+
+async def paste_code(editor: ElementHandle, text: str) -> None:
+    """Put text in place of a code editor's selection, by a paste event that does not use the system's clipboard."""
+    tab, (down, _, up) = editor.document.frame.tab, paste(text)
+    await send(tab, [down])
+    padded = await editor.document.call("pasteCode", editor.number, text)
+    await send(tab, [up, *(chord("Backspace") if padded else [])])
+
+
+async def press_on(handle: ElementHandle, point: Point, events: Callable[[Point], list[Event]]) -> tuple[Point, Json]:
+    """Send a press that lands on the element or on nothing. Gives where, and what `unguard` in the page saw."""
+    frame, deadline = handle.document.frame, time.monotonic() + _CHASE
+    guards = [(handle.document, handle.number)]
+    guards += [(inner.parent.document, await inner.owner()) for inner in frame.ancestors() if inner.parent]
+    while True:
+        for document, number in guards:
+            await document.call("guard", number, handle.point is None, document is not handle.document)
+        await send(frame.tab, events(point))
+        results = [await _unguard(document) for document, _ in guards]
+        if all(result.get("verdict") != "miss" for result in results):
+            return point, results[0]
+        if time.monotonic() > deadline:
+            raise ActionError(f"{handle.element} keeps moving away from the pointer. Nothing was done.")
+        point = await aim(handle, enabled=True, still=True)
+
+
+async def _unguard(document: Document) -> Json:
+    with suppress(BrowserError):  # the document has gone or is blocked, so the press did land
+        return dict(await document.call("unguard", limit=SETTLE_TIMEOUT))
+    return {}

@@ -1,0 +1,190 @@
+"""From a target to exactly one element, and to a point on it."""
+
+import asyncio
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
+
+from webhand.browser.core.frame import DocumentReplacedError, Frame, HungError, PageProblemError
+from webhand.browser.core.refs import REF, ElementHandle, element_from, handle_from
+from webhand.browser.core.tab import Tab
+from webhand.browser.snapshot.collect import Cursor, gather
+from webhand.errors import ActionError, StaleRefError
+from webhand.view.model import Element
+from webhand.view.text import clip, in_quotes
+
+Target = str | Element
+"""A ref (`e12`), a role and name (`link "Next"`), a CSS selector, an XPath, a point (`"320,240"`), or an element."""
+
+Point = tuple[float, float]
+POINT = re.compile(r"[(\[]?\s*(-?\d{1,7}(?:\.\d+)?)\s*,\s*(-?\d{1,7}(?:\.\d+)?)\s*[)\]]?")
+NAMED = re.compile(r'(?:([a-z]+) )?"(.+)"')
+ACTIONABLE_TIMEOUT = 1.0  # seconds for a cover to leave, or for a moving element to stop
+
+_ASIDE = {"type": "mouseMoved", "x": 0, "y": 200}
+_PROBLEMS = {
+    "hidden": "{} is not visible. Open or reveal what holds it first.",
+    "disabled": "{} is disabled.",
+    "inert": "{} is inert: the page has switched that part off.",
+    "unreachable": "{} cannot be reached by the pointer: it is clipped, off screen, or ignores clicks.",
+    "single": "{} takes exactly one option.",
+}
+_STALE = {
+    "removed": "{} is stale: it has been removed from the page.",
+    "stale": "{} is stale: it has been removed, or reused for another row.",
+    "recycled": "{} is stale: the page has reused it for another row.",
+}
+
+
+def explain(problem: PageProblemError, subject: object) -> ActionError:
+    facts, name = problem.facts, str(subject or "The target")
+    if problem.kind in _STALE:
+        return StaleRefError(_STALE[problem.kind].replace("{}", name) + " Nothing was done.")
+    if problem.kind == "covered":
+        cover = element_from(problem.document, facts["cover"])
+        cover.name = clip(cover.name, 120)
+        controls = ", ".join(str(element_from(problem.document, control)) for control in facts["controls"])
+        offer = f" Its controls: {controls}." if controls else ""
+        return ActionError(f"{name} is covered by {cover}. Nothing was done.{offer}")
+    if problem.kind == "outside":
+        return ActionError(f"{name} is outside the viewport, which is {facts['width']}x{facts['height']}.")
+    if problem.kind == "selector":
+        return ActionError(
+            f'{name} is not a ref (e12), a role and name (link "Next"), a point, a selector or an XPath.'
+        )
+    return ActionError(_PROBLEMS[problem.kind].replace("{}", name))
+
+
+@contextmanager
+def explained(subject: object) -> Iterator[None]:
+    try:
+        yield
+    except PageProblemError as problem:
+        raise explain(problem, subject) from None
+
+
+def read_target(
+    target: Target,
+) -> tuple[Literal["ref"], str] | tuple[Literal["selector"], str] | tuple[Literal["point"], Point]:
+    text = target.ref if isinstance(target, Element) else target.strip()
+    if ref := REF.fullmatch(text) or re.match(r"\[(e\d+)\] ", text):
+        return "ref", ref[1]
+    if point := POINT.fullmatch(text):
+        return "point", (float(point[1]), float(point[2]))
+    return "selector", text
+
+
+async def locate(tab: Tab, target: Target) -> ElementHandle:
+    read, text = read_target(target), clip(str(target).strip(), 200)
+    await tab.ready()
+    try:
+        with explained(read[1] if read[0] == "ref" else in_quotes(text)):
+            if read[0] == "ref":
+                document, number = tab.context.refs.find(read[1])
+                await _arrived(document.frame)
+                return handle_from(document, await document.call("describeId", number))
+            await _arrived(tab.main)
+            return await (_at(tab.main, read[1]) if read[0] == "point" else _only_match(tab, read[1]))
+    except DocumentReplacedError:
+        raise StaleRefError(f"{text} is stale: the page is navigating. Nothing was done.") from None
+
+
+async def _arrived(frame: Frame) -> None:
+    """A navigation under way may yet turn out to be a download, and leave the page as it is."""
+    await frame.tab.context.waiter.wait_for(lambda: not frame.suspended or frame.tab.dialog, 3)
+
+
+async def _only_match(tab: Tab, text: str) -> ElementHandle:
+    named = NAMED.fullmatch(text)
+    count, found = await (_named(tab, named[1], named[2]) if named else query(tab, text, limit=8))
+    if count == 1:
+        return found[0]
+    if not count:
+        raise ActionError(f"Nothing matches {in_quotes(clip(text, 200))}. Use a ref from the view, or find.")
+    listed = ", ".join(clip(str(handle.element), 100) for handle in found[:8])
+    raise ActionError(f"{count} elements match {in_quotes(clip(text, 200))}: {listed}. Use the ref of one.")
+
+
+async def _named(tab: Tab, role: str | None, name: str) -> tuple[int, list[ElementHandle]]:
+    """The controls of the whole page that a view would write so."""
+    name = name.replace('\\"', '"')
+    lines = (await gather(tab, {"budget": None}, Cursor())).lines
+    refs = [e.ref for line in lines for e in line.elements if e.name == name and role in (None, e.role)]
+    return len(refs), [await locate(tab, ref) for ref in refs[:8]]
+
+
+async def query(tab: Tab, selector: str, limit: int | None = None) -> tuple[int, list[ElementHandle]]:
+    """Matches in every frame. With a limit they are for a target: the tab's own document then comes first."""
+
+    async def search(frame: Frame) -> tuple[int, list[ElementHandle]]:
+        document = frame.document
+        try:
+            answer = await document.call("query", selector, limit, **({"limit": 1.5} if frame.parent else {}))
+        except (HungError, DocumentReplacedError):
+            if frame.parent:
+                return 0, []
+            raise
+        return answer["count"], [handle_from(document, facts) for facts in answer["found"]]
+
+    main, *children = tab.main.descendants()
+    results = [await search(main)]
+    if not (limit and results[0][0]):
+        results += await asyncio.gather(*map(search, children))
+    return sum(count for count, _ in results), [handle for _, found in results for handle in found]
+
+
+async def _at(frame: Frame, point: Point) -> ElementHandle:
+    x, y = point
+    while True:
+        document = frame.document
+        facts = await document.call("describeAt", x, y)
+        child = await frame.child(facts[0]) if facts[1] == "frame" else None
+        if child is None:
+            return ElementHandle(document, facts[0], element_from(document, facts), point)
+        left, top, scale = await document.call("frameOrigin", facts[0])
+        frame, x, y = child, (x - left) / scale, (y - top) / scale
+
+
+async def focus_of(tab: Tab) -> tuple[ElementHandle, dict[str, Any]]:
+    """The element that has the keyboard, in whichever frame, and facts about it."""
+    await tab.ready()
+    frame = tab.main
+    while True:
+        document = frame.document
+        focus = await document.call("inspectFocus")
+        handle = handle_from(document, focus["facts"])
+        child = await frame.child(handle.number) if handle.element.role == "frame" else None
+        if child is None:
+            return handle, focus
+        frame = child
+
+
+async def aim(handle: ElementHandle, **how: bool) -> Point:
+    """Scroll to the element if need be, and give a point in the tab at which a press would reach it."""
+    if handle.point:
+        if how.get("enabled") and "disabled" in handle.element.states:
+            raise ActionError(f"{handle.element} is disabled.")
+        return handle.point
+    deadline, parked = time.monotonic() + ACTIONABLE_TIMEOUT, False
+    while True:
+        try:
+            return await lift(handle.document.frame, await handle.document.call("aim", handle.number, how))
+        except PageProblemError as problem:
+            passing = problem.kind in ("covered", "unreachable") and not how.get("stay")
+            if not passing or time.monotonic() > deadline:
+                raise explain(problem, handle.element) from None
+            if problem.facts.get("tip") and not parked:  # the pointer itself keeps it open, from an earlier action
+                parked = True
+                await handle.document.frame.tab.send("Input.dispatchMouseEvent", _ASIDE)
+            how |= {"still": True, "centre": problem.document is not handle.document}
+            await handle.document.call("nextFrame")
+
+
+async def lift(frame: Frame, point: Point) -> Point:
+    """A frame's point as the tab's, provided that nothing lies over the frame there."""
+    while frame.parent:
+        point = await frame.parent.document.call("liftPoint", await frame.owner(), point)
+        frame = frame.parent
+    return point[0], point[1]

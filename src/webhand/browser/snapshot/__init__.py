@@ -1,0 +1,1 @@
+"""Reading a tab: views and screenshots."""

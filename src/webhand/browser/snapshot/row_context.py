@@ -1,0 +1,39 @@
+"""What stands around elements that look alike."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from webhand.browser.core import world
+from webhand.browser.core.frame import Document
+from webhand.browser.page import Page
+from webhand.cdp.connection import loads
+from webhand.view.model import Element
+from webhand.view.text import escape_markers, mask, squash
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """`texts` are those of the largest part of the page that holds none of the others; `row`, of its list item."""
+
+    texts: list[str]
+    row: list[str] | None
+    heading: str
+
+
+async def surroundings(page: Page, alike: list[Element]) -> list[Surroundings]:
+    by_document: defaultdict[Document, dict[str, int]] = defaultdict(dict)
+    for element in alike:
+        document, number = page._tab.context.refs.find(element.ref)
+        by_document[document][element.ref] = number
+    found = {}
+    for document, numbers in by_document.items():
+        nodes = f"{list(numbers.values())}.map({world.NAME}.node)"
+        answer = await document.evaluate(f"JSON.stringify(({world.script('surroundings')})(...{nodes}))")
+        for ref, facts in zip(numbers, loads(answer["value"]), strict=True):
+            row = facts["row"] and list(map(_plain, facts["row"]))
+            found[ref] = Surroundings(list(map(_plain, facts["texts"])), row, _plain(facts["heading"]))
+    return [found[element.ref] for element in alike]
+
+
+def _plain(text: str) -> str:
+    return escape_markers(mask(squash(text)))

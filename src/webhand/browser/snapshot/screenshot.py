@@ -1,0 +1,71 @@
+"""Screenshots. Secrets are painted over and labels are drawn on the picture, never in the page."""
+
+import asyncio
+import base64
+import io
+from contextlib import suppress
+
+from webhand.browser.core.frame import Frame
+from webhand.browser.core.tab import Tab
+from webhand.browser.snapshot.collect import FRAME_LIMIT, Cursor, gather
+from webhand.errors import BrowserError
+from webhand.view.model import Box, Element, Line, Zone
+from webhand.view.text import masking
+
+
+async def capture(tab: Tab, labels: bool) -> bytes:
+    marked = labels or masking.get() is not None
+    before = await _on_screen(tab) if marked else []
+    await tab.ready()
+    document = tab.main.document
+    width, height, scale = await document.call("screenSize")
+    await asyncio.gather(*map(_drawn, tab.main.descendants()))
+    reply = await document.send("Page.captureScreenshot", {"optimizeForSpeed": True})
+    png = base64.b64decode(reply["data"])
+    # The page may move while the picture is taken, so a secret is covered where it was and where it is.
+    after = await _on_screen(tab) if masking.get() else []
+    # A frame that cannot be read may show one too.
+    covers = [line.box for line in before + after if line.box and (line.secret or (line.unread and masking.get()))]
+    controls = [e for line in before for e in line.elements if labels and "covered" not in e.states]
+    if not covers and not controls and scale == 1:
+        return png
+    return await asyncio.to_thread(_draw, png, (width, height), covers, controls)
+
+
+async def _drawn(frame: Frame) -> None:
+    """A frame in another process is not drawn off screen, and learns late that it has been scrolled to."""
+    if frame.parent is None or frame.session is frame.parent.session or frame.hung:
+        return
+    with suppress(BrowserError):
+        for inner in frame.ancestors():
+            if inner.parent and not await inner.parent.document.call(
+                "isOnScreen", await inner.owner(), limit=FRAME_LIMIT
+            ):
+                return
+        await frame.document.call("drawn", limit=FRAME_LIMIT)
+
+
+async def _on_screen(tab: Tab) -> list[Line]:
+    lines = (await gather(tab, {"budget": 500_000, "boxes": True}, Cursor())).lines
+    if any(line.kind == "gap" and line.zone in (Zone.INSIDE, Zone.AFLOAT) for line in lines):
+        raise BrowserError("The screen holds too much text to be checked for secrets, so no picture was taken.")
+    return lines
+
+
+def _draw(png: bytes, size: tuple[int, int], covers: list[Box], controls: list[Element]) -> bytes:
+    from PIL import Image, ImageDraw, ImageFont
+
+    picture = Image.open(io.BytesIO(png)).convert("RGB").resize(size, Image.Resampling.LANCZOS)
+    pen = ImageDraw.Draw(picture)
+    for left, top, right, bottom in covers:
+        pen.rectangle((left - 2, top - 2, right + 2, bottom + 2), fill="black")
+    font = ImageFont.load_default(12)
+    for control in controls:
+        if control.box and control.box[1] < size[1] and control.box[3] > 0:
+            corner = max(control.box[0], 0), max(control.box[1] - 13, 0)
+            pen.rectangle(tuple(control.box), outline="#c2185b")
+            pen.rectangle((*corner, corner[0] + pen.textlength(control.ref, font) + 3, corner[1] + 13), fill="#c2185b")
+            pen.text((corner[0] + 2, corner[1] - 1), control.ref, fill="white", font=font)
+    out = io.BytesIO()
+    picture.save(out, "PNG", compress_level=1)
+    return out.getvalue()

@@ -1,0 +1,166 @@
+"""Writing a run down as it happens: JSON Lines, so that a process that is killed loses at most its last line."""
+
+import json
+import logging
+import time
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic_core import to_jsonable_python
+
+from webhand.browser.browser import Browser
+from webhand.browser.options import StrPath
+from webhand.browser.page import Page
+from webhand.builtins import BUILTINS
+from webhand.errors import UsageError, WebhandError
+from webhand.policy.masking import masked_values
+from webhand.records import events
+from webhand.records.screenshots import shoot
+from webhand.storage import write_private
+from webhand.toolbox.approval import Call
+from webhand.toolbox.toolbox import Toolbox
+from webhand.tools.result import ToolResult
+from webhand.view.model import Element
+
+log = logging.getLogger("webhand")
+
+FORMAT, VERSION = "webhand-trace", 1
+
+# The built-ins whose first move is to aim at their target, and how they do.
+_AIMS: dict[str, dict[str, bool]] = {"click": {"enabled": True}, "hold": {"enabled": True}, "hover": {}}
+
+
+def version_of(first_line: bytes) -> Any:
+    """The version that a trace's first line names; None if the line is not a trace's."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(header := json.loads(first_line), dict) and header.get("format") == FORMAT:
+            return header.get("version")
+    return None
+
+
+class Trace:
+    """Hears a run's events, and watches its toolbox for the moment to take each picture."""
+
+    def __init__(self, path: StrPath, box: Toolbox) -> None:
+        self._path, self._box = Path(path).expanduser(), box
+        self._tools = {**box.offer.reachable, **box.tools}
+        self._started = time.perf_counter()
+        self._ended = False
+        self._pictured: set[str] = set()
+        self._unseen: dict[str, Page] = {}  # calls whose target was off the screen
+        self._image = ""
+
+    def __enter__(self) -> Self:
+        header = {"format": FORMAT, "version": VERSION, "started": datetime.now().astimezone().isoformat()}
+        try:
+            if self._path.exists() and not _is_replaceable(self._path):
+                raise UsageError(f"{self._path} exists and is not a trace, so it was left alone. Use another path.")
+            write_private(self._path, json.dumps(header) + "\n")
+            self._file = self._path.open("ab")
+        except OSError as error:
+            raise UsageError(f"The trace cannot be written to {self._path}: {error.strerror}.") from None
+        self._box.watchers.append(self)
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *rest: object) -> None:
+        self._box.watchers.remove(self)
+        if kind and not self._ended:
+            self._write("aborted", cause=kind.__name__)  # its message has not been masked
+        with suppress(OSError):
+            self._file.close()
+
+    async def hear(self, event: events.Event) -> None:
+        mask = self._box.vault.mask
+        match event:
+            case events.RunStarted():
+                self._write("run", task=event.task, model=event.model, url=event.url, agent=event.agent)
+            case events.StepStarted():
+                self._write("request", step=event.number, shown=event.shown)
+            case events.ModelReplied(step=step):
+                self._write("reply", step=step.number, text=step.text, usage=vars(step.usage), seconds=step.seconds)
+            case events.HistoryCompacted():
+                self._write("compacted", step=event.step)
+            case events.CallStarted(call=call):
+                self._write("call", step=event.step, id=mask(call.id), name=mask(call.name), args=call.args)
+            case events.CallFinished(call=call) if call.result:
+                ok, text = call.result.ok, call.result.text
+                self._write("result", step=event.step, id=mask(call.id), ok=ok, text=text, seconds=call.seconds)
+                if not ok and call.id not in self._pictured and self._acts(call.name):
+                    # It was turned away before it could run.
+                    await self._picture(self._box.browser.active, call.id, "after")
+                self._pictured.discard(call.id)
+            case events.RunFinished(result=result):
+                told = {key: value for key, value in result.to_dict().items() if key != "steps"}
+                self._write("end", **told | {key: self._masked(told[key]) for key in ("output", "error")})
+                self._ended = True
+
+    async def before(self, call: Call, page: Page | None) -> None:
+        mask = self._box.vault.mask
+        if call.parent:
+            self._write("part", id=mask(call.id), call=mask(call.parent), name=call.name, args=self._masked(call.args))
+        if call.element:
+            self._write("target", id=mask(call.id), element=mask(str(call.element)))
+        if page and self._acts(call.name):
+            aim = _AIMS.get(call.name)
+            if aim is not None and self._tools[call.name].function is not BUILTINS[call.name].function:
+                aim = None  # the user's own may not scroll at all
+            self._pictured.add(call.id)
+            if not await self._picture(page, call.id, "before", call.element, aim) and call.element:
+                self._unseen[call.id] = page
+
+    async def after(self, call: Call, result: ToolResult) -> None:
+        if (page := self._unseen.pop(call.id, None)) and result.ok:  # the action has scrolled there by now
+            await self._picture(page, call.id, "after", call.element)
+
+    async def last_look(self) -> None:
+        await self._picture(self._box.browser.active, None, "after")
+
+    def _acts(self, name: str) -> bool:
+        tool = self._tools.get(name)
+        return bool(tool and not tool.read_only and {Page, Browser} & set(tool.injected.values()))
+
+    async def _picture(
+        self,
+        page: Page | None,
+        id: str | None,
+        when: str,
+        target: Element | None = None,
+        aim: dict[str, bool] | None = None,
+    ) -> bool:
+        """True if it shows the target."""
+        shot = await shoot(self._box.formatter, page, target, aim) if page and not self._file.closed else None
+        if shot is None:
+            return False
+        image, self._image = (None if shot.image == self._image else shot.image), shot.image
+        id = id and self._box.vault.mask(id)
+        self._write("picture", id=id, when=when, url=shot.url, size=shot.size, box=shot.box, image=image)
+        return shot.box is not None
+
+    def _masked(self, value: Any) -> Any:
+        """For what has not passed the teller: a tool's output, and the arguments that one tool gives another."""
+        try:
+            return masked_values(to_jsonable_python(value, fallback=str, bytes_mode="base64"), self._box.formatter.mask)
+        except (WebhandError, ValueError):
+            return "(It could not be masked, and so is left out.)"
+
+    def _write(self, type: str, **fields: Any) -> None:
+        if self._file.closed:
+            return
+        line = {"type": type, "at": round(time.perf_counter() - self._started, 3), **fields}
+        try:
+            self._file.write(json.dumps(line, default=str).encode() + b"\n")
+            self._file.flush()
+        except OSError as error:
+            log.warning("The trace %s ends here, and the run goes on: %s.", self._path, error.strerror)
+            with suppress(OSError):
+                self._file.close()
+
+
+def _is_replaceable(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        line = file.readline(1000)
+    return not line or version_of(line) is not None
