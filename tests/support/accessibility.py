@@ -69,7 +69,7 @@ async def compare(page):
     view = await page.snapshot(budget=None)
     shown = {element.ref: element for element in view.elements}
     report = Comparison()
-    for frame in page._tab.main.family():
+    for frame in page._tab.main.descendants():
         if frame.parent and frame.parent.document.refs.get(await frame.owner()) not in shown:
             continue
         tree = await frame.session.send("Accessibility.getFullAXTree", {"frameId": frame.id})

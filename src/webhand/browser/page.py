@@ -38,7 +38,7 @@ class Page(Viewing, Navigating, Pointing, Keyboarding, Filling, Scripting):
     def responsive(self) -> bool:
         """False while a dialog, a crash, a stuck script or a navigation keeps the page from answering."""
         tab = self._tab
-        return not (tab.dialog or tab.crashed or tab.main.hung or tab.main.suspended or tab.session.ended)
+        return not (tab.dialog or tab.crashed or tab.main.navigation.hung or tab.main.suspended or tab.session.ended)
 
     @property
     def cdp(self) -> Session:

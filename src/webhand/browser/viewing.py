@@ -76,7 +76,7 @@ class Viewing(Surface):
     async def selectable_text(self) -> list[str]:
         """For each frame, all the text and attribute values that a selector can test, neither masked nor cut."""
         await self._tab.ready()
-        frames = [frame for frame in self._tab.main.descendants() if not frame.hung]
+        frames = [frame for frame in self._tab.main.descendants() if not frame.navigation.hung]
         return [await frame.document.call("selectableText") for frame in frames]
 
     async def screenshot(self, target: Target | None = None, *, labels: bool = False) -> bytes:

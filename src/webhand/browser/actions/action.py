@@ -185,7 +185,7 @@ class Action:
 
 async def _view_after(settler: Settler) -> View | None:
     """None if something hides the page, which the events or what is pending then name."""
-    while (tab := settler.shown) and not (tab.main.hung or tab.context.root.ended):
+    while (tab := settler.shown) and not (tab.main.navigation.hung or tab.context.root.ended):
         try:
             return await look(tab, patience=0 if settler.settled.pending else SETTLE_TIMEOUT)
         except (DialogOpenError, NavigationError):

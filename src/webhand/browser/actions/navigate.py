@@ -63,8 +63,7 @@ class Navigating(Surface):
             )
             action.outcome.changed, tab.dialog = True, None
             if dialog.kind == "beforeunload":
-                tab.main.announced, tab.main.stirred = accept, tab.tick()
-                tab.main.pending_url = tab.main.pending_url if accept else None
+                tab.main.navigation.on_beforeunload_answered(leave=accept)
             answer = {"accept": accept, "promptText": dialog.default if text is None else text}
             await tab.send("Page.handleJavaScriptDialog", answer)
         return action.outcome
@@ -82,7 +81,7 @@ class Navigating(Surface):
             elif not await _shows(tab, text, time.monotonic() + seconds):
                 raise ActionError(f"{quote(text)} did not appear within {seconds:g} s.")
             if tab.main.suspended:
-                tab.main.stirred = tab.tick()  # so that it is named as pending
+                tab.main.navigation.restamp()
             await action.settle(0.2)
         return action.outcome
 
@@ -130,10 +129,14 @@ class NavigationWatcher:
         reply.add_done_callback(tab.context.waiter.wake)
         # Only `Page.navigate` holds its reply back until the navigation has begun.
         if not await self._until(
-            lambda: reply.done() and (main.stirred > mark or "url" in params) and not main.pending_url
+            lambda: (
+                reply.done()
+                and (main.navigation.started_at > mark or "url" in params)
+                and not main.navigation.pending_url
+            )
         ):
             tab.session.send("Page.stopLoading")
-            await tab.context.waiter.wait_for(lambda: not main.pending_url, 1)
+            await tab.context.waiter.wait_for(lambda: not main.navigation.pending_url, 1)
             raise NavigationError(f"{self.where} timed out: no answer within {self.timeout:g} s.")
         request = visit if (visit := tab.traffic.visit) and visit.started > mark else None
         status = request.status if request else None
@@ -151,7 +154,12 @@ class NavigationWatcher:
     async def arrive(self, event: str | None) -> None:
         """Wait for the event, which is then a must; or else, for a while, until the document is whole."""
         name = _EVENTS[event or "domcontentloaded"]
-        if not await self._until(lambda: name in self.tab.main.reached, math.inf if event else _PARSING) and event:
+        if (
+            not await self._until(
+                lambda: name in self.tab.main.navigation.lifecycle_events, math.inf if event else _PARSING
+            )
+            and event
+        ):
             raise NavigationError(f"{self.where} opened, but timed out before {event} ({self.timeout:g} s).")
 
     async def _until(self, condition: Callable[[], object], seconds: float = math.inf) -> bool:
@@ -169,7 +177,7 @@ async def _stop_hung_script(tab: Tab) -> None:
     if tab.main.suspended:
         await tab.send("Page.stopLoading")
     ping = tab.send("Runtime.evaluate", {"expression": "0"})
-    if not (await asyncio.wait([ping], timeout=0.2 if tab.main.hung else 2))[0]:
+    if not (await asyncio.wait([ping], timeout=0.2 if tab.main.navigation.hung else 2))[0]:
         await asyncio.wait([tab.send("Runtime.terminateExecution"), ping], timeout=2)
 
 

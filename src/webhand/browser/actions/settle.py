@@ -98,7 +98,7 @@ class Settler:
             if not await waiter.wait_for(lambda: not self._promised(), min(_HANDOVER, deadline - time.monotonic())):
                 self.context.expected.clear()
                 for frame in self._watched():
-                    frame.announced = False
+                    frame.navigation.on_request_expired()
             await waiter.wait_for(lambda: not work(), deadline - time.monotonic())
         self._close_empty_popup()
 
@@ -121,7 +121,7 @@ class Settler:
 
     def _state(self) -> list[object]:
         """Differs once a document has been replaced, or code has arrived that may start more work."""
-        return [(frame.document, frame.stirred) for frame in self._watched()] + [*self._code(done=True)]
+        return [(frame.document, frame.navigation.started_at) for frame in self._watched()] + [*self._code(done=True)]
 
     def _code(self, *, done: bool) -> list[str]:
         """The scripts and styles that the action asked for."""
@@ -142,22 +142,24 @@ class Settler:
             frame
             for tab in self._tabs()
             for frame in tab.frames.values()
-            if frame is tab.main or frame in self.frames or frame.stirred > self.mark(tab)
+            if frame is tab.main or frame in self.frames or frame.navigation.started_at > self.mark(tab)
         ]
 
     def _promised(self) -> bool:
-        return any(count > 0 for count in self.context.expected.values()) or any(f.announced for f in self._watched())
+        return any(count > 0 for count in self.context.expected.values()) or any(
+            f.navigation.requested for f in self._watched()
+        )
 
     def _loading(self) -> list[str]:
         running = self.context.downloads.running
         labels = [f"the download {running[guid]}" for guid in running.keys() - self.downloads]
         for frame in self._watched():
-            if frame.stirred <= self.mark(frame.tab):
+            if frame.navigation.started_at <= self.mark(frame.tab):
                 continue
-            if frame.pending_url:
-                request = frame.tab.traffic.open.get(frame.loader)
-                labels.append(f"{request.method} {request.url}" if request else f"GET {frame.pending_url}")
-            elif "DOMContentLoaded" not in frame.reached:
+            if frame.navigation.pending_url:
+                request = frame.tab.traffic.open.get(frame.navigation.loader_id)
+                labels.append(f"{request.method} {request.url}" if request else f"GET {frame.navigation.pending_url}")
+            elif "DOMContentLoaded" not in frame.navigation.lifecycle_events:
                 labels.append(f"the loading of {frame.url}")
         if self.context.downloads.begun < self._downloads_due:
             labels.append("the start of a download")
@@ -172,7 +174,7 @@ class Settler:
             self.context.events.retract(TabOpened(tab.id, tab=tab.opener.id if tab.opener else None))
 
     async def _quiet(self, frame: Frame, seconds: float, draw: bool, long_timers: str) -> dict[str, Any]:
-        if frame.hung and frame.parent:
+        if frame.navigation.hung and frame.parent:
             return {}
         # A dialog, a crash or a navigation ends the wait here, and is seen by the next round or by the view.
         with suppress(DocumentReplacedError, BrowserError):

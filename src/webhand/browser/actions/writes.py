@@ -21,7 +21,7 @@ async def finish_writes(tab: Tab, deadline: float, *, timers: bool) -> None:
             lambda: not tab.traffic.posted_forms() or tab.session.ended, deadline - time.monotonic()
         )
         tab.traffic.give_up_posted_forms()
-        frames = [frame for frame in tab.frames.values() if frame.document.acted_in and not frame.hung]
+        frames = [frame for frame in tab.frames.values() if frame.document.acted_in and not frame.navigation.hung]
         stayed = [await _finish_in(frame, deadline, timers) for frame in frames]
         await tab.context.waiter.wait_for(lambda: not any(map(_is_about_to_navigate, tab.frames.values())), 1)
         if all(stayed) and not tab.traffic.posted_forms():
@@ -30,7 +30,9 @@ async def finish_writes(tab: Tab, deadline: float, *, timers: bool) -> None:
 
 def _is_about_to_navigate(frame: Frame) -> bool:
     """A navigation has been asked for, but its request, which may post a form, is not known yet."""
-    return frame.announced or bool(frame.pending_url and frame.loader not in frame.tab.traffic.open)
+    return frame.navigation.requested or bool(
+        frame.navigation.pending_url and frame.navigation.loader_id not in frame.tab.traffic.open
+    )
 
 
 async def _finish_in(frame: Frame, deadline: float, timers: bool) -> bool:

@@ -180,7 +180,7 @@ class BrowserContext:
             self.close_tab(tab)
             self.events.emit(TabRefused(MOST_TABS, tab=opener.id))
         elif opener:
-            tab.main.announced = True
+            tab.main.navigation.on_opened_as_popup()
             self.active = tab
             self.events.emit(TabOpened(tab.id, tab=opener.id))
         elif self.active is None:

@@ -32,8 +32,7 @@ class Downloads:
         self.running[event["guid"]] = event["suggestedFilename"]
         self.begun += 1
         if tab:
-            frame = tab.frames[event["frameId"]]
-            frame.pending_url, frame.announced = None, False
+            tab.frames[event["frameId"]].navigation.on_download()
         self.context.arrived(f"download {event['frameId']}")
 
     def progressed(self, event: Json) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from webhand.browser.core import world
+from webhand.browser.core.navigation_state import NavigationState
 from webhand.cdp.connection import Json, Session, loads
 from webhand.errors import ActionError, BrowserError, ProtocolError, StaleRefError
 
@@ -35,32 +36,19 @@ class PageProblemError(ActionError):
 
 
 class Frame:
-    """A place for documents: the tab itself, or an iframe in it.
-
-    Attributes:
-        bound_for: The address of a navigation that has begun but has no document yet.
-        announced: The page has asked for a navigation, which the browser has not yet begun.
-        reached: The load events that the present document has had.
-        stirred: When it last began to navigate, on the tab's own counter.
-    """
+    """A place for documents: the tab itself, or an iframe in it."""
 
     def __init__(self, tab: "Tab", id: str, session: Session, parent: "Frame | None") -> None:
         self.tab, self.id, self.session, self.parent = tab, id, session, parent
         self.children: list[Frame] = []
         self.url = "about:blank"
-        self.pending_url: str | None = None
-        self.loader = ""
-        self.announced = False
-        self.reached = {"DOMContentLoaded", "load"}
-        self.stirred = 0
-        self.hung = False
+        self.navigation = NavigationState(tab.tick, is_main_frame=parent is None)
         self.document = Document(self)
         self._owner: int | None = None
 
     def renew(self) -> None:
         self.document.discard()
         self.document = Document(self)
-        self.hung = False
 
     def descendants(self) -> Iterator["Frame"]:
         """This frame, and all below it."""
@@ -78,7 +66,7 @@ class Frame:
     def suspended(self) -> bool:
         """Chromium holds back all commands to a process's topmost frame while that navigates."""
         root = [frame for frame in self.ancestors() if frame.session is self.session][-1]
-        return root.pending_url is not None
+        return root.navigation.pending_url is not None
 
     async def owner(self) -> int:
         """The number of this frame's element in its parent's document."""
@@ -159,11 +147,11 @@ class Document:
             reply = frame.session.send(method, params)
             reply.add_done_callback(waiter.wake)
             if not await waiter.wait_for(lambda: reply.done() or not self.alive or frame.suspended, limit):
-                frame.hung = True
+                frame.navigation.on_timeout()
                 raise HungError("The page does not answer: its script is stuck. Use goto or reload to recover.")
             frame.tab.check()
             if reply.done() and self.alive and not frame.session.ended:
-                frame.hung = False
+                frame.navigation.on_responsive()
                 error = reply.exception()
                 if not (isinstance(error, ProtocolError) and _means_leaving(str(error))):
                     return reply.result()

@@ -116,8 +116,7 @@ class RequestTracker:
             if request.error != "net::ERR_ABORTED":
                 self._report_form(request, 0)
             frame = self.tab.frames.get(request.frame)
-            if frame and frame.loader == event["requestId"] and request.error == "net::ERR_ABORTED":
-                frame.pending_url = None
+            if frame and request.error == "net::ERR_ABORTED" and frame.navigation.on_aborted(event["requestId"]):
                 if request.status in (204, 205) and request is self.visit:
                     self.tab.context.events.emit(NoContent(request.status, tab=self.tab.id))
                 elif request.status == 200:

@@ -38,11 +38,11 @@ class Tab:
 
     def __init__(self, context: "BrowserContext", id: int, info: Json, session: Session, opener: "Tab | None") -> None:
         self.context, self.id, self.session, self.opener = context, id, session, opener
+        self.tick = itertools.count(1).__next__
         self.main = Frame(self, info["targetId"], session, None)
         self.main.url = info["url"] or "about:blank"
         self.frames = {self.main.id: self.main}
         self.traffic = RequestTracker(self)
-        self.tick = itertools.count(1).__next__
         self.dialog: Dialog | None = None
         self.chooser: tuple[Frame, int] | None = None
         self.cursors: dict[str, Cursor] = {}
@@ -170,6 +170,7 @@ class Tab:
         if frame := self._frame(info["targetId"], session, info.get("parentFrameId")):
             frame.session, frame.url = session, info["url"] or frame.url
             frame.renew()
+            frame.navigation.on_responsive()
         self._wire(session)
 
     def _detached(self, event: Json) -> None:
@@ -191,12 +192,9 @@ class Tab:
         for child in tuple(frame.children):
             self._remove(child)
         frame.renew()
-        frame.session, frame.announced = session, False
+        frame.session = session
         frame.url = about.get("unreachableUrl") or about["url"] + about.get("urlFragment", "")
-        frame.reached = {"DOMContentLoaded", "load"} if event.get("type") == "BackForwardCacheRestore" else set()
-        if about["loaderId"] == frame.loader or frame.parent:  # else a later navigation has already begun
-            frame.pending_url = None
-        frame.stirred = self.tick()
+        frame.navigation.on_committed(about["loaderId"], from_cache=event.get("type") == "BackForwardCacheRestore")
         self.traffic.forget(frame.id)
         self.context.visited(about["securityOrigin"])
         if frame is self.main:
@@ -206,28 +204,26 @@ class Tab:
 
     def _moved(self, event: Json) -> None:
         if frame := self.frames.get(event["frameId"]):
-            frame.url, frame.announced = event["url"], False
+            frame.url = event["url"]
+            frame.navigation.on_navigated_within_document()
 
     def _announced(self, event: Json) -> None:
         if event["disposition"] == "currentTab" and (frame := self.frames.get(event["frameId"])):
-            frame.announced, frame.stirred = frame.pending_url is None, self.tick()
+            frame.navigation.on_requested()
         elif event["disposition"] in ("newTab", "newWindow"):
             self.context.expect("tab")
 
     def _started(self, event: Json) -> None:
         if frame := self.frames.get(event["frameId"]):
-            frame.announced, frame.stirred = False, self.tick()
-            if "sameDocument" not in event["navigationType"] and "SameDocument" not in event["navigationType"]:
-                frame.pending_url, frame.loader = event["url"], event["loaderId"]
+            frame.navigation.on_started(event["url"], event["loaderId"], event["navigationType"])
 
     def _stopped(self, event: Json) -> None:
-        if (frame := self.frames.get(event["frameId"])) and frame.loader not in self.traffic.open:
-            frame.pending_url = None
-            frame.reached |= {"DOMContentLoaded", "load"}
+        if frame := self.frames.get(event["frameId"]):
+            frame.navigation.on_stopped_loading(self.traffic.open)
 
     def _reached(self, event: Json) -> None:
         if frame := self.frames.get(event["frameId"]):
-            frame.reached.add(event["name"])
+            frame.navigation.on_lifecycle_event(event["name"])
 
     def _dialog_opened(self, event: Json) -> None:
         self.context.events.emit(DialogOpened(event["type"], event["message"], tab=self.id))
@@ -247,7 +243,7 @@ class Tab:
             case {"kind": "asked", "what": what}:
                 self.context.events.emit(PageAsked(what, tab=self.id))
             # A page that is being left cancels its requests, which looks to it like a failure.
-            case {"kind": "request", "status": status} if status or not self.main.pending_url:
+            case {"kind": "request", "status": status} if status or not self.main.navigation.pending_url:
                 method, _, url = event["label"].partition(" ")
                 self.traffic.report(method, url, status=status, write=event["write"], current=event["current"])
 
@@ -260,5 +256,5 @@ class Tab:
         for frame in self.frames.values():
             if frame.session is session:
                 frame.renew()
-                frame.pending_url, frame.hung = None, frame is not self.main
+                frame.navigation.on_crashed()
         self.crashed = self.crashed or session is self.session

@@ -61,7 +61,7 @@ async def send(tab: Tab, events: Iterable[Event]) -> None:
     replies = asyncio.gather(*[tab.send(*event) for event in events], return_exceptions=True)
     replies.add_done_callback(tab.context.waiter.wake)
     if not await tab.context.waiter.wait_for(replies.done, INPUT_LIMIT):
-        tab.main.hung = True
+        tab.main.navigation.on_timeout()
         raise HungError("The input was sent, and the page's script has been stuck since. Use goto or reload.")
     if tab.session.ended and not tab.context.root.ended:  # a popup's button may close it
         return

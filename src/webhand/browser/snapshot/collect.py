@@ -90,11 +90,10 @@ async def gather(tab: Tab, request: Json, cursor: Cursor, patience: float = 3) -
 async def _ask_tab(tab: Tab, request: Json, cursor: Cursor, patience: float) -> _Answer:
     for _ in range(20):
         if not await tab.context.waiter.wait_for(lambda: not tab.main.suspended or tab.dialog, patience):
-            raise NavigationError(
-                f"The tab is still waiting for {quote(tab.main.pending_url or '')}. Use wait, or goto another address."
-            )
+            url = quote(tab.main.navigation.pending_url or "")
+            raise NavigationError(f"The tab is still waiting for {url}. Use wait, or goto another address.")
         try:
-            return await _ask(tab.main, request, cursor, 3 if tab.main.hung else ANSWER_TIMEOUT, {})
+            return await _ask(tab.main, request, cursor, 3 if tab.main.navigation.hung else ANSWER_TIMEOUT, {})
         except DocumentReplacedError:
             continue
     raise NavigationError("The page keeps navigating. Use wait, or goto another address.")
@@ -127,7 +126,7 @@ async def _ask_child(parent: Frame, row: list[Any], request: Json, cursor: Curso
         return "its content cannot be read"
     scope = {"band": row[5]["band"]} if len(row) > 2 and row[5] and "band" in row[5] else {}
     try:
-        answer = await _ask(frame, request, cursor, 0.1 if frame.hung else FRAME_LIMIT, scope)
+        answer = await _ask(frame, request, cursor, 0.1 if frame.navigation.hung else FRAME_LIMIT, scope)
         if request.get("boxes"):
             answer.origin = await parent.document.call("frameOrigin", owner)
     except (DocumentReplacedError, PageProblemError):
@@ -139,7 +138,7 @@ async def _ask_child(parent: Frame, row: list[Any], request: Json, cursor: Curso
     except BrowserError:
         parent.tab.check()
         return "its content cannot be read"
-    return "loading" if frame.pending_url and not answer.about["lines"] else answer
+    return "loading" if frame.navigation.pending_url and not answer.about["lines"] else answer
 
 
 def _lines(answer: _Answer, urls: bool) -> list[Line]:

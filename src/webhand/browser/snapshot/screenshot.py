@@ -34,7 +34,7 @@ async def capture(tab: Tab, labels: bool) -> bytes:
 
 async def _drawn(frame: Frame) -> None:
     """A frame in another process is not drawn off screen, and learns late that it has been scrolled to."""
-    if frame.parent is None or frame.session is frame.parent.session or frame.hung:
+    if frame.parent is None or frame.session is frame.parent.session or frame.navigation.hung:
         return
     with suppress(BrowserError):
         for inner in frame.ancestors():
