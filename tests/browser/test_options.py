@@ -164,4 +164,4 @@ def test_no_repr_shows_a_password():
 
 def test_patterns_from_a_generator_hold_in_a_fork_too():
     fork = Browser(allowed_domains=(host for host in ["a.example"])).fork()
-    assert fork.settings.visits.patterns == ("a.example",)
+    assert fork.settings.allowed_pages.patterns == ("a.example",)

@@ -1,6 +1,7 @@
 import pytest
 
-from webhand.view.text import escape_markers, excerpt, in_quotes, masking
+from webhand.view.redaction import Redactor, redacting
+from webhand.view.text import escape_markers, excerpt, in_quotes
 
 
 @pytest.mark.parametrize("text", ["[e1]", "[ e 1 ]", "[e1\u200b2]", "[e\x001]", "【e1】", "[ref=e1]", "[[e1]]"])
@@ -23,8 +24,5 @@ def test_a_name_cannot_end_its_own_quotation():
 
 
 def test_a_secret_is_masked_before_it_is_cut():
-    token = masking.set(lambda text: text.replace("swordfish", "%password%"))
-    try:
+    with redacting(Redactor(lambda text: text.replace("swordfish", "%password%"))):
         assert excerpt("It is swordfish, they say", 10) == "It is %password%…"
-    finally:
-        masking.reset(token)

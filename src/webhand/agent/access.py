@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from webhand.agent.config import RunConfig
-from webhand.policy.addresses import fill_address
+from webhand.policy.domains import fill_address
 from webhand.policy.private import PrivateAccess
 from webhand.replay.flow import Flow
 from webhand.toolbox.toolbox import Toolbox

@@ -21,7 +21,7 @@ from webhand.agent.computer import computer_return, confirmation_of
 from webhand.agent.prompts import NOTES
 from webhand.records.steps import CallRecord, Step
 from webhand.tools.result import Image, ToolResult
-from webhand.view.text import clip, squash
+from webhand.view.text import clip, collapse_whitespace
 
 _CHARS_PER_TOKEN = 3  # views are dense
 # Their results can be flagged as errors and hold images. For the others pydantic-ai would do either by
@@ -160,7 +160,7 @@ def _digest(steps: list[Step], room: int) -> Iterable[str]:
         for call in reversed(step.calls):
             text = call.result.text if call.result else ""
             if step is not steps[-1]:
-                text = clip(squash(text.partition("<page>")[0]), 300)
+                text = clip(collapse_whitespace(text.partition("<page>")[0]), 300)
             lines.append(f"{step.number}. {call.name} {clip(json.dumps(call.args, ensure_ascii=False), 200)} → {text}")
             room -= len(lines[-1]) if step is not steps[-1] else 0
         if room < 0:

@@ -18,7 +18,7 @@ from webhand.browser.browser import Browser
 from webhand.browser.options import StrPath
 from webhand.models.client import Client, UsageMeter
 from webhand.models.default_model import NO_MODEL
-from webhand.policy.addresses import fill_address
+from webhand.policy.domains import fill_address
 from webhand.policy.private import PrivateAccess
 from webhand.records.events import Event, RunFinished, RunStarted
 from webhand.records.observers import Observers

@@ -41,7 +41,7 @@ class CallExecutor:
             warnings: By a call's id, why the provider wants it confirmed.
             cut_off: The reply ended inside the last call, whose arguments may be valid and yet not all there.
         """
-        place, failed, ended = self.box.browser.place, False, False
+        place, failed, ended = self.box.browser.page_identity, False, False
         for call, args in zip(step.calls, raw, strict=True):
             if ended or (cut_off and call is step.calls[-1]):
                 skip = "after_end" if ended else "cut_off"
@@ -92,7 +92,7 @@ class CallExecutor:
         acts = on_page and not (call.name == "computer" and only_looks(call.args))
         if failed and (acts or (call.name == "done" and _claims_success(call))):
             return "after_failure"
-        moved = self.box.browser.place != place and place != (None, None, None)
+        moved = self.box.browser.page_identity != place and place != (None, None, None)
         return "after_navigation" if acts and moved and call.name not in _PLACELESS else ""
 
     async def _make(self, call: CallRecord, args: Any, warning: str | None = None) -> None:

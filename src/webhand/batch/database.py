@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from filelock import FileLock, Timeout
 
 from webhand.errors import UsageError, WebhandError
-from webhand.view.text import squash
+from webhand.view.text import collapse_whitespace
 
 # The server notices within half a minute that a machine has gone, and frees its locks.
 _KEEPALIVE = {"tcp_keepalives_idle": 10, "tcp_keepalives_interval": 5, "tcp_keepalives_count": 3}
@@ -44,7 +44,7 @@ class Database:
         try:
             yield
         except sa.exc.SQLAlchemyError as error:
-            cause = squash(str(getattr(error, "orig", error)))
+            cause = collapse_whitespace(str(getattr(error, "orig", error)))
             for word in self._hidden:
                 cause = cause.replace(word, "***")
             raise WebhandError(f"{self.name} cannot be used: {cause}") from None

@@ -40,7 +40,7 @@ class WorkerResources:
         self.settings = definition.model_dump(include=_SHARED, exclude_none=True)
         secrets = self._arguments["secrets"]
         self.mask = Vault(secrets, {}, Domains("*")).mask
-        self._values: dict[str, str] = {name: secret._value for name, secret in secrets.items()}
+        self._values: dict[str, str] = {name: secret.get_secret_value() for name, secret in secrets.items()}
         self._names = {"\0": ""} | {value: name for name, value in self._values.items()}
         self._secret = re.compile("|".join(map(re.escape, sorted(self._names, key=len, reverse=True))))
 

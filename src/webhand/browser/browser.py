@@ -36,7 +36,7 @@ class Browser:
         self._process = ChromiumProcess(self.settings)
         self._state = load_state(options.get("state"))
         self._blocked: set[str] = set()
-        self._isolated = not (self.settings.lasting or options.get("debug_port"))
+        self._isolated = not (self.settings.persistent or options.get("debug_port"))
         self._parent: Browser | None = None
         self._refs = RefRegistry()
         self._number = itertools.count(1).__next__
@@ -58,7 +58,7 @@ class Browser:
         fork = Browser(**options)
         fork._state = fork._state if "state" in changes else self._state
         fork._process, fork._isolated = self._process, True
-        fork._parent = self if self.settings.lasting and "state" not in changes else None
+        fork._parent = self if self.settings.persistent and "state" not in changes else None
         return fork
 
     async def __aenter__(self) -> Self:
@@ -110,9 +110,9 @@ class Browser:
         return [self._page(tab) for tab in self._context.tabs] if self._context else []
 
     @property
-    def place(self) -> tuple[object, object, object]:
-        """The active tab's `place`."""
-        return self.active.place if self.active else (None, None, None)
+    def page_identity(self) -> tuple[object, object, object]:
+        """The active tab's `page_identity`."""
+        return self.active.page_identity if self.active else (None, None, None)
 
     @property
     def cdp_url(self) -> str:
@@ -181,7 +181,7 @@ class Browser:
             lost := self._context.root.ended
         ):  # a new browser's empty state must not replace the file
             raise BrowserError(f"Nothing was saved. {lost}")
-        if self._loop and not (self._context or self._holds or self.settings.lasting):
+        if self._loop and not (self._context or self._holds or self.settings.persistent):
             raise UsageError("Nothing was saved: the login ended when the browser closed. Save inside `async with`.")
         text = json.dumps(await capture_state(await self._open()), indent=2)
         try:
@@ -227,5 +227,5 @@ class Browser:
     def _loss(self) -> str:
         if self.settings.attached:
             return "It was attached to again: earlier refs and tab numbers were lost."
-        login = "any login newer than the saved one" if self._state or self.settings.lasting else "any login"
+        login = "any login newer than the saved one" if self._state or self.settings.persistent else "any login"
         return f"A new browser was started: the tabs, what was typed in them and {login} were lost."

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from webhand.view.redaction import finding
+from webhand.view.redaction import current_redactor
 from webhand.view.text import excerpt, quote
 
 _MOST_LINES = 12
@@ -250,6 +250,7 @@ def failed_writes(events: Iterable[BrowserEvent]) -> list[RequestEnded]:
 def shorten_request(label: str, page: str) -> str:
     """A label such as "POST https://shop.example/pay" as "POST /pay", if `page` is on that origin."""
     origin = "/".join(page.split("/")[:3])
-    if finding.get():  # a request for each key would spell out a secret, in parts that no mask knows
+    # A page that sends a request for each keystroke puts prefixes of a secret in the query, and no mask matches those.
+    if (redactor := current_redactor.get()) and redactor.find_secrets:
         label = label.partition("?")[0]
     return excerpt(label.replace(f" {origin}/", " /"), 120)

@@ -69,11 +69,11 @@ class Settings:
     Attributes:
         options: As the user gave them.
         given: The same, but its `headers` are only those for every host.
-        visits: Where a tab may go; None for anywhere.
-        requests: Where any request may go; None for anywhere.
+        allowed_pages: Where a tab may go; None for anywhere.
+        allowed_requests: Where any request may go; None for anywhere.
         headers: Those that are for some sites only.
-        unseen: No person has its window, or shares its clipboard.
-        lasting: Whether the cookies are ones that outlive webhand.
+        private_headless: No person has its window, or shares its clipboard.
+        persistent: Whether the cookies are ones that outlive webhand.
     """
 
     def __init__(self, options: BrowserOptions) -> None:
@@ -81,15 +81,17 @@ class Settings:
         self.options = cast(BrowserOptions, given)
         self.headless: bool = given.get("headless", True)
         self.attached = "cdp_url" in given
-        self.unseen = self.headless and not self.attached
-        self.lasting = self.attached or "profile" in given
+        self.private_headless = self.headless and not self.attached
+        self.persistent = self.attached or "profile" in given
         self.proxy = _proxy(given["proxy"]) if "proxy" in given else None
 
-        self.visits = Domains(given["allowed_domains"]) if "allowed_domains" in given else None
+        self.allowed_pages = Domains(given["allowed_domains"]) if "allowed_domains" in given else None
         resources = Domains(given.get("allowed_resources", ()))
-        patterns = (*self.visits.patterns, *resources.patterns) if self.visits else ("*",)
-        self.requests = None if "*" in patterns else Domains(patterns)
-        if (self.requests or self.proxy) and any(re.match("--(no-)?proxy-", arg) for arg in given.get("args", ())):
+        patterns = (*self.allowed_pages.patterns, *resources.patterns) if self.allowed_pages else ("*",)
+        self.allowed_requests = None if "*" in patterns else Domains(patterns)
+        if (self.allowed_requests or self.proxy) and any(
+            re.match("--(no-)?proxy-", arg) for arg in given.get("args", ())
+        ):
             raise UsageError("A proxy flag in args would undo allowed_domains or proxy. Use the proxy option alone.")
 
         self.credentials: Bound[tuple[str, str]] = self._bind(given.get("http_credentials"), _is_pair)
@@ -103,7 +105,9 @@ class Settings:
         if not value:
             return []
         if is_plain(value):
-            return [(self.visits if self.visits and "*" not in self.visits.patterns else None, value)]
+            return [
+                (self.allowed_pages if self.allowed_pages and "*" not in self.allowed_pages.patterns else None, value)
+            ]
         return [(Domains(pattern), one) for pattern, one in value.items()]
 
 

@@ -28,7 +28,7 @@ class Page(Viewing, Navigating, Pointing, Keyboarding, Filling, Scripting):
         return self._tab not in self._tab.context.tabs
 
     @property
-    def place(self) -> tuple[int, int, str]:
+    def page_identity(self) -> tuple[int, int, str]:
         """Differs once the tab shows another page, be that a new document or another route of the same one."""
         address = urlsplit(self.url)
         route = address.fragment if address.fragment.startswith(("/", "!")) else ""

@@ -108,10 +108,10 @@ class Screen:
     async def computer(self, actions: list[Action], page: Page, context: Context) -> ToolResult:
         """Use the pointer and the keyboard, at points on the last screenshot."""
         said: list[str | Image] = []
-        place, left_tab = page.place, False
+        place, left_tab = page.page_identity, False
         for index, action in enumerate(actions):
             try:
-                if (left_tab or page.place != place) and action.type not in _LOOKING:
+                if (left_tab or page.page_identity != place) and action.type not in _LOOKING:
                     raise ActionError("Not run: it was planned for the page before this one.")
                 if action.type == "zoom":
                     said.append(await self._zoom(page, action.region))

@@ -21,9 +21,9 @@ def checked(url: str, browser: Browser, context: Context) -> str:
 
 
 def _permitted(url: str, browser: Browser, context: Context) -> str:
-    url = check_address(url, browser.settings.visits)
+    url = check_address(url, browser.settings.allowed_pages)
     if context.private_access:
-        context.private_access.check(url, browser.settings.visits)
+        context.private_access.check(url, browser.settings.allowed_pages)
     return url
 
 

@@ -6,7 +6,7 @@ from webhand.builtins.navigate import checked
 from webhand.errors import DialogOpenError
 from webhand.tools.context import Context
 from webhand.tools.tool import tool
-from webhand.view.report import Report
+from webhand.view.model import Report
 from webhand.view.text import excerpt, fence
 
 

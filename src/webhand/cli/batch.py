@@ -23,7 +23,7 @@ from webhand.cli.signals import on_interrupt
 from webhand.errors import UsageError
 from webhand.models.default_model import NO_MODEL
 from webhand.policy.terminal import printable
-from webhand.view.text import clip, squash
+from webhand.view.text import clip, collapse_whitespace
 
 if TYPE_CHECKING:
     from webhand.batch.coordinator import Summary
@@ -186,7 +186,7 @@ class _Display:
         self._began, self._logged = time.monotonic(), -math.inf
 
     def say(self, line: str, style: str = "") -> None:
-        self._console.print(Text(squash(printable(line)), style))
+        self._console.print(Text(collapse_whitespace(printable(line)), style))
 
     def counted(self, number: int, outcome: "RowResult") -> None:
         if outcome.error:

@@ -18,7 +18,7 @@ from webhand.toolbox.approval import Call, Deny
 from webhand.toolbox.options import ToolboxOptions
 from webhand.toolbox.toolbox import Toolbox
 from webhand.tools.result import ToolResult
-from webhand.view.report import Report
+from webhand.view.model import Report
 
 _Request = ServerRequestContext[Any, Any]
 

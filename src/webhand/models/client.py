@@ -13,7 +13,7 @@ from webhand.models.default_model import full_name, key_of
 from webhand.models.surrogates import well_formed
 from webhand.models.usage import Usage
 from webhand.threads import start_thread
-from webhand.view.text import squash
+from webhand.view.text import collapse_whitespace
 
 if TYPE_CHECKING:
     from pydantic_ai.messages import ModelMessage, ModelResponse
@@ -216,4 +216,4 @@ def _cost(response: "ModelResponse") -> float | None:
 
 
 def _one_line(error: Exception) -> str:
-    return squash(str(error))[:500]
+    return collapse_whitespace(str(error))[:500]

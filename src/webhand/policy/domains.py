@@ -1,11 +1,11 @@
 """Which addresses a list of patterns covers. They are read by the URL standard, as in Chromium."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from itertools import product
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from ada_url import URL, idna
 
@@ -90,6 +90,20 @@ def check_address(url: str, allowed: Domains | None) -> str:
     elif allowed and not allowed.allows(address.href):
         raise RefusedError(f"{address.origin[:200]} is outside allowed_domains ({allowed}).")
     return address.href
+
+
+def fill_address(url: str, variables: Mapping[str, object]) -> str:
+    """Replace each `%name%` in an address with that variable's value.
+
+    Values are percent-encoded, so that one cannot change the host or add a parameter. A placeholder at the very
+    start is the exception: it stands for the address itself, or for its beginning.
+    """
+
+    def fill(placeholder: re.Match[str]) -> str:
+        value = str(variables[placeholder[1]])
+        return quote(value, safe="") if placeholder.start() else value
+
+    return re.sub(f"%({'|'.join(map(re.escape, variables))})%", fill, url) if variables else url
 
 
 def host_pattern(url: str) -> str:

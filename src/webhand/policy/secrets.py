@@ -44,6 +44,10 @@ class Secret:
     def __repr__(self) -> str:
         return f"{type(self).__name__}(…, domains={self.domains and list(self.domains.patterns)})"
 
+    def get_secret_value(self) -> str:
+        """Return the value as it was given, unmasked. For a `Totp` that is the seed, not a code."""
+        return self._value
+
     def _current(self) -> str:
         return self._value
 

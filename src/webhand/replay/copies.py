@@ -9,7 +9,7 @@ from webhand.replay.flow import Copy, MisfitError, Spot
 from webhand.replay.locating import MissingError
 from webhand.replay.patterns import LETTER, NUMBER, PLACEHOLDER, Givens, fit, word
 from webhand.view.model import CELL, View
-from webhand.view.text import clip, squash
+from webhand.view.text import clip, collapse_whitespace
 
 _MOST_SPOTS = 4  # a value that stands in more places than this could have come from any
 Mark = Literal[".", ","]
@@ -56,7 +56,9 @@ def from_page(value: str | float, view: View, givens: Givens) -> Copy | None:
 
 def _occurrences(value: str | float, text: str) -> list[re.Match[str]]:
     if isinstance(value, str):
-        return [match for match in word(squash(value)).finditer(text) if match[0] == squash(value)]
+        return [
+            match for match in word(collapse_whitespace(value)).finditer(text) if match[0] == collapse_whitespace(value)
+        ]
     numbers = re.finditer(rf"(?<!{LETTER})-?{NUMBER}(?!{LETTER})", text)
     return [match for match in numbers if value in _readings(match[0]).values()]
 
@@ -138,7 +140,7 @@ def from_result(value: Any, result: str, step: int, givens: Givens) -> Copy | No
             return None
         return Copy(result=step, path=paths[0], number=number)
     except ValueError:
-        text = squash(result)
+        text = collapse_whitespace(result)
         found = _occurrences(value, text) if isinstance(value, str) or number else []
         if len(found) != 1:
             return None

@@ -11,7 +11,7 @@ from webhand.browser.snapshot.row_context import Surroundings, surroundings
 from webhand.replay.flow import Locator, MisfitError
 from webhand.replay.patterns import NUMBER, PLACEHOLDER, Givens, fit, outside_placeholders, word
 from webhand.view.model import CELL, Element, View
-from webhand.view.text import clip, in_quotes, squash
+from webhand.view.text import clip, collapse_whitespace, in_quotes
 
 _COUNT = r"(?<=\()\d+(?=\))"  # as in "Cart (2)"
 _MOST_CHOICES = 100
@@ -177,7 +177,9 @@ async def _pick(page: Page, view: View, alike: list[Element], locator: Locator, 
     cells = _cells(view, alike) if locator.columns else {}
 
     def spell(mark: str) -> str:
-        return squash(PLACEHOLDER.sub(lambda hole: values.get(hole[1], "" if hole[1] == "*" else hole[0]), mark))
+        return collapse_whitespace(
+            PLACEHOLDER.sub(lambda hole: values.get(hole[1], "" if hole[1] == "*" else hole[0]), mark)
+        )
 
     def in_columns(row: dict[str, str]) -> bool:
         """Order 77 is not the one whose total is 77."""

@@ -6,7 +6,7 @@
 import re
 from collections.abc import Mapping
 
-from webhand.view.text import squash
+from webhand.view.text import collapse_whitespace
 
 PLACEHOLDER = re.compile(r"%(\*|#|\?\w*|@\d+|[^\W\d][\w.-]*)%")
 NUMBER = r"\d+(?:[.,:/-]\d+)*"
@@ -42,19 +42,19 @@ def outside_placeholders(text: str, find: re.Pattern[str] | str, put: str) -> st
 def fit(pattern: str, text: str, values: Mapping[str, str]) -> re.Match[str] | None:
     """Whether all of the text fits, in any letter case and spacing."""
     source = ""
-    for index, part in enumerate(PLACEHOLDER.split(squash(pattern))):
+    for index, part in enumerate(PLACEHOLDER.split(collapse_whitespace(pattern))):
         if index % 2 == 0:
             source += re.escape(part)
         else:
-            source += _WILD.get(part) or re.escape(squash(values.get(part, f"%{part}%")))
-    return re.fullmatch(source, squash(text), re.I)
+            source += _WILD.get(part) or re.escape(collapse_whitespace(values.get(part, f"%{part}%")))
+    return re.fullmatch(source, collapse_whitespace(text), re.I)
 
 
 class Givens:
     """What a run was given, and so what may stand in a flow: the task's own words, and the values with names."""
 
     def __init__(self, task: str, values: Mapping[str, str]) -> None:
-        self.task = squash(task)
+        self.task = collapse_whitespace(task)
         self.values = dict(values)
         self.unread: set[str] = set()  # names whose values a replay will not know yet
         # Only English words are known here, so a task in another language is taken to ask, and perhaps to rank.
@@ -63,13 +63,13 @@ class Givens:
         self.ranks = bool(_RANKING.search(PLACEHOLDER.sub(" ", task)))  # "the newest" is another row each day
 
     def says(self, text: str) -> bool:
-        return bool(text.strip() and word(squash(text), touching=True).search(self.task))
+        return bool(text.strip() and word(collapse_whitespace(text), touching=True).search(self.task))
 
     def named(self, text: str) -> str:
         """With each value as its placeholder. A very short one could be anything, unless it is the whole text."""
-        text = squash(text)
+        text = collapse_whitespace(text)
         for name, value in sorted(self.values.items(), key=lambda item: -len(item[1])):
-            value = squash(value)
+            value = collapse_whitespace(value)
             if len(value) > 2 or (value and value.lower() == text.lower()):
                 text = outside_placeholders(text, word(value), "%*%" if name in self.unread else f"%{name}%")
         return text
@@ -80,6 +80,6 @@ class Givens:
 
     def is_twin(self, pattern: str) -> bool:
         """Whether it holds a value that has two names, so that either could be meant."""
-        values = [squash(value).lower() for value in self.values.values()]
+        values = [collapse_whitespace(value).lower() for value in self.values.values()]
         names = [name for name in PLACEHOLDER.findall(pattern) if name in self.values]
-        return any(values.count(squash(self.values[name]).lower()) > 1 for name in names)
+        return any(values.count(collapse_whitespace(self.values[name]).lower()) > 1 for name in names)

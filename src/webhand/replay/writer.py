@@ -13,7 +13,7 @@ from webhand.replay.patterns import PLACEHOLDER, Givens, outside_placeholders, w
 from webhand.replay.recorder import Moment
 from webhand.tools.schema import Schema
 from webhand.view.model import Element, View
-from webhand.view.text import clip, squash
+from webhand.view.text import clip, collapse_whitespace
 
 # The arguments of built-ins that hold data. Their others say how to act, and are kept as they are.
 _DATA = {"fill": "value", "type": "text", "search": "query", "dialog": "text", "upload": "files", "evaluate": "script"}
@@ -134,7 +134,7 @@ class Writer:
             return
         for moment, step in zip(reversed(self.moments), reversed(self.steps), strict=True):
             if moment.before and (found := copies.from_page(option, moment.before, self.givens)):
-                self._add_read(step, found.model_copy(update={"was": squash(option)}))
+                self._add_read(step, found.model_copy(update={"was": collapse_whitespace(option)}))
                 return
 
     def _is_offered(self, value: str) -> bool:

@@ -58,7 +58,7 @@ class Guards:
         if self._approve is None:
             raise RefusedError(f"{tool.name} needs approval, and there is nobody to ask (no approve callback).")
         page = state.page
-        place = page and page.place
+        place = page and page.page_identity
         with state.clock.paused():
             verdict = await call_back(self._approve, call)
         if verdict is not True:
@@ -68,7 +68,7 @@ class Guards:
         # A person takes their time, and what they approved must still be what would happen.
         _check_domains(tool, page)
         if page and Page in tool.injected.values():
-            moved = page.place != place
+            moved = page.page_identity != place
             if moved or str((await self._situate(call, tool, page)).element) != str(call.element):
                 raise RefusedError(f"The page changed while {tool.name} waited for approval, so it was not run.")
         state.approved = True

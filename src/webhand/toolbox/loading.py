@@ -9,7 +9,7 @@ from types import ModuleType
 from webhand.browser.options import StrPath
 from webhand.errors import UsageError
 from webhand.tools.tool import Tool
-from webhand.view.text import squash
+from webhand.view.text import collapse_whitespace
 
 
 def load_module(file: StrPath) -> ModuleType:
@@ -30,7 +30,7 @@ def load_module(file: StrPath) -> ModuleType:
         del sys.modules[name]
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         where = f", line {lines[-1]}" if lines else ""
-        cause = squash(f"{type(error).__name__}: {error}")
+        cause = collapse_whitespace(f"{type(error).__name__}: {error}")
         raise UsageError(f"{file}{where} does not import. {cause}") from error
     return module
 

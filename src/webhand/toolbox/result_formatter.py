@@ -16,8 +16,8 @@ from webhand.policy.secrets import Vault
 from webhand.tools.result import ToolResult
 from webhand.view.diff import difference
 from webhand.view.model import View
-from webhand.view.redaction import finding
-from webhand.view.text import mask, masking
+from webhand.view.redaction import Redactor, redacting
+from webhand.view.text import mask
 
 LONGEST = 20_000  # characters of a tool's own text
 LONGEST_BUILTIN = 11_500
@@ -55,13 +55,9 @@ class ResultFormatter:
     @contextmanager
     def masked(self) -> Iterator[None]:
         """Within this block, page text is masked before it is cut."""
-        token = masking.set(self.mask if self._vault.names or self._user_mask else None)
-        spans = finding.set(self._vault.spans if self._vault.names else None)
-        try:
+        redactor = Redactor(self.mask, self._vault.spans if self._vault.names else None)
+        with redacting(redactor if self._vault.names or self._user_mask else None):
             yield
-        finally:
-            finding.reset(spans)
-            masking.reset(token)
 
     def cut(self, text: str, limit: int) -> str:
         with self.masked():

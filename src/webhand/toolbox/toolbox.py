@@ -157,7 +157,7 @@ class Toolbox:
             warning: Why the model's provider wants this call confirmed. It then needs approval, whatever the tool.
         """
         state = CallState(call_id or f"call_{next(self._ids)}", tab, self.vault, warning=warning)
-        started, place = time.perf_counter(), self.browser.place
+        started, place = time.perf_counter(), self.browser.page_identity
         with self.formatter.masked():
             result = await self._attempt(name, args, state)
             try:
@@ -273,7 +273,7 @@ class Toolbox:
         """Add what has changed on the page since `place`, and in the modes with pictures, a screenshot."""
         tool, args = state.tool, state.args
         name = tool.name if tool else ""
-        moved = self.browser.place[:2] != place[:2]
+        moved = self.browser.page_identity[:2] != place[:2]
         if self.screen and name == "screenshot" and tool is BUILTINS[name]:
             result.images = [await self.screen.fit(image.data) for image in result.images]
         await self.formatter.complete(
@@ -293,7 +293,7 @@ class Toolbox:
 
 def _vault(options: ToolboxOptions, scope: Scope, browser: Browser) -> Vault:
     """A secret with no domains of its own is bound to `allowed_domains`, or else to the run's start address."""
-    secrets, variables, home = options.get("secrets", {}), options.get("variables", {}), browser.settings.visits
+    secrets, variables, home = options.get("secrets", {}), options.get("variables", {}), browser.settings.allowed_pages
     if secrets and scope.url and (home is None or "*" in home.patterns):
         home = Domains(host_pattern(scope.url))
     vault = Vault(secrets, variables, home)

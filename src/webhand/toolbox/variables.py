@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from webhand.errors import ArgumentError
-from webhand.policy.addresses import fill_address
+from webhand.policy.domains import fill_address
 from webhand.policy.secrets import Vault
 
 LONGEST_ARGUMENTS = 10_000_000  # characters of text in one call

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json
 
-from webhand.view.report import Report
+from webhand.view.model import Report
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ import docstring_parser
 import typing_extensions
 
 from webhand.errors import UsageError
-from webhand.view.text import squash
+from webhand.view.text import collapse_whitespace
 
 _INJECTED = {
     "Page": "webhand.browser.page",
@@ -107,7 +107,7 @@ def read_docstring(doc: str) -> tuple[str, dict[str, str]]:
     if "\n" not in doc:
         return doc, {}
     parsed = docstring_parser.parse(re.sub(r"\bArgs:\s+None\.?\s*?(\n|$)", r"\1", doc))  # which it cannot read
-    described = {p.arg_name.lstrip("*"): squash(p.description) for p in parsed.params if p.description}
+    described = {p.arg_name.lstrip("*"): collapse_whitespace(p.description) for p in parsed.params if p.description}
     return (parsed.description or "").strip(), described
 
 

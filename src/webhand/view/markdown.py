@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from webhand.view.model import CELL, Element, Line, runs_of
-from webhand.view.text import escape_markers, squash
+from webhand.view.text import collapse_whitespace, escape_markers
 
 
 def to_markdown(lines: list[Line]) -> list[Line]:
@@ -49,7 +49,7 @@ def _word(line: Line, first: bool, width: int) -> str:
             cells.append("")
         else:
             cells[-1] += piece if isinstance(piece, str) else _element(piece)
-    cells = [escape_markers(squash(cell)) for cell in cells]
+    cells = [escape_markers(collapse_whitespace(cell)) for cell in cells]
     if line.kind == "row":
         cells = [""] * line.column + cells + [""] * (width - line.column - len(cells))
         row = "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"

@@ -1,17 +1,31 @@
 """What a page shows, as lines of text and controls."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
+from typing import Literal
 
-from webhand.view.report import Report
-from webhand.view.text import clip, fence, in_quotes, squash
+from webhand.view.text import clip, collapse_whitespace, fence, in_quotes
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 Place = tuple[tuple[int, int, int], ...]  # a document, a node and an offset, for each frame on the way
+LineKind = Literal["", "h1", "h2", "h3", "h4", "h5", "h6", "item", "row", "code", "frame", "gap", "end"]
 CELL = " | "
 SHOWN = 300  # characters of a name or a value
 _MARKS = {f"h{level}": "#" * level + " " for level in range(1, 7)}
+
+
+class Report(ABC):
+    """A value with its own text for a model. A tool's other return values are sent to the model as JSON."""
+
+    @property
+    @abstractmethod
+    def text(self) -> str:
+        """What a model reads."""
+
+    def __str__(self) -> str:
+        return self.text
 
 
 @dataclass(slots=True)
@@ -62,11 +76,11 @@ class Line:
     Attributes:
         secret: It shows one on screen.
         unread: It is a frame whose content could not be had.
-        joint: For a row, "opens" if it begins another table, and "continues" if it is more of the row before.
+        row_link: For a row, "opens" if it begins another table, and "continues" if it is more of the row before.
         column: In which a row's line begins.
     """
 
-    kind: str
+    kind: LineKind
     pieces: list[str | Element]
     text: str
     zone: int = Zone.INSIDE
@@ -74,7 +88,7 @@ class Line:
     box: Box | None = None
     secret: bool = False
     unread: bool = False
-    joint: str = ""
+    row_link: Literal["", "opens", "continues"] = ""
     column: int = 0
 
     @property
@@ -90,14 +104,14 @@ class Line:
                 cells.append("")
             else:
                 cells[-1] += piece if isinstance(piece, str) else f" {piece.name} {piece.value} "
-        return [squash(cell) for cell in cells]
+        return [collapse_whitespace(cell) for cell in cells]
 
 
 def runs_of(lines: list[Line]) -> list[list[Line]]:
     """Neighbours of one kind, such as the rows of a table."""
     runs: list[list[Line]] = []
     for line in lines:
-        if not runs or line.kind != runs[-1][0].kind or line.joint == "opens":
+        if not runs or line.kind != runs[-1][0].kind or line.row_link == "opens":
             runs.append([])
         runs[-1].append(line)
     return runs
@@ -107,7 +121,7 @@ def _table(lines: list[Line]) -> list[list[str]]:
     rows: list[list[str]] = []
     for line in lines:
         first, *rest = line.cells
-        if rows and line.joint == "continues":
+        if rows and line.row_link == "continues":
             rows[-1][-1:] = [f"{rows[-1][-1]} {first}".strip(), *rest]
         else:
             rows.append([*[""] * line.column, first, *rest])
@@ -115,7 +129,7 @@ def _table(lines: list[Line]) -> list[list[str]]:
     return [row + [""] * (width - len(row)) for row in rows]
 
 
-def word_line(kind: str, pieces: list[str | Element], urls: bool = False) -> str:
+def word_line(kind: LineKind, pieces: list[str | Element], urls: bool = False) -> str:
     if kind == "code":
         parts = [p if isinstance(p, str) else p.line(urls) + " " * (p.role != "link") for p in pieces]
         return "".join(parts).rstrip()

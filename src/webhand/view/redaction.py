@@ -1,52 +1,35 @@
-"""Masking a secret that a page has split over links, cells or lines."""
+"""The redactor that applies to the page text which the current task reads."""
 
-from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
-from itertools import accumulate, product
-
-from webhand.view.model import CELL, Line, word_line
-
-Spans = Callable[[str], list[tuple[int, int, str]]]
-
-# Set beside `masking`. It knows the secrets alone: a user's pattern would match what is adjacent only by chance.
-finding: ContextVar[Spans | None] = ContextVar("finding", default=None)
-_SHORTEST = 8  # characters; fewer come together by chance
+from dataclasses import dataclass
 
 
-def mask_across(lines: list[Line], urls: bool) -> None:
-    """Put the placeholder in the stead of each part of a secret."""
-    if not (find := finding.get()):
-        return
-    said = [
-        (line, at) for line in lines for at, piece in enumerate(line.pieces) if piece is not CELL and _text(line, at)
-    ]
-    plain = [
-        (line, at) for line, at in said if isinstance(line.pieces[at], str)
-    ]  # a control's name may repeat its text
-    for slots, gap in product((said, plain), ("", " ")):
-        texts = [_text(*slot) for slot in slots]
-        starts = [0, *accumulate(len(text) + len(gap) for text in texts)]
-        for start, end, name in reversed(find(gap.join(texts))):
-            if end - start < _SHORTEST:
-                continue
-            for index in range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1)):
-                text, offset = texts[index], starts[index]
-                texts[index] = f"{text[: max(start - offset, 0)]}%{name}%{text[end - offset :]}"
-                _rewrite(*slots[index], texts[index], urls)
+@dataclass(frozen=True)
+class Redactor:
+    """How to hide what a reader must not see.
+
+    Attributes:
+        mask: Replaces each secret with its `%name%`, and applies the user's own mask function.
+        find_secrets: Returns the start, end and name of each secret in a text. None if there are no secrets.
+            It leaves out the user's mask function, because it runs on text joined from separate elements,
+            where a general pattern would match by chance.
+    """
+
+    mask: Callable[[str], str]
+    find_secrets: Callable[[str], list[tuple[int, int, str]]] | None = None
 
 
-def _text(line: Line, at: int) -> str:
-    piece = line.pieces[at]
-    return (piece if isinstance(piece, str) else piece.value or piece.name).strip()
+# Set during a tool call, so that code which shortens page text can mask it first. None if nothing is to be hidden.
+current_redactor: ContextVar[Redactor | None] = ContextVar("current_redactor", default=None)
 
 
-def _rewrite(line: Line, at: int, text: str, urls: bool) -> None:
-    piece = line.pieces[at]
-    if isinstance(piece, str):
-        line.pieces[at] = piece.replace(piece.strip(), text)
-    elif piece.value:
-        piece.value = text
-    else:
-        piece.name = text
-    line.text, line.secret = word_line(line.kind, line.pieces, urls), True
+@contextmanager
+def redacting(redactor: Redactor | None) -> Iterator[None]:
+    """Make this the current redactor for the length of the block."""
+    token = current_redactor.set(redactor)
+    try:
+        yield
+    finally:
+        current_redactor.reset(token)

@@ -1,11 +1,8 @@
 """Making a page's text safe to show: masked first, then cut, and unable to pass for anything of ours."""
 
 import re
-from collections.abc import Callable
-from contextvars import ContextVar
 
-# Set for the length of a tool's call, so that whatever cuts page text on its behalf can mask it first.
-masking: ContextVar[Callable[[str], str] | None] = ContextVar("masking", default=None)
+from webhand.view.redaction import current_redactor
 
 # Control codes, direction overrides, and the invisible "tag" letters in which orders to a model can hide.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e0060]")
@@ -17,9 +14,10 @@ _FENCE = re.compile(rf"[<＜﹤](?={_GAP}(?:[/／∕⁄]{_GAP})?{_GAP.join(['[p�
 
 def mask(text: str, before: str = "", after: str = "") -> str:
     """Mask `text`, also where a secret reaches into what stood before or after it."""
-    hide = masking.get()
-    if hide is None:
+    redactor = current_redactor.get()
+    if redactor is None:
         return text
+    hide = redactor.mask
     whole = hide(before + text + after)
     if whole == before + text + after:
         return text
@@ -44,11 +42,11 @@ def escape_markers(text: str) -> str:
 
 def safe(text: str) -> str:
     """A page's text, masked and disarmed."""
-    hide = masking.get()
-    return escape_markers(hide(text) if hide else text)
+    redactor = current_redactor.get()
+    return escape_markers(redactor.mask(text) if redactor else text)
 
 
-def squash(text: str) -> str:
+def collapse_whitespace(text: str) -> str:
     """On one line, with single spaces."""
     return " ".join(text.split())
 

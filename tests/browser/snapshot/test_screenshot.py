@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from webhand import Browser, Secret, Toolbox
-from webhand.view.text import masking
+from webhand.view.redaction import Redactor, redacting
 
 SECRET = "correct-horse-battery"
 RED = "<style>* { color: red; font-size: 24px }</style>"
@@ -37,11 +37,8 @@ async def test_a_secret_is_painted_over(show, site, html):
     page = await show(RED + html.format(SECRET, site.other))
     await page.evaluate("scrollTo(0, 9999); new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
     assert reds(await page.screenshot()) > 50
-    token = masking.set(lambda text: text.replace(SECRET, "%password%"))
-    try:
+    with redacting(Redactor(lambda text: text.replace(SECRET, "%password%"))):
         assert reds(await page.screenshot()) == 0
-    finally:
-        masking.reset(token)
 
 
 async def test_the_screenshot_tool_hides_secrets_and_nothing_else(browser, site):

@@ -94,7 +94,7 @@ class Action:
         finally:
             self.tab.acting = False
             self.tab.busy.release()
-            if not self.tab.context.settings.unseen:  # a person may need it
+            if not self.tab.context.settings.private_headless:  # a person may need it
                 await self.tab.catch_choosers(False)
 
     async def _observe(self, settler: Settler) -> None:
@@ -110,7 +110,7 @@ class Action:
             return
         outcome.url, outcome.tab, outcome.title = shown.main.url, shown.id, outcome.view.title if outcome.view else ""
         outcome.navigated = shown is self.tab and (shown.main.document, shown.main.url) != self._place
-        if (request := shown.traffic.visit) and request.started > settler.mark(shown):
+        if (request := shown.network.main_request) and request.started > settler.mark(shown):
             outcome.status = request.status
 
     async def _has_reacted(self, settled: Settled) -> bool:
@@ -158,7 +158,7 @@ class Action:
 
     def _load_errors(self, settler: Settler) -> list[str]:
         shown = settler.shown
-        request = shown.traffic.visit if shown else None
+        request = shown.network.main_request if shown else None
         if not (shown and request and request.started > settler.mark(shown)):
             return []
         if request.error and request.error != "net::ERR_ABORTED":

@@ -6,7 +6,8 @@ from webhand.browser.actions.outcome import Outcome
 from webhand.browser.actions.settle import Settler
 from webhand.browser.core.refs import element_from
 from webhand.errors import BrowserError
-from webhand.view.text import masking, quote
+from webhand.view.redaction import current_redactor
+from webhand.view.text import quote
 
 _WORDS = {
     "drawing": "A drawing changed.",
@@ -38,4 +39,4 @@ def _word_selection(text: str) -> str:
     if not text:
         return "No text is selected any more."
     # A selection may be a part of a secret, which no mask knows.
-    return "Some text is selected." if masking.get() else f"The text {quote(text, 100)} is selected."
+    return "Some text is selected." if current_redactor.get() else f"The text {quote(text, 100)} is selected."

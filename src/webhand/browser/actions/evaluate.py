@@ -16,7 +16,7 @@ from webhand.browser.surface import Surface
 from webhand.cdp.connection import Json, loads
 from webhand.errors import ActionError, NavigationError, RefusedError
 from webhand.policy.domains import site_of
-from webhand.view.report import Report
+from webhand.view.model import Report
 from webhand.view.text import excerpt, quote
 
 _FINISH = """async function (args) {
@@ -98,7 +98,7 @@ class Scripting(Surface):
         """Make a request as the page would: with its cookies, and under its CORS rules and `allowed_domains`."""
         tab = self._tab
         await tab.ready()
-        url, allowed = urljoin(tab.main.url, url), tab.context.settings.requests
+        url, allowed = urljoin(tab.main.url, url), tab.context.settings.allowed_requests
         if allowed and not allowed.allows(url):
             raise RefusedError(f"{site_of(url)} is outside allowed_domains ({allowed}).")
         sent = {name.lower(): value for name, value in (headers or {}).items()}

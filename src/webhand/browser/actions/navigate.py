@@ -34,7 +34,7 @@ class Navigating(Surface):
         An HTTP error is a page like any other, with its `.status`. Here, unlike in the `goto` tool,
         `file:` and `data:` addresses work: this is the programmer speaking.
         """
-        visits = self._tab.context.settings.visits
+        visits = self._tab.context.settings.allowed_pages
         if visits or not url.lower().startswith(("file:", "data:", "chrome:", "about:", "chrome-extension:")):
             url = check_address(url, visits)
         return await self._travel("Opened", "Page.navigate", {"url": url}, wait_until, timeout)
@@ -138,7 +138,7 @@ class NavigationWatcher:
             tab.session.send("Page.stopLoading")
             await tab.context.waiter.wait_for(lambda: not main.navigation.pending_url, 1)
             raise NavigationError(f"{self.where} timed out: no answer within {self.timeout:g} s.")
-        request = visit if (visit := tab.traffic.visit) and visit.started > mark else None
+        request = visit if (visit := tab.network.main_request) and visit.started > mark else None
         status = request.status if request else None
         error = reply.result().get("errorText") or (request and request.error)
         if request and request.blocked:

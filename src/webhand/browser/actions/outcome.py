@@ -5,8 +5,7 @@ from pathlib import Path
 
 from webhand.browser.events import BrowserEvent, files_in, word_events
 from webhand.view.diff import difference
-from webhand.view.model import Element, View
-from webhand.view.report import Report
+from webhand.view.model import Element, Report, View
 
 
 @dataclass(repr=False)

@@ -10,7 +10,7 @@ from webhand.browser.input.dispatch import Event, chord, clicks, paste, press_on
 from webhand.browser.input.locate import aim
 from webhand.cdp.connection import Json
 from webhand.errors import ActionError
-from webhand.view.text import excerpt, quote, squash
+from webhand.view.text import collapse_whitespace, excerpt, quote
 
 
 async def choose(action: Action, handle: ElementHandle, kind: str, wanted: list[str]) -> None:
@@ -36,8 +36,8 @@ async def offers(handle: ElementHandle, text: str) -> bool:
 def _match(text: str, labels: list[str]) -> list[int]:
     """The options that say this exactly, or else that differ only in case and spacing."""
     exact = [index for index, label in enumerate(labels) if label == text]
-    loose = squash(text.casefold())
-    return exact or [index for index, label in enumerate(labels) if squash(label.casefold()) == loose]
+    loose = collapse_whitespace(text.casefold())
+    return exact or [index for index, label in enumerate(labels) if collapse_whitespace(label.casefold()) == loose]
 
 
 def _unknown(handle: ElementHandle, text: str, labels: list[str]) -> ActionError:
@@ -74,7 +74,7 @@ async def _choose_native(action: Action, handle: ElementHandle, wanted: list[str
     await action.settle()
     if handle.document.alive and not handle.document.frame.suspended:
         action.outcome.value = held = await handle.document.call("heldBy", handle.number)
-        if held is not None and squash(held) != said:
+        if held is not None and collapse_whitespace(held) != said:
             action.outcome.message += f" The page changed it to {quote(held)}."
             action.outcome.faithful = False
 
@@ -99,7 +99,7 @@ class _CustomDropdown:
         if not (self.many and {"selected", "checked"} & set(option.element.states)):
             await press_on(option, await aim(option, enabled=True), clicks)
             await self.action.settle()
-        return squash(shown["texts"][found[0]]) or text
+        return collapse_whitespace(shown["texts"][found[0]]) or text
 
     async def finish(self) -> None:
         """A list of several choices stays open over the page. One that has led on to more options is left so."""

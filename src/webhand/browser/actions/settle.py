@@ -125,7 +125,7 @@ class Settler:
 
     def _code(self, *, done: bool) -> list[str]:
         """The scripts and styles that the action asked for."""
-        requests = [one for tab in self._tabs() for one in tab.traffic.code if one.started > self.mark(tab)]
+        requests = [one for tab in self._tabs() for one in tab.network.assets if one.started > self.mark(tab)]
         return [one.url for one in requests if one.done == done and one.url not in self._foreign_code]
 
     def _fetching(self) -> list[str]:
@@ -157,7 +157,7 @@ class Settler:
             if frame.navigation.started_at <= self.mark(frame.tab):
                 continue
             if frame.navigation.pending_url:
-                request = frame.tab.traffic.open.get(frame.navigation.loader_id)
+                request = frame.tab.network.open.get(frame.navigation.loader_id)
                 labels.append(f"{request.method} {request.url}" if request else f"GET {frame.navigation.pending_url}")
             elif "DOMContentLoaded" not in frame.navigation.lifecycle_events:
                 labels.append(f"the loading of {frame.url}")
@@ -168,7 +168,7 @@ class Settler:
     def _close_empty_popup(self) -> None:
         """A tab that opened for a download, or for a blocked address, is left with nothing to show."""
         tab = self.shown
-        visit = tab and tab not in self.marks and tab.fresh and tab.traffic.visit
+        visit = tab and tab not in self.marks and tab.fresh and tab.network.main_request
         if tab and visit and visit.error == "net::ERR_ABORTED":
             self.context.close_tab(tab)
             self.context.events.retract(TabOpened(tab.id, tab=tab.opener.id if tab.opener else None))

@@ -18,20 +18,20 @@ async def finish_writes(tab: Tab, deadline: float, *, timers: bool) -> None:
     """
     for _ in range(5):  # a timer may send a form
         await tab.context.waiter.wait_for(
-            lambda: not tab.traffic.posted_forms() or tab.session.ended, deadline - time.monotonic()
+            lambda: not tab.network.posted_forms() or tab.session.ended, deadline - time.monotonic()
         )
-        tab.traffic.give_up_posted_forms()
+        tab.network.give_up_posted_forms()
         frames = [frame for frame in tab.frames.values() if frame.document.acted_in and not frame.navigation.hung]
         stayed = [await _finish_in(frame, deadline, timers) for frame in frames]
         await tab.context.waiter.wait_for(lambda: not any(map(_is_about_to_navigate, tab.frames.values())), 1)
-        if all(stayed) and not tab.traffic.posted_forms():
+        if all(stayed) and not tab.network.posted_forms():
             return
 
 
 def _is_about_to_navigate(frame: Frame) -> bool:
     """A navigation has been asked for, but its request, which may post a form, is not known yet."""
     return frame.navigation.requested or bool(
-        frame.navigation.pending_url and frame.navigation.loader_id not in frame.tab.traffic.open
+        frame.navigation.pending_url and frame.navigation.loader_id not in frame.tab.network.open
     )
 
 
@@ -41,7 +41,7 @@ async def _finish_in(frame: Frame, deadline: float, timers: bool) -> bool:
     with suppress(BrowserError):  # a dialog or a crash, behind which nothing more is sent
         try:
             for label in await frame.document.call("finishWrites", seconds, timers, limit=seconds + 2):
-                frame.tab.traffic.report(*label.split(" ", 1), status=None, write=True, current=False)
+                frame.tab.network.report(*label.split(" ", 1), status=None, write=True, current=False)
         except DocumentReplacedError:
             return False
     return True

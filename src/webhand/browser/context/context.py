@@ -71,7 +71,7 @@ class BrowserContext:
             self.root.on(event, handler)
         saving = {"behavior": "allowAndName", "downloadPath": str(self.staging), "eventsEnabled": True}
         self.root.send("Browser.setDownloadBehavior", saving | self.scope)
-        if self.settings.unseen:
+        if self.settings.private_headless:
             # Chromium lets any page's Copy button work; only its headless shell has to be told.
             copying = {"permission": {"name": "clipboard-write"}, "setting": "granted"}
             self.root.send("Browser.setPermission", copying | self.scope)
@@ -102,7 +102,7 @@ class BrowserContext:
         if len(self.tabs) >= MOST_TABS:
             raise RefusedError(f"{MOST_TABS} tabs are open, which is the limit. Close some with close_tab.")
         # In a window of its own a tab is drawn even while another is active.
-        window = {"newWindow": True} if self.settings.unseen else {}
+        window = {"newWindow": True} if self.settings.private_headless else {}
         id = (await self.root.send("Target.createTarget", {"url": "about:blank", **window, **self.scope}))["targetId"]
         await self.waiter.wait_for(lambda: any(tab.main.id == id for tab in self.tabs) or self.root.ended, 10)
         tab = next((tab for tab in self.tabs if tab.main.id == id), None)
@@ -144,7 +144,7 @@ class BrowserContext:
         self.waiter.wake()
 
     def adopt_worker(self, session: Session) -> None:
-        if self.settings.requests or self.settings.given.get("headers"):
+        if self.settings.allowed_requests or self.settings.given.get("headers"):
             watch_requests(self, session)
         session.send("Runtime.runIfWaitingForDebugger")
 
@@ -234,7 +234,7 @@ class BrowserContext:
 
     def _leave_if_forbidden(self, tab: Tab, frame: Json) -> None:
         """A page that was prefetched from one of `allowed_resources` opens with no request that could be stopped."""
-        visits, url = self.settings.visits, frame["url"]
+        visits, url = self.settings.allowed_pages, frame["url"]
         if visits and frame["id"] == tab.main.id and url.startswith("http") and not visits.allows(url):
             tab.session.send("Page.navigate", {"url": "about:blank"})
             self.block(site_of(url))

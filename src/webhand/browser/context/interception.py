@@ -32,14 +32,14 @@ class Interception:
         if self._proxy_login or settings.credentials or settings.headers:
             self._everything = True
             await self._root.send("Fetch.enable", {"handleAuthRequests": True})
-        elif settings.visits and not self._everything:
+        elif settings.allowed_pages and not self._everything:
             await self._root.send("Fetch.enable", {"patterns": [{"resourceType": "Document"}]})
 
     def _paused(self, event: Json) -> None:
         url, frame, reply = event["request"]["url"], event["frameId"], {"requestId": event["requestId"]}
         context = self._context_of(frame)
         if context and event["resourceType"] == "Document" and any(tab.main.id == frame for tab in context.tabs):
-            if context.settings.visits and not context.settings.visits.allows(url):
+            if context.settings.allowed_pages and not context.settings.allowed_pages.allows(url):
                 self._root.send("Fetch.failRequest", {**reply, "errorReason": "Aborted"})  # the tab stays as it is
                 return context.block(site_of(url))
             context.home = context.home or url

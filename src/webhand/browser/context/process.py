@@ -102,7 +102,7 @@ class ChromiumProcess:
             stack.callback(self._contexts.clear)
             connection, ended = await self._start(stack), asyncio.Event()
             self._interception = Interception(connection.root, self.settings.proxy, self._contexts.values())
-            self.clipboard = Clipboard(self._contexts.values(), empty=self.settings.unseen)
+            self.clipboard = Clipboard(self._contexts.values(), empty=self.settings.private_headless)
             connection.root.on("Target.attachedToTarget", lambda event: self._attached(connection, event))
             connection.root.on("ended", lambda _: ended.set())
             started.set_result(connection)
@@ -141,7 +141,7 @@ class ChromiumProcess:
         return [f"--window-size={size[0]},{size[1] + _TOOLBARS}"] if size else []
 
     async def _proxy_flags(self, stack: AsyncExitStack) -> list[str]:
-        allowed, proxy = self.settings.requests, self.settings.proxy
+        allowed, proxy = self.settings.allowed_requests, self.settings.proxy
         # Chromium cannot give a SOCKS proxy a password, but the gate can.
         if allowed or (proxy and proxy.username and proxy.scheme.startswith("socks")):
             server, bypass = await stack.enter_async_context(gate(allowed or Domains("*"), proxy))

@@ -31,7 +31,7 @@ def watch_requests(context: "BrowserContext", session: Session) -> None:
     """Apply the extra headers to a tab, frame or worker, and report what it was not allowed to fetch."""
 
     def check(url: str) -> None:
-        allowed = context.settings.requests
+        allowed = context.settings.allowed_requests
         if allowed and url.startswith(("http", "ws")) and not allowed.allows(url):
             context.block(site_of(url))
 
@@ -46,8 +46,8 @@ class RequestTracker:
     def __init__(self, tab: "Tab") -> None:
         self.tab = tab
         self.open: dict[str, Request] = {}
-        self.code: deque[Request] = deque(maxlen=200)  # the latest requests for scripts and styles
-        self.visit: Request | None = None  # the latest request for the tab's own document
+        self.assets: deque[Request] = deque(maxlen=200)  # the latest requests for scripts and styles
+        self.main_request: Request | None = None  # the latest request for the tab's own document
 
     def watch(self, session: Session) -> None:
         session.on("Network.requestWillBeSent", self._sent)
@@ -58,7 +58,7 @@ class RequestTracker:
 
     def forget(self, frame: str) -> None:
         self.open = {id: r for id, r in self.open.items() if r.frame != frame or r.kind == "Document"}
-        for request in self.code:
+        for request in self.assets:
             request.done |= request.frame == frame
 
     def posted_forms(self) -> list[Request]:
@@ -70,7 +70,7 @@ class RequestTracker:
 
     def report(self, method: str, url: str, *, status: int | None, write: bool, current: bool) -> None:
         """Log the end of a request. `current` says that the latest action caused it."""
-        tab, allowed = self.tab, self.tab.context.settings.requests
+        tab, allowed = self.tab, self.tab.context.settings.allowed_requests
         if status or not allowed or allowed.allows(url):  # one that was blocked is reported as that
             late = not (current and tab.acting)
             tab.context.events.emit(RequestEnded(method, url, tab.main.url, status, write, late, tab=tab.id))
@@ -92,10 +92,10 @@ class RequestTracker:
             request.posted = tab.acting or request.frame == tab.main.id
         self.open[event["requestId"]] = request
         if request.kind in ("Script", "Stylesheet"):
-            self.code.append(request)
+            self.assets.append(request)
         if request.kind == "Document" and request.frame == tab.main.id:
-            self.visit = request
-            visits = tab.context.settings.visits
+            self.main_request = request
+            visits = tab.context.settings.allowed_pages
             request.blocked = bool(visits and request.url.startswith("http") and not visits.allows(request.url))
             if request.blocked:
                 tab.context.block(site_of(request.url))
@@ -117,7 +117,7 @@ class RequestTracker:
                 self._report_form(request, 0)
             frame = self.tab.frames.get(request.frame)
             if frame and request.error == "net::ERR_ABORTED" and frame.navigation.on_aborted(event["requestId"]):
-                if request.status in (204, 205) and request is self.visit:
+                if request.status in (204, 205) and request is self.main_request:
                     self.tab.context.events.emit(NoContent(request.status, tab=self.tab.id))
                 elif request.status == 200:
                     self.tab.context.expect(f"download {frame.id}")

@@ -42,7 +42,7 @@ class Tab:
         self.main = Frame(self, info["targetId"], session, None)
         self.main.url = info["url"] or "about:blank"
         self.frames = {self.main.id: self.main}
-        self.traffic = RequestTracker(self)
+        self.network = RequestTracker(self)
         self.dialog: Dialog | None = None
         self.chooser: tuple[Frame, int] | None = None
         self.cursors: dict[str, Cursor] = {}
@@ -119,7 +119,7 @@ class Tab:
         inject = "Page.addScriptToEvaluateOnNewDocument"
         session.send(inject, {"source": world.isolated_source(), "worldName": world.NAME, "runImmediately": True})
         session.send(inject, {"source": world.shim_source(), "runImmediately": True})
-        self.traffic.watch(session)
+        self.network.watch(session)
         self._emulate(session)
         session.send("Target.setAutoAttach", {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True})
         session.send("Runtime.runIfWaitingForDebugger")
@@ -182,7 +182,7 @@ class Tab:
             frame.parent.children.remove(frame)
         for one in frame.descendants():
             one.document.discard()
-            self.traffic.forget(one.id)
+            self.network.forget(one.id)
             del self.frames[one.id]
 
     def _navigated(self, session: Session, event: Json) -> None:
@@ -195,7 +195,7 @@ class Tab:
         frame.session = session
         frame.url = about.get("unreachableUrl") or about["url"] + about.get("urlFragment", "")
         frame.navigation.on_committed(about["loaderId"], from_cache=event.get("type") == "BackForwardCacheRestore")
-        self.traffic.forget(frame.id)
+        self.network.forget(frame.id)
         self.context.visited(about["securityOrigin"])
         if frame is self.main:
             self.crashed, self.chooser = False, None
@@ -219,7 +219,7 @@ class Tab:
 
     def _stopped(self, event: Json) -> None:
         if frame := self.frames.get(event["frameId"]):
-            frame.navigation.on_stopped_loading(self.traffic.open)
+            frame.navigation.on_stopped_loading(self.network.open)
 
     def _reached(self, event: Json) -> None:
         if frame := self.frames.get(event["frameId"]):
@@ -245,7 +245,7 @@ class Tab:
             # A page that is being left cancels its requests, which looks to it like a failure.
             case {"kind": "request", "status": status} if status or not self.main.navigation.pending_url:
                 method, _, url = event["label"].partition(" ")
-                self.traffic.report(method, url, status=status, write=event["write"], current=event["current"])
+                self.network.report(method, url, status=status, write=event["write"], current=event["current"])
 
     def _chooser_opened(self, event: Json) -> None:
         if (frame := self.frames.get(event["frameId"])) and "backendNodeId" in event:

@@ -19,8 +19,9 @@ from webhand.browser.snapshot.cdp_probe import resolve
 from webhand.cdp.connection import Json
 from webhand.errors import ActionError, BrowserError, DialogOpenError, NavigationError
 from webhand.view.model import CELL, Box, Element, Line, Place, Zone, word_line
-from webhand.view.redaction import mask_across
-from webhand.view.text import escape_markers, excerpt, mask, masking, quote, safe
+from webhand.view.redaction import current_redactor
+from webhand.view.split_secrets import mask_across
+from webhand.view.text import escape_markers, excerpt, mask, quote, safe
 
 MOST_FRAMES = 100  # in one document
 FRAME_LIMIT = 1.5  # seconds that a child frame may take to answer
@@ -74,8 +75,8 @@ class _Answer:
 async def gather(tab: Tab, request: Json, cursor: Cursor, patience: float = 3) -> Collected:
     """The tab's lines, with its frames' in their places. Waits `patience` seconds for a navigation to arrive."""
     await tab.ready()
-    request = {"margin": 1000 if masking.get() else 0, **request}
-    if masking.get() and "terms" in request:
+    request = {"margin": 1000 if current_redactor.get() else 0, **request}
+    if current_redactor.get() and "terms" in request:
         request["terms"] = [""]  # every line: which of them the page picked would tell what is under the mask
     if root := cursor.root:
         inner = await root.document.frame.child(root.number) if root.element.role == "frame" else None
@@ -219,7 +220,7 @@ class _Reader:
         place = ((self.document.serial, number, offset),)
         line = Line(kind, pieces, word_line(kind, pieces, self.urls), zone, place, more.get("box"), secret)
         if "joint" in more:
-            line.joint, line.column = more["joint"], more["column"]
+            line.row_link, line.column = more["joint"], more["column"]
         return line
 
     def _piece(self, piece: Any) -> str | Element:

@@ -8,7 +8,7 @@ from webhand.browser.core.frame import Document
 from webhand.browser.page import Page
 from webhand.cdp.connection import loads
 from webhand.view.model import Element
-from webhand.view.text import escape_markers, mask, squash
+from webhand.view.text import collapse_whitespace, escape_markers, mask
 
 
 @dataclass(frozen=True)
@@ -36,4 +36,4 @@ async def surroundings(page: Page, alike: list[Element]) -> list[Surroundings]:
 
 
 def _plain(text: str) -> str:
-    return escape_markers(mask(squash(text)))
+    return escape_markers(mask(collapse_whitespace(text)))

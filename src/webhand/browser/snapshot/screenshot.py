@@ -10,11 +10,12 @@ from webhand.browser.core.tab import Tab
 from webhand.browser.snapshot.collect import FRAME_LIMIT, Cursor, gather
 from webhand.errors import BrowserError
 from webhand.view.model import Box, Element, Line, Zone
-from webhand.view.text import masking
+from webhand.view.redaction import current_redactor
 
 
 async def capture(tab: Tab, labels: bool) -> bytes:
-    marked = labels or masking.get() is not None
+    redacted = current_redactor.get() is not None
+    marked = labels or redacted
     before = await _on_screen(tab) if marked else []
     await tab.ready()
     document = tab.main.document
@@ -23,9 +24,9 @@ async def capture(tab: Tab, labels: bool) -> bytes:
     reply = await document.send("Page.captureScreenshot", {"optimizeForSpeed": True})
     png = base64.b64decode(reply["data"])
     # The page may move while the picture is taken, so a secret is covered where it was and where it is.
-    after = await _on_screen(tab) if masking.get() else []
+    after = await _on_screen(tab) if redacted else []
     # A frame that cannot be read may show one too.
-    covers = [line.box for line in before + after if line.box and (line.secret or (line.unread and masking.get()))]
+    covers = [line.box for line in before + after if line.box and (line.secret or (line.unread and redacted))]
     controls = [e for line in before for e in line.elements if labels and "covered" not in e.states]
     if not covers and not controls and scale == 1:
         return png

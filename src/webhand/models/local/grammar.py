@@ -12,7 +12,7 @@ from pydantic_ai.tools import ToolDefinition
 from webhand.models.local.prompts import WORDS
 from webhand.models.local.screen import TOGGLES, TYPED, Control, Shown
 from webhand.models.local.situation import Deed, Situation
-from webhand.view.text import clip, squash
+from webhand.view.text import clip, collapse_whitespace
 
 Json = dict[str, Any]
 
@@ -156,7 +156,7 @@ class Menu:
         return schema
 
     def _signature(self, name: str) -> str:
-        description = squash(self._tools[name].description or "")
+        description = collapse_whitespace(self._tools[name].description or "")
         return f"{name}({self._fields(self._schemas[name], 0)}): {clip(description, 300)}"
 
     def _fields(self, schema: Json, depth: int) -> str:

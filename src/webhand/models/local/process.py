@@ -18,7 +18,7 @@ from webhand.errors import ModelError
 from webhand.models.client import SetupError, TooLongError
 from webhand.models.local.weights import Weights, gigabytes
 from webhand.threads import in_thread, start_thread
-from webhand.view.text import squash
+from webhand.view.text import collapse_whitespace
 
 Json = dict[str, Any]
 
@@ -192,4 +192,4 @@ def _say(line: str) -> None:
 
 
 def _one_line(text: str) -> str:
-    return squash(text)[:300].rstrip(".")
+    return collapse_whitespace(text)[:300].rstrip(".")

@@ -1,0 +1,48 @@
+"""Masking a secret that a page has split over links, cells or lines."""
+
+from bisect import bisect_right
+from itertools import accumulate, product
+
+from webhand.view.model import CELL, Line, word_line
+from webhand.view.redaction import current_redactor
+
+_SHORTEST = 8  # characters; fewer come together by chance
+
+
+def mask_across(lines: list[Line], urls: bool) -> None:
+    """Put the placeholder in the stead of each part of a secret."""
+    redactor = current_redactor.get()
+    if not (redactor and (find := redactor.find_secrets)):
+        return
+    said = [
+        (line, at) for line in lines for at, piece in enumerate(line.pieces) if piece is not CELL and _text(line, at)
+    ]
+    plain = [
+        (line, at) for line, at in said if isinstance(line.pieces[at], str)
+    ]  # a control's name may repeat its text
+    for slots, gap in product((said, plain), ("", " ")):
+        texts = [_text(*slot) for slot in slots]
+        starts = [0, *accumulate(len(text) + len(gap) for text in texts)]
+        for start, end, name in reversed(find(gap.join(texts))):
+            if end - start < _SHORTEST:
+                continue
+            for index in range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1)):
+                text, offset = texts[index], starts[index]
+                texts[index] = f"{text[: max(start - offset, 0)]}%{name}%{text[end - offset :]}"
+                _rewrite(*slots[index], texts[index], urls)
+
+
+def _text(line: Line, at: int) -> str:
+    piece = line.pieces[at]
+    return (piece if isinstance(piece, str) else piece.value or piece.name).strip()
+
+
+def _rewrite(line: Line, at: int, text: str, urls: bool) -> None:
+    piece = line.pieces[at]
+    if isinstance(piece, str):
+        line.pieces[at] = piece.replace(piece.strip(), text)
+    elif piece.value:
+        piece.value = text
+    else:
+        piece.name = text
+    line.text, line.secret = word_line(line.kind, line.pieces, urls), True
