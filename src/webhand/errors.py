@@ -10,7 +10,8 @@ WebhandError
     ├── NavigationError an address did not load
     ├── DialogOpenError a dialog blocks the tab until it is answered
     └── ActionError     the target is missing, covered, disabled or ambiguous
-        └── StaleRefError
+        ├── TargetNotFoundError  nothing matches a name or a selector
+        └── StaleRefError        a ref's element has left the page
 """
 
 
@@ -51,6 +52,10 @@ class DialogOpenError(BrowserError):
 
 
 class ActionError(BrowserError):
+    pass
+
+
+class TargetNotFoundError(ActionError):
     pass
 
 

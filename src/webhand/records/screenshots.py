@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from webhand.browser.page import Page
-from webhand.browser.snapshot.boxes import box_of
 from webhand.errors import WebhandError
 from webhand.toolbox.result_formatter import ResultFormatter
 from webhand.view.model import Box, Element
@@ -38,7 +37,7 @@ async def shoot(
         return None
     with formatter.masked(), suppress(WebhandError, TimeoutError):
         async with asyncio.timeout(LIMIT):
-            box = await box_of(page, target, aim) if target else None
+            box = await page.bounding_box(target, scroll=aim) if target else None
             png = await page.screenshot()
         image, size = await asyncio.to_thread(_compress, png)
         return Shot(image, size, formatter.mask(page.url), box)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from webhand.browser.page import Page
-from webhand.browser.snapshot.row_context import Surroundings, surroundings
+from webhand.browser.snapshot.row_context import RowContext
 from webhand.replay.flow import Locator, MisfitError
 from webhand.replay.patterns import NUMBER, PLACEHOLDER, Givens, fit, outside_placeholders, word
 from webhand.view.model import CELL, Element, View
@@ -32,8 +32,8 @@ class Sighting:
     """
 
     element: Element
-    own: Surroundings
-    others: list[Surroundings]
+    own: RowContext
+    others: list[RowContext]
     choices: list[list[str]]
     cells: dict[str, str]
 
@@ -49,7 +49,7 @@ async def sight(page: Page, view: View, element: Element) -> Sighting | None:
     refs = [one.ref for one in alike]
     if shown.ref not in refs:
         return None
-    around = await surroundings(page, alike)
+    around = await page.row_contexts(alike)
     own = around.pop(refs.index(shown.ref))
     choices = await _choices(page, view, shown, alike) if around or own.row is not None or shown.role in _PICKED else []
     return Sighting(shown, own, around, choices, _cells(view, [shown]).get(shown.ref, {}))
@@ -70,7 +70,7 @@ async def _choices(page: Page, view: View, element: Element, alike: list[Element
                 lists[apart[0]].append(other)
     rows: dict[tuple[str, ...], None] = {}
     for members in (*lists.values(), alike):
-        for one, around in zip(members, await surroundings(page, members), strict=True):
+        for one, around in zip(members, await page.row_contexts(members), strict=True):
             label = around.texts[:1] if members is alike else []
             rows[one.name, *(label if around.row is None else around.row)] = None
     return list(map(list, rows))
@@ -188,7 +188,7 @@ async def _pick(page: Page, view: View, alike: list[Element], locator: Locator, 
 
     fitting = [
         (element, around)
-        for element, around in zip(alike, await surroundings(page, alike), strict=True)
+        for element, around in zip(alike, await page.row_contexts(alike), strict=True)
         if _fits(locator.beside, [*around.texts, around.heading], values) and in_columns(cells.get(element.ref, {}))
     ]
     if len(fitting) > 1 and locator.under and all(around.row is None for _, around in fitting):

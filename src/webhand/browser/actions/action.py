@@ -11,8 +11,8 @@ from webhand.browser.core.frame import DocumentReplacedError, Frame, HungError, 
 from webhand.browser.core.refs import ElementHandle
 from webhand.browser.core.tab import Tab
 from webhand.browser.events import BrowserEvent, MessageShown, RequestEnded
-from webhand.browser.input.locate import explain
-from webhand.browser.snapshot.paginate import look
+from webhand.browser.input.problems import explain
+from webhand.browser.snapshot.paginate import take_snapshot
 from webhand.errors import BrowserError, DialogOpenError, NavigationError
 from webhand.view.diff import difference
 from webhand.view.model import Element, Line, View
@@ -56,7 +56,7 @@ class Action:
         tab = self.tab
         self.outcome.message, self._continuation = message, sequel and compare
         if compare:
-            self.outcome.before = await look(tab, begin=not sequel)
+            self.outcome.before = await take_snapshot(tab, begin=not sequel)
         elif not (sequel or tab.crashed):
             with suppress(DocumentReplacedError, HungError):
                 await tab.main.document.call("begin", limit=1)
@@ -187,7 +187,7 @@ async def _view_after(settler: Settler) -> View | None:
     """None if something hides the page, which the events or what is pending then name."""
     while (tab := settler.shown) and not (tab.main.navigation.hung or tab.context.root.ended):
         try:
-            return await look(tab, patience=0 if settler.settled.pending else SETTLE_TIMEOUT)
+            return await take_snapshot(tab, patience=0 if settler.settled.pending else SETTLE_TIMEOUT)
         except (DialogOpenError, NavigationError):
             break
         except BrowserError:

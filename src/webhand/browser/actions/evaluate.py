@@ -12,7 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from webhand.browser.actions.action import Action
 from webhand.browser.actions.outcome import Outcome
-from webhand.browser.surface import Surface
+from webhand.browser.core.tab import Tab
 from webhand.cdp.connection import Json, loads
 from webhand.errors import ActionError, NavigationError, RefusedError
 from webhand.policy.domains import site_of
@@ -53,76 +53,69 @@ class Response(Report):
         return self.text if self.ok else f"HTTP {self.status}: {self.text}"
 
 
-class Scripting(Surface):
-    async def evaluate(self, script: str, *args: Any) -> Any:
-        """Run a script in the page's own world, and give the value of its last statement or of its `return`.
+async def evaluate(tab: Tab, script: str, *args: Any) -> Any:
+    await tab.ready()
+    await tab.context.waiter.wait_for(lambda: not tab.main.suspended, 10)
+    reply = await _run(tab, script)
+    if not _thrown(reply) and (value := reply["result"].get("objectId")):
+        arguments = [{"value": jsonlib.dumps(to_jsonable_python(args))}]
+        call = {"objectId": value, "functionDeclaration": _FINISH, "arguments": arguments}
+        reply = await tab.send("Runtime.callFunctionOn", call | {"awaitPromise": True, "userGesture": True})
+        tab.session.send("Runtime.releaseObject", {"objectId": value})
+        if not _thrown(reply):
+            return loads(reply["result"].get("value", "null"))
+    if thrown := _thrown(reply):
+        raise ActionError(f"The script threw {excerpt(thrown.partition(chr(10) + '    at ')[0], 500)}")
+    number = reply["result"].get("unserializableValue", "")
+    if number == "-0" or number.endswith("n"):  # the latter is a BigInt
+        return int(number.removesuffix("n"))
+    return reply["result"].get("value")
 
-        If that value is a function, it is called with `args`. A promise is awaited. Values go both ways as JSON.
-        """
-        tab = self._tab
-        await tab.ready()
-        await tab.context.waiter.wait_for(lambda: not tab.main.suspended, 10)
-        reply = await self._run(script)
-        if not _thrown(reply) and (value := reply["result"].get("objectId")):
-            arguments = [{"value": jsonlib.dumps(to_jsonable_python(args))}]
-            call = {"objectId": value, "functionDeclaration": _FINISH, "arguments": arguments}
-            reply = await tab.send("Runtime.callFunctionOn", call | {"awaitPromise": True, "userGesture": True})
-            tab.session.send("Runtime.releaseObject", {"objectId": value})
-            if not _thrown(reply):
-                return loads(reply["result"].get("value", "null"))
-        if thrown := _thrown(reply):
-            raise ActionError(f"The script threw {excerpt(thrown.partition(chr(10) + '    at ')[0], 500)}")
-        number = reply["result"].get("unserializableValue", "")
-        if number == "-0" or number.endswith("n"):  # the latter is a BigInt
-            return int(number.removesuffix("n"))
-        return reply["result"].get("value")
 
-    async def run_script(self, script: str) -> tuple[Any, Outcome]:
-        """`evaluate` as an action: its value, and what it did to the page."""
-        value = None
-        async with Action(self._tab) as action:
-            await action.begin("Ran the script.")
-            value = await self.evaluate(script)
-        return value, action.outcome
+async def run_script(tab: Tab, script: str) -> tuple[Any, Outcome]:
+    value = None
+    async with Action(tab) as action:
+        await action.begin("Ran the script.")
+        value = await evaluate(tab, script)
+    return value, action.outcome
 
-    async def fetch(
-        self,
-        url: str,
-        *,
-        method: str = "GET",
-        json: Any = None,
-        data: str | bytes | None = None,
-        headers: Mapping[str, str] | None = None,
-        timeout: float = 30,
-    ) -> Response:
-        """Make a request as the page would: with its cookies, and under its CORS rules and `allowed_domains`."""
-        tab = self._tab
-        await tab.ready()
-        url, allowed = urljoin(tab.main.url, url), tab.context.settings.allowed_requests
-        if allowed and not allowed.allows(url):
-            raise RefusedError(f"{site_of(url)} is outside allowed_domains ({allowed}).")
-        sent = {name.lower(): value for name, value in (headers or {}).items()}
-        if json is not None:
-            data = jsonlib.dumps(to_jsonable_python(json))
-            sent.setdefault("content-type", "application/json")
-        body = None if data is None else base64.b64encode(data.encode() if isinstance(data, str) else data).decode()
-        answer = await tab.main.document.call("request", url, method, sent, body, timeout, limit=timeout + 1)
-        if "failed" in answer:
-            raise NavigationError(f"{method} {quote(url)} failed: {answer['failed']}")
-        return Response(answer["status"], answer["url"], answer["headers"], base64.b64decode(answer["body"]))
 
-    async def _run(self, script: str) -> Json:
-        """Run the first reading of the script that compiles. One that does not compile has had no effect."""
-        failures = []
-        for source in _readings(script):
-            # REPL mode is that of the DevTools console: it allows `await` at the top level.
-            options = {"replMode": True, "awaitPromise": True, "userGesture": True}
-            reply = await self._tab.send("Runtime.evaluate", {"expression": source, **options})
-            # In REPL mode, only an error from the compiler names a script. One thrown later is a rejection.
-            if "scriptId" not in reply.get("exceptionDetails", {}):
-                return reply
-            failures.append(reply)
-        return max(failures, key=_error_position)  # the reading that got furthest is the one that was meant
+async def fetch(
+    tab: Tab,
+    url: str,
+    *,
+    method: str = "GET",
+    json: Any = None,
+    data: str | bytes | None = None,
+    headers: Mapping[str, str] | None = None,
+    timeout: float = 30,
+) -> Response:
+    await tab.ready()
+    url, allowed = urljoin(tab.main.url, url), tab.context.settings.allowed_requests
+    if allowed and not allowed.allows(url):
+        raise RefusedError(f"{site_of(url)} is outside allowed_domains ({allowed}).")
+    sent = {name.lower(): value for name, value in (headers or {}).items()}
+    if json is not None:
+        data = jsonlib.dumps(to_jsonable_python(json))
+        sent.setdefault("content-type", "application/json")
+    body = None if data is None else base64.b64encode(data.encode() if isinstance(data, str) else data).decode()
+    answer = await tab.main.document.call("request", url, method, sent, body, timeout, limit=timeout + 1)
+    if "failed" in answer:
+        raise NavigationError(f"{method} {quote(url)} failed: {answer['failed']}")
+    return Response(answer["status"], answer["url"], answer["headers"], base64.b64decode(answer["body"]))
+
+
+async def _run(tab: Tab, script: str) -> Json:
+    failures = []
+    for source in _readings(script):
+        # REPL mode is that of the DevTools console: it allows `await` at the top level.
+        options = {"replMode": True, "awaitPromise": True, "userGesture": True}
+        reply = await tab.send("Runtime.evaluate", {"expression": source, **options})
+        # In REPL mode, only an error from the compiler names a script. One thrown later is a rejection.
+        if "scriptId" not in reply.get("exceptionDetails", {}):
+            return reply
+        failures.append(reply)
+    return max(failures, key=_error_position)  # the reading that got furthest is the one that was meant
 
 
 def _readings(script: str) -> list[str]:

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.actions.settle import SETTLE_TIMEOUT
 from webhand.browser.core.refs import ElementHandle, handle_from
+from webhand.browser.core.tab import Tab
 from webhand.browser.input.dispatch import chord, send
+from webhand.browser.input.locate import Target, locate
+from webhand.browser.input.problems import explained
+from webhand.cdp.connection import Json
 from webhand.view.text import quote
 
 
@@ -24,6 +28,14 @@ class Reading:
     text: str | None
     usable: bool = False
     focused: bool = False
+
+
+async def locate_field(tab: Tab, target: Target) -> tuple[ElementHandle, Json]:
+    """The field that a target names or labels, and the facts about it."""
+    found = await locate(tab, target)
+    with explained(found.element):
+        field = await found.document.call("inspectField", found.number)
+    return handle_from(found.document, field["facts"]), field
 
 
 async def read(handle: ElementHandle) -> Reading:

@@ -1,23 +1,20 @@
 """What a page lets you do with a form's fields."""
 
 import math
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from os import PathLike
-from pathlib import Path
 
 from webhand.browser.actions.action import Action
-from webhand.browser.actions.field_value import Reading, bare, read, report_other_text, whole_code
+from webhand.browser.actions.field_value import Reading, bare, locate_field, read, report_other_text, whole_code
 from webhand.browser.actions.keyboard import FocusedField, reveal
 from webhand.browser.actions.outcome import Outcome, combined
 from webhand.browser.actions.select import choose, offers
-from webhand.browser.core import world
-from webhand.browser.core.frame import Document, DocumentReplacedError, HungError
-from webhand.browser.core.refs import ElementHandle, handle_from
-from webhand.browser.input.dispatch import chord, clicks, paste, paste_code, press_on, send
-from webhand.browser.input.locate import Point, Target, aim, explained, focus_of
-from webhand.browser.options import StrPath
-from webhand.browser.surface import Surface
+from webhand.browser.core.frame import HungError
+from webhand.browser.core.refs import ElementHandle, Point, handle_from
+from webhand.browser.core.tab import Tab
+from webhand.browser.input.actionability import clickable_point, press_on
+from webhand.browser.input.dispatch import chord, clicks, paste, paste_code, send
+from webhand.browser.input.locate import Target, focus_of
 from webhand.cdp.connection import Json
 from webhand.errors import ActionError, RefusedError, WebhandError
 from webhand.policy.secrets import Vault
@@ -36,79 +33,37 @@ _STATES = dict.fromkeys(("true", "yes", "on", "checked", "1"), True) | dict.from
 )
 
 
-class Filling(Surface):
-    async def fill(self, target: Target, value: str, *, secrets: Vault | None = None) -> Outcome:
-        """Replace what a field holds. A checkbox takes `"true"` or `"false"`, and a list an option's text.
+async def fill(tab: Tab, target: Target, value: str, *, secrets: Vault | None = None) -> Outcome:
+    handle, field = await locate_field(tab, target)
+    kind, secret = field["kind"], bool(secrets and secrets.secrets_in(value))
+    if kind == "text" and field["readonly"] and handle.element.role == "combobox":
+        kind = "list"
+    if secret and kind not in ("text", "rich", "editor", "code", "preset", "select"):
+        raise RefusedError(f"A secret goes only into a field, and {handle.element} is none.")
+    async with Action.on(handle) as action:
+        if kind in ("select", "list"):
+            await choose(action, handle, kind, [reveal(value, secrets, field)])
+        elif kind == "toggle":
+            await _toggle(action, handle, reveal(value, secrets, field))
+        elif kind == "slider":
+            await _slide(action, handle, value)
+        elif kind in ("", "file"):
+            advice = "Use upload." if kind else "Give the ref of a textbox, or click this and then type."
+            raise ActionError(f"{handle.element} is not a field to fill. {advice}")
+        elif field["readonly"]:
+            raise ActionError(f"{handle.element} is read-only. Clicking it may open a picker.")
+        else:
+            await TextFill(action, handle, field, value, secrets).run()
+    return action.outcome
 
-        `secrets` fills in `%name%`, if the field's frame is that secret's site.
-        """
-        handle, field = await self._field(target)
-        kind, secret = field["kind"], bool(secrets and secrets.secrets_in(value))
-        if kind == "text" and field["readonly"] and handle.element.role == "combobox":
-            kind = "list"
-        if secret and kind not in ("text", "rich", "editor", "code", "preset", "select"):
-            raise RefusedError(f"A secret goes only into a field, and {handle.element} is none.")
-        async with Action.on(handle) as action:
-            if kind in ("select", "list"):
-                await choose(action, handle, kind, [reveal(value, secrets, field)])
-            elif kind == "toggle":
-                await _toggle(action, handle, reveal(value, secrets, field))
-            elif kind == "slider":
-                await _slide(action, handle, value)
-            elif kind in ("", "file"):
-                advice = "Use upload." if kind else "Give the ref of a textbox, or click this and then type."
-                raise ActionError(f"{handle.element} is not a field to fill. {advice}")
-            elif field["readonly"]:
-                raise ActionError(f"{handle.element} is read-only. Clicking it may open a picker.")
-            else:
-                await _Entry(action, handle, field, value, secrets).run()
-        return action.outcome
 
-    async def fill_form(self, fields: Mapping[str, str] | Sequence[Mapping[str, str]]) -> Outcome:
-        """Fill fields in turn: targets to values, or a list of `{"target": ..., "value": ...}`.
-
-        Raises at the first error, or if a field leads to another page before the last.
-        """
-        pairs = fields.items() if isinstance(fields, Mapping) else [(f["target"], f["value"]) for f in fields]
-        return await fill_in_turn(list(pairs), self.fill)
-
-    async def select(self, target: Target, option: str | Sequence[str]) -> Outcome:
-        """Choose by visible text in a native or ARIA list, which is opened if need be."""
-        handle, field = await self._field(target)
-        if field["suggests"] and isinstance(option, str):  # the browser draws a `datalist`, out of the page's reach
-            return await self.fill(handle.element, option)
-        async with Action.on(handle) as action:
-            await choose(action, handle, field["kind"], [option] if isinstance(option, str) else list(option))
-        return action.outcome
-
-    async def upload(self, target: Target, files: StrPath | Sequence[StrPath]) -> Outcome:
-        """Give files to a file input, hidden or not, or to whatever opens the file chooser."""
-        paths = [Path(file).resolve() for file in ([files] if isinstance(files, str | PathLike) else files)]
-        for path in paths:
-            if not path.is_file():
-                raise ActionError(f"There is no file {path}.")
-        handle, field = await self._field(target)
-        async with Action.on(handle) as action:
-            if "disabled" in handle.element.states:
-                raise ActionError(f"{handle.element} is disabled.")
-            point = None if field["kind"] == "file" else await aim(handle, enabled=True)
-            await action.begin(f"Gave {', '.join(path.name for path in paths)} to {handle.element}.")
-            document, number = await _open_chooser(action, handle, point) if point else (handle.document, handle.number)
-            node = f"{world.NAME}.node({number})"
-            if len(paths) > 1 and not (await document.evaluate(f"{node}.multiple"))["value"]:
-                raise ActionError(f"{handle.element} takes one file at a time.")
-            given = {"objectId": (await document.evaluate(node))["objectId"], "files": list(map(str, paths))}
-            with suppress(DocumentReplacedError):  # a form may be sent as soon as it has its file
-                await document.send("DOM.setFileInputFiles", given)
-            action.outcome.changed = True
-            await action.settle()
-        return action.outcome
-
-    async def _field(self, target: Target) -> tuple[ElementHandle, Json]:
-        found = await self._locate(target)
-        with explained(found.element):
-            field = await found.document.call("inspectField", found.number)
-        return handle_from(found.document, field["facts"]), field
+async def select(tab: Tab, target: Target, option: str | Sequence[str]) -> Outcome:
+    handle, field = await locate_field(tab, target)
+    if field["suggests"] and isinstance(option, str):  # the browser draws a `datalist`, out of the page's reach
+        return await fill(tab, handle.element, option)
+    async with Action.on(handle) as action:
+        await choose(action, handle, field["kind"], [option] if isinstance(option, str) else list(option))
+    return action.outcome
 
 
 async def fill_in_turn(fields: Sequence[tuple[str, str]], fill: Callable[[str, str], Awaitable[Outcome]]) -> Outcome:
@@ -128,19 +83,7 @@ async def fill_in_turn(fields: Sequence[tuple[str, str]], fill: Callable[[str, s
     return combined(outcomes)
 
 
-async def _open_chooser(action: Action, handle: ElementHandle, point: Point) -> tuple[Document, int]:
-    """Click, and give the file input that the page opened the chooser for."""
-    tab = action.tab
-    await press_on(handle, point, clicks)
-    await action.settle()
-    await tab.context.waiter.wait_for(lambda: tab.chooser, 0.5)
-    if tab.chooser is None:
-        raise ActionError(f"Clicked {handle.element}, but it opened no file chooser. Nothing was uploaded.")
-    (frame, node), tab.chooser = tab.chooser, None
-    return frame.document, await frame.document.number(node)
-
-
-class _Entry:
+class TextFill:
     """Text on its way into a field: at once, which is quick, and if part is lost key by key, which masks need."""
 
     def __init__(self, action: Action, handle: ElementHandle, field: Json, value: str, secrets: Vault | None) -> None:
@@ -150,7 +93,7 @@ class _Entry:
 
     async def run(self) -> None:
         outcome = self.action.outcome
-        point = await aim(self.handle, enabled=True)
+        point = await clickable_point(self.handle, enabled=True)
         await self.action.begin(f"Filled {self.handle.element}.")
         await (self._set() if self.kind == "preset" else self._paste(point))
         # The text has gone in, so nothing from here on is an error. The last digit of a code often sends its form,
@@ -280,7 +223,7 @@ async def _toggle(action: Action, handle: ElementHandle, value: str) -> None:
     wanted = True if value.strip().lower() == element.name.lower() else _STATES.get(value.strip().lower())
     if wanted is None:
         raise ActionError(f'{element} takes "true" or "false".')
-    point, state = await aim(handle, enabled=True), "checked" if wanted else "unchecked"
+    point, state = await clickable_point(handle, enabled=True), "checked" if wanted else "unchecked"
     if "mixed" not in element.states and ("checked" in element.states) == wanted:
         return await action.begin(f"{element} was already {state}.")
     await action.begin(f"{state.title()} {element}.")
@@ -289,7 +232,7 @@ async def _toggle(action: Action, handle: ElementHandle, value: str) -> None:
     with suppress(ActionError):  # the page may have drawn it anew
         now = handle_from(handle.document, await handle.document.call("describeId", handle.number))
         if "mixed" in element.states and ("checked" in now.element.states) != wanted:  # it went the other way first
-            await press_on(now, await aim(now, enabled=True), clicks)
+            await press_on(now, await clickable_point(now, enabled=True), clicks)
             await action.settle()
             now = handle_from(now.document, await now.document.call("describeId", now.number))
         if ("checked" in now.element.states) != wanted:
@@ -303,7 +246,7 @@ async def _slide(action: Action, handle: ElementHandle, value: str) -> None:
         goal, now = float(value), float(await handle.document.call("heldBy", handle.number))
     except ValueError:
         raise ActionError(f"{handle.element} takes a number, if it shows one. Otherwise drag it.") from None
-    await aim(handle, enabled=True)
+    await clickable_point(handle, enabled=True)
     await action.begin(f"Moved {handle.element}.")
     await handle.document.call("focusField", handle.number, "keep")
 

@@ -14,10 +14,11 @@ from webhand.browser.actions.settle import SETTLE_TIMEOUT
 from webhand.browser.context.clipboard import COPIES
 from webhand.browser.core.frame import DocumentReplacedError, HungError
 from webhand.browser.core.refs import ElementHandle, handle_from
-from webhand.browser.input.dispatch import chord, clicks, paste_code, press_on, send, strokes_of
+from webhand.browser.core.tab import Tab
+from webhand.browser.input.actionability import clickable_point, press_on
+from webhand.browser.input.dispatch import chord, clicks, paste_code, send, strokes_of
 from webhand.browser.input.keyboard_layout import holds_chord, key_for, parse_keys
-from webhand.browser.input.locate import Target, aim, focus_of
-from webhand.browser.surface import Surface
+from webhand.browser.input.locate import Target, focus_of, locate
 from webhand.cdp.connection import Json
 from webhand.errors import ActionError, BrowserError, RefusedError
 from webhand.policy.secrets import Vault
@@ -26,82 +27,65 @@ from webhand.view.text import mask, quote
 MOST_KEYS = 10_000
 
 
-class Keyboarding(Surface):
-    @property
-    def owns_clipboard(self) -> bool:
-        """False if a paste could bring what the user, or a fork of this browser, has copied."""
-        return self._tab.context.process.clipboard.owner is self._tab.context
+async def type_text(
+    tab: Tab,
+    text: str,
+    target: Target | None = None,
+    *,
+    delay: float = 0,
+    mistakes: bool = False,
+    secrets: Vault | None = None,
+) -> Outcome:
+    if len(text) > MOST_KEYS:
+        raise ActionError(f"type takes at most {MOST_KEYS:,} characters. Use fill for more.")
+    handle = (await focus_of(tab))[0] if target is None else await locate(tab, target)
+    async with Action.on(handle) as action:
+        facts = None if target is None else await handle.document.call("inspectField", handle.number)
+        point = await clickable_point(handle, enabled=True) if facts else None
+        await action.begin("Typed.")
+        if facts and point:
+            field = handle_from(handle.document, facts["facts"])
+            if facts["password"]:  # so that it counts as one, wherever the page now puts the focus
+                reveal(text, secrets, facts)
+            focus = None if handle.point else await field.document.call("focusField", field.number, "end")
+            if not focus:
+                await press_on(handle, point, clicks)
+            elif focus["kind"] == "code" and not focus["had"]:
+                await send(action.tab, chord("Control+End"))
+        receiver = FocusedField(*await focus_of(action.tab), text, secrets, appends=True)
+        if receiver.secret and ("\t" in text or "\n" in text.rstrip("\n")):
+            raise RefusedError("Keys with a secret must stay in one field: no tab or line break. Use fill.")
+        action.outcome.element = receiver.handle.element
+        where = "with no field in focus" if receiver.focus["idle"] else f"into {receiver.handle.element}"
+        action.outcome.message = (
+            f"Typed {len(text)} keys {where}." if receiver.hidden else f"Typed {quote(text, 60)} {where}."
+        )
+        action.outcome.changed = receiver.hidden and receiver.focus["typed"]
+        await _type_and_judge(action, receiver, delay, mistakes)
+    return action.outcome
 
-    async def type(
-        self,
-        text: str,
-        target: Target | None = None,
-        *,
-        delay: float = 0,
-        mistakes: bool = False,
-        secrets: Vault | None = None,
-    ) -> Outcome:
-        """Type key by key, after what the target holds, or else wherever the focus is.
 
-        A code editor gets the text all at once, because it would add indentation and brackets to keys.
-
-        Args:
-            text: A line break presses Enter, and a tab Tab.
-            target: Gets the focus first.
-            delay: Seconds between keys.
-            mistakes: Hit a wrong key now and then, and correct it.
-            secrets: Fills in `%name%`, if the frame that gets the keys is that secret's site.
-        """
-        if len(text) > MOST_KEYS:
-            raise ActionError(f"type takes at most {MOST_KEYS:,} characters. Use fill for more.")
-        handle = (await focus_of(self._tab))[0] if target is None else await self._locate(target)
-        async with Action.on(handle) as action:
-            facts = None if target is None else await handle.document.call("inspectField", handle.number)
-            point = await aim(handle, enabled=True) if facts else None
-            await action.begin("Typed.")
-            if facts and point:
-                field = handle_from(handle.document, facts["facts"])
-                if facts["password"]:  # so that it counts as one, wherever the page now puts the focus
-                    reveal(text, secrets, facts)
-                focus = None if handle.point else await field.document.call("focusField", field.number, "end")
-                if not focus:
-                    await press_on(handle, point, clicks)
-                elif focus["kind"] == "code" and not focus["had"]:
-                    await send(action.tab, chord("Control+End"))
-            receiver = FocusedField(*await focus_of(action.tab), text, secrets, appends=True)
-            if receiver.secret and ("\t" in text or "\n" in text.rstrip("\n")):
-                raise RefusedError("Keys with a secret must stay in one field: no tab or line break. Use fill.")
-            action.outcome.element = receiver.handle.element
-            where = "with no field in focus" if receiver.focus["idle"] else f"into {receiver.handle.element}"
-            action.outcome.message = (
-                f"Typed {len(text)} keys {where}." if receiver.hidden else f"Typed {quote(text, 60)} {where}."
-            )
-            action.outcome.changed = receiver.hidden and receiver.focus["typed"]
-            await _type_and_judge(action, receiver, delay, mistakes)
-        return action.outcome
-
-    async def press(self, keys: str, *, seconds: float = 0) -> Outcome:
-        """Press a key (`Enter`), a chord (`Control+A`), or several in turn (`Tab Tab Enter`), each for `seconds`."""
-        chords = parse_keys(keys)
-        handle, _ = await focus_of(self._tab)
-        async with Action(self._tab) as action:
-            await action.begin(f"Pressed {keys.strip() or 'Space'}.", handle.document.frame)
-            action.draw = True  # a key may scroll
-            for one in chords:
-                if holds_chord([one], *COPIES) and (await handle.document.evaluate("!!`${getSelection()}`"))["value"]:
-                    action.tab.context.process.clipboard.copied(action.tab.context)
-                events = strokes_of(one)
-                if seconds:
-                    await send(action.tab, events[: len(one)])
-                    await asyncio.sleep(seconds)
-                await send(action.tab, events[len(one) if seconds else 0 :])
-            await action.settle()
-            if handle.document.alive and not action.tab.main.suspended and action.tab is action.tab.context.active:
-                now, focus = await focus_of(action.tab)
-                if now.element.ref != handle.element.ref and not focus["idle"]:
-                    action.outcome.message += f" The focus is on {now.element}."
-                    action.outcome.changed = True
-        return action.outcome
+async def press(tab: Tab, keys: str, *, seconds: float = 0) -> Outcome:
+    chords = parse_keys(keys)
+    handle, _ = await focus_of(tab)
+    async with Action(tab) as action:
+        await action.begin(f"Pressed {keys.strip() or 'Space'}.", handle.document.frame)
+        action.draw = True  # a key may scroll
+        for one in chords:
+            if holds_chord([one], *COPIES) and (await handle.document.evaluate("!!`${getSelection()}`"))["value"]:
+                action.tab.context.process.clipboard.copied(action.tab.context)
+            events = strokes_of(one)
+            if seconds:
+                await send(action.tab, events[: len(one)])
+                await asyncio.sleep(seconds)
+            await send(action.tab, events[len(one) if seconds else 0 :])
+        await action.settle()
+        if handle.document.alive and not action.tab.main.suspended and action.tab is action.tab.context.active:
+            now, focus = await focus_of(action.tab)
+            if now.element.ref != handle.element.ref and not focus["idle"]:
+                action.outcome.message += f" The focus is on {now.element}."
+                action.outcome.changed = True
+    return action.outcome
 
 
 class FocusedField:

@@ -9,94 +9,91 @@ from functools import partial
 from webhand.browser.actions.action import Action
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.core.frame import DocumentReplacedError, Frame, PageProblemError
-from webhand.browser.core.refs import ElementHandle, element_from
-from webhand.browser.input.dispatch import Button, Event, clicks, mouse, press_on, send
+from webhand.browser.core.refs import ElementHandle, Point, element_from
+from webhand.browser.core.tab import Tab
+from webhand.browser.input.actionability import clickable_point, press_on, to_tab_coordinates
+from webhand.browser.input.dispatch import Button, Event, clicks, mouse, send
 from webhand.browser.input.keyboard_layout import modifier_bits
-from webhand.browser.input.locate import Point, Target, aim, lift
-from webhand.browser.surface import Surface
+from webhand.browser.input.locate import Target, locate
 from webhand.cdp.connection import Json
 from webhand.errors import ActionError
 
 
-class Pointing(Surface):
-    async def click(self, target: Target, *, button: Button = "left", count: int = 1, modifiers: str = "") -> Outcome:
-        """Click, holding `modifiers` such as `"Control+Shift"`."""
-        held = modifier_bits(modifiers)
-        handle = await self._locate(target)
-        async with Action.on(handle) as action:
-            point = await aim(handle, enabled=True)
-            verb = {1: "Clicked", 2: "Double-clicked"}.get(count, f"Clicked {count} times")
-            await action.begin(f"{verb if button == 'left' else f'{button.title()}-{verb.lower()}'} {handle.element}.")
-            _, seen = await press_on(handle, point, partial(clicks, button=button, count=count, modifiers=held))
-            if seen.get("lost") and button == "left":
-                cause = "the page removed it before the release, so it got no click"
-                action.outcome.message = f"Pressed {handle.element}, but {cause}."
-        return action.outcome
+async def click(tab: Tab, target: Target, *, button: Button = "left", count: int = 1, modifiers: str = "") -> Outcome:
+    held = modifier_bits(modifiers)
+    handle = await locate(tab, target)
+    async with Action.on(handle) as action:
+        point = await clickable_point(handle, enabled=True)
+        verb = {1: "Clicked", 2: "Double-clicked"}.get(count, f"Clicked {count} times")
+        await action.begin(f"{verb if button == 'left' else f'{button.title()}-{verb.lower()}'} {handle.element}.")
+        _, seen = await press_on(handle, point, partial(clicks, button=button, count=count, modifiers=held))
+        if seen.get("lost") and button == "left":
+            cause = "the page removed it before the release, so it got no click"
+            action.outcome.message = f"Pressed {handle.element}, but {cause}."
+    return action.outcome
 
-    async def hover(self, target: Target) -> Outcome:
-        handle = await self._locate(target)
-        async with Action.on(handle) as action:
-            point = await aim(handle)
-            await action.begin(f"Hovering over {handle.element}.")
-            await send(action.tab, [mouse("mouseMoved", point)])
-            with suppress(DocumentReplacedError):
-                await handle.document.call("noticeHover", handle.number)
-        return action.outcome
 
-    async def hold(self, target: Target, seconds: float = 1) -> Outcome:
-        """Keep the left button down on the target."""
-        handle = await self._locate(target)
-        async with Action.on(handle) as action:
-            point = await aim(handle, enabled=True)
-            await action.begin(f"Held {handle.element} for {seconds:g} s.")
-            point, _ = await press_on(handle, point, _grab)
-            try:
-                await asyncio.sleep(seconds)
-            finally:
-                released = action.tab.session.send(*mouse("mouseReleased", point, "left", 1))
-            await released
-        return action.outcome
+async def hover(tab: Tab, target: Target) -> Outcome:
+    handle = await locate(tab, target)
+    async with Action.on(handle) as action:
+        point = await clickable_point(handle)
+        await action.begin(f"Hovering over {handle.element}.")
+        await send(action.tab, [mouse("mouseMoved", point)])
+        with suppress(DocumentReplacedError):
+            await handle.document.call("noticeHover", handle.number)
+    return action.outcome
 
-    async def drag(self, source: Target, destination: Target, *, via: Sequence[Point] = ()) -> Outcome:
-        """Drag by mouse events, pointer events or HTML drag-and-drop, whichever the page uses."""
-        start, end = await self._locate(source), await self._locate(destination)
-        async with Action.on(start) as action:
-            if end.document.frame.tab is not action.tab:
-                raise ActionError("Both ends of a drag must be in one tab.")
-            await aim(end)
-            origin, goal = await aim(start, enabled=True), None
-            with suppress(ActionError):  # too far apart to see both: scroll once the drag is under way
-                goal = await aim(end, stay=True)
-            await action.begin(f"Dragged {start.element} to {end.element}.")
-            await _Drag(action, start).run(origin, via, goal or end)
-        return action.outcome
 
-    async def scroll(self, target: Target | None = None, *, dx: float = 0, dy: float = 0) -> Outcome:
-        """Turn the wheel over the target's nearest scrollable ancestor, or over the page.
+async def hold(tab: Tab, target: Target, seconds: float = 1) -> Outcome:
+    handle = await locate(tab, target)
+    async with Action.on(handle) as action:
+        point = await clickable_point(handle, enabled=True)
+        await action.begin(f"Held {handle.element} for {seconds:g} s.")
+        point, _ = await press_on(handle, point, _grab)
+        try:
+            await asyncio.sleep(seconds)
+        finally:
+            released = action.tab.session.send(*mouse("mouseReleased", point, "left", 1))
+        await released
+    return action.outcome
 
-        Distances are CSS pixels, positive right and down. With neither, it goes down most of a screen.
-        """
-        handle = None if target is None else await self._locate(target)
-        async with Action(handle.document.frame.tab if handle else self._tab, handle) as action:
-            frame, plan = await _plan_scroll(action.tab.main, handle, dx, dy)
-            dx, dy = plan["by"]
-            await action.begin("Scrolled.", frame)
-            action.draw, wheeled = True, False
-            with suppress(PageProblemError):
-                if plan["point"]:
-                    x, y = handle.point if handle and handle.point else await lift(frame, plan["point"])
-                    wheel = {"type": "mouseWheel", "x": x, "y": y, "deltaX": dx, "deltaY": dy}
-                    await send(action.tab, [mouse("mouseMoved", (x, y)), ("Input.dispatchMouseEvent", wheel)])
-                    wheeled = True
-            with suppress(DocumentReplacedError):  # a page may answer the wheel by navigating
-                moved = await frame.document.call("finishScroll", wheeled)
-                await action.settle()
-                name = str(element_from(frame.document, plan["pane"])) if plan["pane"] else "the page"
-                action.outcome.changed = any(moved)
-                action.outcome.message = _word_scroll(name, (dx, dy), moved, await frame.document.call("scrollRest"))
-                if plan["scripted"] and not any(moved):  # it may shift its content in a way of its own
-                    action.outcome.message = f"Turned the wheel over {name}."
-        return action.outcome
+
+async def drag(tab: Tab, source: Target, destination: Target, *, via: Sequence[Point] = ()) -> Outcome:
+    start, end = await locate(tab, source), await locate(tab, destination)
+    async with Action.on(start) as action:
+        if end.document.frame.tab is not action.tab:
+            raise ActionError("Both ends of a drag must be in one tab.")
+        await clickable_point(end)
+        origin, goal = await clickable_point(start, enabled=True), None
+        with suppress(ActionError):  # too far apart to see both: scroll once the drag is under way
+            goal = await clickable_point(end, stay=True)
+        await action.begin(f"Dragged {start.element} to {end.element}.")
+        await _Drag(action, start).run(origin, via, goal or end)
+    return action.outcome
+
+
+async def scroll(tab: Tab, target: Target | None = None, *, dx: float = 0, dy: float = 0) -> Outcome:
+    handle = None if target is None else await locate(tab, target)
+    async with Action(handle.document.frame.tab if handle else tab, handle) as action:
+        frame, plan = await _plan_scroll(action.tab.main, handle, dx, dy)
+        dx, dy = plan["by"]
+        await action.begin("Scrolled.", frame)
+        action.draw, wheeled = True, False
+        with suppress(PageProblemError):
+            if plan["point"]:
+                x, y = handle.point if handle and handle.point else await to_tab_coordinates(frame, plan["point"])
+                wheel = {"type": "mouseWheel", "x": x, "y": y, "deltaX": dx, "deltaY": dy}
+                await send(action.tab, [mouse("mouseMoved", (x, y)), ("Input.dispatchMouseEvent", wheel)])
+                wheeled = True
+        with suppress(DocumentReplacedError):  # a page may answer the wheel by navigating
+            moved = await frame.document.call("finishScroll", wheeled)
+            await action.settle()
+            name = str(element_from(frame.document, plan["pane"])) if plan["pane"] else "the page"
+            action.outcome.changed = any(moved)
+            action.outcome.message = _word_scroll(name, (dx, dy), moved, await frame.document.call("scrollRest"))
+            if plan["scripted"] and not any(moved):  # it may shift its content in a way of its own
+                action.outcome.message = f"Turned the wheel over {name}."
+    return action.outcome
 
 
 def _grab(point: Point) -> list[Event]:
@@ -125,7 +122,7 @@ class _Drag:
                     await self._move((at[0] + (x - at[0]) * part, at[1] + (y - at[1]) * part))
             for point in via:
                 await self._move(point)
-            at = await aim(goal, loose=True) if isinstance(goal, ElementHandle) else goal
+            at = await clickable_point(goal, loose=True) if isinstance(goal, ElementHandle) else goal
             await self._move(at)
             if not (via or self.data or self.source.point):
                 # A sortable list gives way only once the pointer has passed an item's middle, in reading order.

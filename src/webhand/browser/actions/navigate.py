@@ -12,8 +12,7 @@ from webhand.browser.actions.outcome import Outcome
 from webhand.browser.actions.settle import SETTLE_TIMEOUT
 from webhand.browser.core.frame import DocumentReplacedError
 from webhand.browser.core.tab import Tab
-from webhand.browser.snapshot.collect import Cursor, gather
-from webhand.browser.surface import Surface
+from webhand.browser.snapshot.collect import Cursor, collect_lines
 from webhand.cdp.connection import Json
 from webhand.errors import ActionError, NavigationError, RefusedError
 from webhand.policy.domains import check_address, site_of
@@ -27,88 +26,78 @@ _EVENTS = {"load": "load", "domcontentloaded": "DOMContentLoaded", "networkidle"
 _PARSING = 7  # seconds that a document may take to arrive in full, when no event was asked for
 
 
-class Navigating(Surface):
-    async def goto(self, url: str, *, wait_until: WaitUntil | None = None, timeout: float = 30) -> Outcome:
-        """Open an address, and wait for the page to be built; or for `wait_until`, which it must then reach.
+async def goto(tab: Tab, url: str, *, wait_until: WaitUntil | None = None, timeout: float = 30) -> Outcome:
+    visits = tab.context.settings.allowed_pages
+    if visits or not url.lower().startswith(("file:", "data:", "chrome:", "about:", "chrome-extension:")):
+        url = check_address(url, visits)
+    return await _travel(tab, "Opened", "Page.navigate", {"url": url}, wait_until, timeout)
 
-        An HTTP error is a page like any other, with its `.status`. Here, unlike in the `goto` tool,
-        `file:` and `data:` addresses work: this is the programmer speaking.
-        """
-        visits = self._tab.context.settings.allowed_pages
-        if visits or not url.lower().startswith(("file:", "data:", "chrome:", "about:", "chrome-extension:")):
-            url = check_address(url, visits)
-        return await self._travel("Opened", "Page.navigate", {"url": url}, wait_until, timeout)
 
-    async def reload(
-        self, *, ignore_cache: bool = False, wait_until: WaitUntil | None = None, timeout: float = 30
-    ) -> Outcome:
-        return await self._travel("Reloaded", "Page.reload", {"ignoreCache": ignore_cache}, wait_until, timeout)
+async def reload(
+    tab: Tab, *, ignore_cache: bool = False, wait_until: WaitUntil | None = None, timeout: float = 30
+) -> Outcome:
+    return await _travel(tab, "Reloaded", "Page.reload", {"ignoreCache": ignore_cache}, wait_until, timeout)
 
-    async def back(self, *, wait_until: WaitUntil | None = None, timeout: float = 30) -> Outcome:
-        return await self._step(-1, wait_until, timeout)
 
-    async def forward(self, *, wait_until: WaitUntil | None = None, timeout: float = 30) -> Outcome:
-        return await self._step(1, wait_until, timeout)
+async def dialog(tab: Tab, accept: bool, text: str | None = None, *, secrets: Vault | None = None) -> Outcome:
+    dialog = tab.dialog
+    if dialog is None:
+        raise ActionError("No browser dialog is open. One that is part of the page has buttons to click.")
+    if text and secrets:
+        text = secrets.reveal(text, dialog.url, password_field=False)
+    async with Action(tab) as action:
+        await action.begin(
+            f"{'Accepted' if accept else 'Dismissed'} the {dialog.kind} dialog.", compare=False, sequel=True
+        )
+        action.outcome.changed, tab.dialog = True, None
+        if dialog.kind == "beforeunload":
+            tab.main.navigation.on_beforeunload_answered(leave=accept)
+        answer = {"accept": accept, "promptText": dialog.default if text is None else text}
+        await tab.send("Page.handleJavaScriptDialog", answer)
+    return action.outcome
 
-    async def dialog(self, accept: bool, text: str | None = None, *, secrets: Vault | None = None) -> Outcome:
-        """Answer the open `confirm`, `prompt` or `beforeunload` dialog."""
-        tab, dialog = self._tab, self._tab.dialog
-        if dialog is None:
-            raise ActionError("No browser dialog is open. One that is part of the page has buttons to click.")
-        if text and secrets:
-            text = secrets.reveal(text, dialog.url, password_field=False)
-        async with Action(tab) as action:
-            await action.begin(
-                f"{'Accepted' if accept else 'Dismissed'} the {dialog.kind} dialog.", compare=False, sequel=True
-            )
-            action.outcome.changed, tab.dialog = True, None
-            if dialog.kind == "beforeunload":
-                tab.main.navigation.on_beforeunload_answered(leave=accept)
-            answer = {"accept": accept, "promptText": dialog.default if text is None else text}
-            await tab.send("Page.handleJavaScriptDialog", answer)
-        return action.outcome
 
-    async def wait(self, seconds: float | None = None, *, text: str | None = None) -> Outcome:
-        """Let time pass; or wait, for at most that long (10 s by default), until the page shows `text`."""
-        tab = self._tab
-        async with Action(tab) as action:
-            seconds = seconds if seconds is not None else 10 if text else 1
-            message = f"The page shows {quote(text)}." if text else f"Waited {seconds:g} s."
-            await action.begin(message, compare=not tab.main.suspended, sequel=True)
-            action.outcome.changed = bool(text)
-            if not text:
-                await tab.context.waiter.wait_for(lambda: tab.dialog or tab.session.ended, seconds)
-            elif not await _shows(tab, text, time.monotonic() + seconds):
-                raise ActionError(f"{quote(text)} did not appear within {seconds:g} s.")
-            if tab.main.suspended:
-                tab.main.navigation.restamp()
-            await action.settle(0.2)
-        return action.outcome
+async def wait(tab: Tab, seconds: float | None = None, *, text: str | None = None) -> Outcome:
+    async with Action(tab) as action:
+        seconds = seconds if seconds is not None else 10 if text else 1
+        message = f"The page shows {quote(text)}." if text else f"Waited {seconds:g} s."
+        await action.begin(message, compare=not tab.main.suspended, sequel=True)
+        action.outcome.changed = bool(text)
+        if not text:
+            await tab.context.waiter.wait_for(lambda: tab.dialog or tab.session.ended, seconds)
+        elif not await _shows(tab, text, time.monotonic() + seconds):
+            raise ActionError(f"{quote(text)} did not appear within {seconds:g} s.")
+        if tab.main.suspended:
+            tab.main.navigation.restamp()
+        await action.settle(0.2)
+    return action.outcome
 
-    async def _step(self, by: int, wait_until: WaitUntil | None, timeout: float) -> Outcome:
-        await self._tab.ready()
-        history = await self._tab.send("Page.getNavigationHistory")
-        index, entries = history["currentIndex"] + by, history["entries"]
-        if not 0 <= index < len(entries) or (index == 0 and entries[0]["url"] == "about:blank"):
-            raise NavigationError(f"There is no page to go {'back' if by < 0 else 'forward'} to.")
-        verb, entry = "Went back" if by < 0 else "Went forward", {"entryId": entries[index]["id"]}
-        return await self._travel(verb, "Page.navigateToHistoryEntry", entry, wait_until, timeout)
 
-    async def _travel(self, verb: str, method: str, params: Json, wait_until: str | None, timeout: float) -> Outcome:
-        async with Action(self._tab) as action:
-            await _stop_hung_script(action.tab)
-            await action.begin(f"{verb}.", compare=False)
-            journey = NavigationWatcher(action.tab, params.get("url"), timeout)
-            status, aborted = await journey.set_out(method, params)
-            if journey.left:
-                await journey.arrive(wait_until)
-                action.tells_status = bool(status)
-                action.outcome.message = f"{verb} (HTTP {status})." if status else f"{verb}."
-            else:
-                action.outcome.message = "No page was opened." if aborted else f"{verb}, within the same page."
-                action.draw = True
-            await action.settle(min(SETTLE_TIMEOUT, max(journey.deadline - time.monotonic(), 0.1)))
-        return action.outcome
+async def go_through_history(tab: Tab, by: int, wait_until: WaitUntil | None, timeout: float) -> Outcome:
+    await tab.ready()
+    history = await tab.send("Page.getNavigationHistory")
+    index, entries = history["currentIndex"] + by, history["entries"]
+    if not 0 <= index < len(entries) or (index == 0 and entries[0]["url"] == "about:blank"):
+        raise NavigationError(f"There is no page to go {'back' if by < 0 else 'forward'} to.")
+    verb, entry = "Went back" if by < 0 else "Went forward", {"entryId": entries[index]["id"]}
+    return await _travel(tab, verb, "Page.navigateToHistoryEntry", entry, wait_until, timeout)
+
+
+async def _travel(tab: Tab, verb: str, method: str, params: Json, wait_until: str | None, timeout: float) -> Outcome:
+    async with Action(tab) as action:
+        await _stop_hung_script(action.tab)
+        await action.begin(f"{verb}.", compare=False)
+        journey = NavigationWatcher(action.tab, params.get("url"), timeout)
+        status, aborted = await journey.set_out(method, params)
+        if journey.left:
+            await journey.arrive(wait_until)
+            action.tells_status = bool(status)
+            action.outcome.message = f"{verb} (HTTP {status})." if status else f"{verb}."
+        else:
+            action.outcome.message = "No page was opened." if aborted else f"{verb}, within the same page."
+            action.draw = True
+        await action.settle(min(SETTLE_TIMEOUT, max(journey.deadline - time.monotonic(), 0.1)))
+    return action.outcome
 
 
 class NavigationWatcher:
@@ -185,7 +174,7 @@ async def _shows(tab: Tab, text: str, deadline: float) -> bool:
     request = {"budget": None, "terms": terms_of(text)}
     while True:
         with suppress(DocumentReplacedError, NavigationError):
-            if says((await gather(tab, request, Cursor(), deadline - time.monotonic())).lines, text):
+            if says((await collect_lines(tab, request, Cursor(), deadline - time.monotonic())).lines, text):
                 return True
             # Changes in a frame are not heard there, hence the limit.
             await tab.main.document.call("nextChange", min(deadline - time.monotonic(), 0.25))

@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from webhand.browser.actions.action import Action
 from webhand.browser.core.frame import DocumentReplacedError, PageProblemError
 from webhand.browser.core.refs import ElementHandle, handle_from
-from webhand.browser.input.dispatch import Event, chord, clicks, paste, press_on, send
-from webhand.browser.input.locate import aim
+from webhand.browser.input.actionability import clickable_point, press_on
+from webhand.browser.input.dispatch import Event, chord, clicks, paste, send
 from webhand.cdp.connection import Json
 from webhand.errors import ActionError
 from webhand.view.text import collapse_whitespace, excerpt, quote
@@ -19,7 +19,7 @@ async def choose(action: Action, handle: ElementHandle, kind: str, wanted: list[
     elif handle.element.role in ("link", "checkbox", "radio", "switch", "slider"):
         raise ActionError(f"{handle.element} is not a list of options. Use click or fill.")
     else:
-        await aim(handle, enabled=True)
+        await clickable_point(handle, enabled=True)
         await action.begin(f"Selected {', '.join(map(quote, wanted))} in {handle.element}.")
         drawn = _CustomDropdown(action, handle)
         chosen = [await drawn.pick(text) for text in wanted]
@@ -67,7 +67,7 @@ async def _choose_native(action: Action, handle: ElementHandle, wanted: list[str
             )
         chosen.append(usable[0])
     if await handle.document.call("hasFace", handle.number):  # a widget may stand in for a hidden one
-        await aim(handle, enabled=True)
+        await clickable_point(handle, enabled=True)
     said = ", ".join(labels[index] for index in sorted(chosen))
     await action.begin(f"Selected {quote(said)} in {handle.element}.")
     await handle.document.call("pickOptions", handle.number, chosen)
@@ -97,7 +97,7 @@ class _CustomDropdown:
             raise ActionError(f"Several options say {quote(text)}: {listed}. Click one.")
         option, self.many = options[0], shown["many"]
         if not (self.many and {"selected", "checked"} & set(option.element.states)):
-            await press_on(option, await aim(option, enabled=True), clicks)
+            await press_on(option, await clickable_point(option, enabled=True), clicks)
             await self.action.settle()
         return collapse_whitespace(shown["texts"][found[0]]) or text
 
@@ -125,7 +125,7 @@ class _CustomDropdown:
                 return shown, found
             if not (labels or opened):
                 opened = True
-                await press_on(self.handle, await aim(self.handle, enabled=True), clicks)
+                await press_on(self.handle, await clickable_point(self.handle, enabled=True), clicks)
                 await self.action.settle()
             elif replaced is None and (replaced := await document.call("focusFilter", self.handle.number)) is not None:
                 await self._send(chord("Control+a") + paste(text))

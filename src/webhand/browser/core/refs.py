@@ -14,6 +14,9 @@ REF = re.compile(r"\[?(?:ref=)?@?(e\d{1,12})\]?")
 _LONGEST = 2000  # characters of a name or value; the page sends more, to be masked across the cut
 
 
+Point = tuple[float, float]
+
+
 @dataclass(frozen=True)
 class ElementHandle:
     """An element, and the way to it. `point` is set when the target was one."""
@@ -21,7 +24,7 @@ class ElementHandle:
     document: Document
     number: int
     element: Element
-    point: tuple[float, float] | None = None
+    point: Point | None = None
 
 
 class RefRegistry:

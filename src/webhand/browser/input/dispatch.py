@@ -1,25 +1,20 @@
 """The mouse and the keyboard: real input events, as the page would get them from a person."""
 
 import asyncio
-import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Iterable
 from typing import Literal
 
-from webhand.browser.actions.settle import SETTLE_TIMEOUT
-from webhand.browser.core.frame import Document, HungError
-from webhand.browser.core.refs import ElementHandle
+from webhand.browser.core.frame import HungError
+from webhand.browser.core.refs import ElementHandle, Point
 from webhand.browser.core.tab import Tab
 from webhand.browser.input.keyboard_layout import Key, chord_events, parse_keys
-from webhand.browser.input.locate import Point, aim
 from webhand.cdp.connection import Json
-from webhand.errors import ActionError, BrowserError
+from webhand.errors import BrowserError
 
 Button = Literal["left", "right", "middle"]
 Event = tuple[str, Json]
 
 INPUT_LIMIT = 10  # seconds that a page may take over one input
-_CHASE = 3  # seconds of pressing again at an element that has moved on
 _BUTTONS = {"none": 0, "left": 1, "right": 2, "middle": 4}
 
 
@@ -77,26 +72,3 @@ async def paste_code(editor: ElementHandle, text: str) -> None:
     await send(tab, [down])
     padded = await editor.document.call("pasteCode", editor.number, text)
     await send(tab, [up, *(chord("Backspace") if padded else [])])
-
-
-async def press_on(handle: ElementHandle, point: Point, events: Callable[[Point], list[Event]]) -> tuple[Point, Json]:
-    """Send a press that lands on the element or on nothing. Gives where, and what `unguard` in the page saw."""
-    frame, deadline = handle.document.frame, time.monotonic() + _CHASE
-    guards = [(handle.document, handle.number)]
-    guards += [(inner.parent.document, await inner.owner()) for inner in frame.ancestors() if inner.parent]
-    while True:
-        for document, number in guards:
-            await document.call("guard", number, handle.point is None, document is not handle.document)
-        await send(frame.tab, events(point))
-        results = [await _unguard(document) for document, _ in guards]
-        if all(result.get("verdict") != "miss" for result in results):
-            return point, results[0]
-        if time.monotonic() > deadline:
-            raise ActionError(f"{handle.element} keeps moving away from the pointer. Nothing was done.")
-        point = await aim(handle, enabled=True, still=True)
-
-
-async def _unguard(document: Document) -> Json:
-    with suppress(BrowserError):  # the document has gone or is blocked, so the press did land
-        return dict(await document.call("unguard", limit=SETTLE_TIMEOUT))
-    return {}

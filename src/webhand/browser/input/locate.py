@@ -1,68 +1,25 @@
-"""From a target to exactly one element, and to a point on it."""
+"""From a target to exactly one element."""
 
 import asyncio
 import re
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, Literal
 
-from webhand.browser.core.frame import DocumentReplacedError, Frame, HungError, PageProblemError
-from webhand.browser.core.refs import REF, ElementHandle, element_from, handle_from
+from webhand.browser.core.frame import DocumentReplacedError, Frame, HungError
+from webhand.browser.core.refs import REF, ElementHandle, Point, element_from, handle_from
 from webhand.browser.core.tab import Tab
-from webhand.browser.snapshot.collect import Cursor, gather
-from webhand.errors import ActionError, StaleRefError
+from webhand.browser.input.patience import TARGET_TIMEOUT, is_patient
+from webhand.browser.input.problems import explained
+from webhand.browser.snapshot.collect import Cursor, collect_lines
+from webhand.errors import ActionError, StaleRefError, TargetNotFoundError
 from webhand.view.model import Element
 from webhand.view.text import clip, in_quotes
 
 Target = str | Element
 """A ref (`e12`), a role and name (`link "Next"`), a CSS selector, an XPath, a point (`"320,240"`), or an element."""
 
-Point = tuple[float, float]
 POINT = re.compile(r"[(\[]?\s*(-?\d{1,7}(?:\.\d+)?)\s*,\s*(-?\d{1,7}(?:\.\d+)?)\s*[)\]]?")
 NAMED = re.compile(r'(?:([a-z]+) )?"(.+)"')
-ACTIONABLE_TIMEOUT = 1.0  # seconds for a cover to leave, or for a moving element to stop
-
-_ASIDE = {"type": "mouseMoved", "x": 0, "y": 200}
-_PROBLEMS = {
-    "hidden": "{} is not visible. Open or reveal what holds it first.",
-    "disabled": "{} is disabled.",
-    "inert": "{} is inert: the page has switched that part off.",
-    "unreachable": "{} cannot be reached by the pointer: it is clipped, off screen, or ignores clicks.",
-    "single": "{} takes exactly one option.",
-}
-_STALE = {
-    "removed": "{} is stale: it has been removed from the page.",
-    "stale": "{} is stale: it has been removed, or reused for another row.",
-    "recycled": "{} is stale: the page has reused it for another row.",
-}
-
-
-def explain(problem: PageProblemError, subject: object) -> ActionError:
-    facts, name = problem.facts, str(subject or "The target")
-    if problem.kind in _STALE:
-        return StaleRefError(_STALE[problem.kind].replace("{}", name) + " Nothing was done.")
-    if problem.kind == "covered":
-        cover = element_from(problem.document, facts["cover"])
-        cover.name = clip(cover.name, 120)
-        controls = ", ".join(str(element_from(problem.document, control)) for control in facts["controls"])
-        offer = f" Its controls: {controls}." if controls else ""
-        return ActionError(f"{name} is covered by {cover}. Nothing was done.{offer}")
-    if problem.kind == "outside":
-        return ActionError(f"{name} is outside the viewport, which is {facts['width']}x{facts['height']}.")
-    if problem.kind == "selector":
-        return ActionError(
-            f'{name} is not a ref (e12), a role and name (link "Next"), a point, a selector or an XPath.'
-        )
-    return ActionError(_PROBLEMS[problem.kind].replace("{}", name))
-
-
-@contextmanager
-def explained(subject: object) -> Iterator[None]:
-    try:
-        yield
-    except PageProblemError as problem:
-        raise explain(problem, subject) from None
 
 
 def read_target(
@@ -77,6 +34,21 @@ def read_target(
 
 
 async def locate(tab: Tab, target: Target) -> ElementHandle:
+    """The one element that a target names. Within `patient_actions`, a name or selector is given time to match."""
+    may_appear = is_patient() and read_target(target)[0] == "selector"
+    deadline, pause = time.monotonic() + TARGET_TIMEOUT, 0.02
+    while True:
+        try:
+            return await locate_now(tab, target)
+        except (TargetNotFoundError, StaleRefError):  # stale: the page changed during the search
+            if not may_appear or time.monotonic() >= deadline:
+                raise
+        await asyncio.sleep(pause)
+        pause = min(2 * pause, 0.25)
+
+
+async def locate_now(tab: Tab, target: Target) -> ElementHandle:
+    """The one element that a target names at this moment."""
     read, text = read_target(target), clip(str(target).strip(), 200)
     await tab.ready()
     try:
@@ -102,7 +74,7 @@ async def _only_match(tab: Tab, text: str) -> ElementHandle:
     if count == 1:
         return found[0]
     if not count:
-        raise ActionError(f"Nothing matches {in_quotes(clip(text, 200))}. Use a ref from the view, or find.")
+        raise TargetNotFoundError(f"Nothing matches {in_quotes(clip(text, 200))}. Use a ref from the view, or find.")
     listed = ", ".join(clip(str(handle.element), 100) for handle in found[:8])
     raise ActionError(f"{count} elements match {in_quotes(clip(text, 200))}: {listed}. Use the ref of one.")
 
@@ -110,9 +82,9 @@ async def _only_match(tab: Tab, text: str) -> ElementHandle:
 async def _named(tab: Tab, role: str | None, name: str) -> tuple[int, list[ElementHandle]]:
     """The controls of the whole page that a view would write so."""
     name = name.replace('\\"', '"')
-    lines = (await gather(tab, {"budget": None}, Cursor())).lines
+    lines = (await collect_lines(tab, {"budget": None}, Cursor())).lines
     refs = [e.ref for line in lines for e in line.elements if e.name == name and role in (None, e.role)]
-    return len(refs), [await locate(tab, ref) for ref in refs[:8]]
+    return len(refs), [await locate_now(tab, ref) for ref in refs[:8]]
 
 
 async def query(tab: Tab, selector: str, limit: int | None = None) -> tuple[int, list[ElementHandle]]:
@@ -159,32 +131,3 @@ async def focus_of(tab: Tab) -> tuple[ElementHandle, dict[str, Any]]:
         if child is None:
             return handle, focus
         frame = child
-
-
-async def aim(handle: ElementHandle, **how: bool) -> Point:
-    """Scroll to the element if need be, and give a point in the tab at which a press would reach it."""
-    if handle.point:
-        if how.get("enabled") and "disabled" in handle.element.states:
-            raise ActionError(f"{handle.element} is disabled.")
-        return handle.point
-    deadline, parked = time.monotonic() + ACTIONABLE_TIMEOUT, False
-    while True:
-        try:
-            return await lift(handle.document.frame, await handle.document.call("aim", handle.number, how))
-        except PageProblemError as problem:
-            passing = problem.kind in ("covered", "unreachable") and not how.get("stay")
-            if not passing or time.monotonic() > deadline:
-                raise explain(problem, handle.element) from None
-            if problem.facts.get("tip") and not parked:  # the pointer itself keeps it open, from an earlier action
-                parked = True
-                await handle.document.frame.tab.send("Input.dispatchMouseEvent", _ASIDE)
-            how |= {"still": True, "centre": problem.document is not handle.document}
-            await handle.document.call("nextFrame")
-
-
-async def lift(frame: Frame, point: Point) -> Point:
-    """A frame's point as the tab's, provided that nothing lies over the frame there."""
-    while frame.parent:
-        point = await frame.parent.document.call("liftPoint", await frame.owner(), point)
-        frame = frame.parent
-    return point[0], point[1]

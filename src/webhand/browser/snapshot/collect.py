@@ -72,7 +72,7 @@ class _Answer:
     origin: tuple[float, float, float] | None = None
 
 
-async def gather(tab: Tab, request: Json, cursor: Cursor, patience: float = 3) -> Collected:
+async def collect_lines(tab: Tab, request: Json, cursor: Cursor, patience: float = 3) -> Collected:
     """The tab's lines, with its frames' in their places. Waits `patience` seconds for a navigation to arrive."""
     await tab.ready()
     request = {"margin": 1000 if current_redactor.get() else 0, **request}

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from webhand.browser.core.tab import Tab
-from webhand.browser.snapshot.collect import Collected, Cursor, gather
+from webhand.browser.snapshot.collect import Collected, Cursor, collect_lines
 from webhand.view.budget import Fit, fit
 from webhand.view.markdown import close_code, to_markdown
 from webhand.view.model import Line, View
@@ -14,7 +14,7 @@ BUDGET = 10_000
 _NOTES = 160  # characters kept for the fence and the notes on cursors
 
 
-async def look(
+async def take_snapshot(
     tab: Tab,
     budget: int | None = BUDGET,
     *,
@@ -25,9 +25,9 @@ async def look(
 ) -> View:
     """A view of the tab. With a cursor it goes in reading order; without, the viewport comes first."""
     start = cursor or Cursor()
-    collected = await gather(tab, request | {"budget": budget, "inOrder": cursor is not None}, start, patience)
+    collected = await collect_lines(tab, request | {"budget": budget, "inOrder": cursor is not None}, start, patience)
     lines = _unseen(collected.lines, start) if cursor else collected.lines
-    view = frame_view(tab, collected, to_markdown(lines) if markdown else lines)
+    view = build_view(tab, collected, to_markdown(lines) if markdown else lines)
     if budget is None:
         return view
     fitted = fit(view.lines, budget - len(view.header) - sum(map(len, view.notes)) - _NOTES)
@@ -60,7 +60,7 @@ def _offer_rest(tab: Tab, view: View, fitted: Fit, start: Cursor, tool: str, sha
         view.notes.append(f'More below{amount}: {tool}(cursor="{view.cursor}")')
 
 
-def frame_view(tab: Tab, collected: Collected, lines: list[Line]) -> View:
+def build_view(tab: Tab, collected: Collected, lines: list[Line]) -> View:
     about, notes = collected.about, []
     if about["cover"] == "dialog":
         notes.append("A dialog blocks the rest of the page.")

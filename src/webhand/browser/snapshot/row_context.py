@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from webhand.browser.core import world
 from webhand.browser.core.frame import Document
-from webhand.browser.page import Page
+from webhand.browser.core.tab import Tab
 from webhand.cdp.connection import loads
 from webhand.view.model import Element
 from webhand.view.text import collapse_whitespace, escape_markers, mask
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class RowContext:
     """`texts` are those of the largest part of the page that holds none of the others; `row`, of its list item."""
 
     texts: list[str]
@@ -20,10 +20,10 @@ class Surroundings:
     heading: str
 
 
-async def surroundings(page: Page, alike: list[Element]) -> list[Surroundings]:
+async def row_contexts(tab: Tab, alike: list[Element]) -> list[RowContext]:
     by_document: defaultdict[Document, dict[str, int]] = defaultdict(dict)
     for element in alike:
-        document, number = page._tab.context.refs.find(element.ref)
+        document, number = tab.context.refs.find(element.ref)
         by_document[document][element.ref] = number
     found = {}
     for document, numbers in by_document.items():
@@ -31,7 +31,7 @@ async def surroundings(page: Page, alike: list[Element]) -> list[Surroundings]:
         answer = await document.evaluate(f"JSON.stringify(({world.script('surroundings')})(...{nodes}))")
         for ref, facts in zip(numbers, loads(answer["value"]), strict=True):
             row = facts["row"] and list(map(_plain, facts["row"]))
-            found[ref] = Surroundings(list(map(_plain, facts["texts"])), row, _plain(facts["heading"]))
+            found[ref] = RowContext(list(map(_plain, facts["texts"])), row, _plain(facts["heading"]))
     return [found[element.ref] for element in alike]
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from webhand.browser.core.frame import Frame
 from webhand.browser.core.tab import Tab
-from webhand.browser.snapshot.collect import FRAME_LIMIT, Cursor, gather
+from webhand.browser.snapshot.collect import FRAME_LIMIT, Cursor, collect_lines
 from webhand.errors import BrowserError
 from webhand.view.model import Box, Element, Line, Zone
 from webhand.view.redaction import current_redactor
@@ -47,7 +47,7 @@ async def _drawn(frame: Frame) -> None:
 
 
 async def _on_screen(tab: Tab) -> list[Line]:
-    lines = (await gather(tab, {"budget": 500_000, "boxes": True}, Cursor())).lines
+    lines = (await collect_lines(tab, {"budget": 500_000, "boxes": True}, Cursor())).lines
     if any(line.kind == "gap" and line.zone in (Zone.INSIDE, Zone.AFLOAT) for line in lines):
         raise BrowserError("The screen holds too much text to be checked for secrets, so no picture was taken.")
     return lines
