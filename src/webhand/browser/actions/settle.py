@@ -12,7 +12,7 @@ from webhand.browser.events import TabOpened, shorten_request
 from webhand.errors import BrowserError
 
 SETTLE_TIMEOUT = 3.0
-LONGEST_PAUSE = 2.0  # seconds; as in shim.js
+LONGEST_PAUSE = 2.0  # seconds; as in main_world.js
 _GRACE = 2.0  # seconds past the cap, after which a silent page counts as stuck
 _HANDOVER = 1.0  # seconds for the browser to confirm what a page has asked for, which it may never do
 

@@ -235,7 +235,7 @@ class Tab:
             session.interrupt(DialogOpenError(f"A {event['type']} dialog opened. Answer it with dialog()."))
 
     def _pushed(self, call: Json) -> None:
-        """An event from `events.js` in one of the tab's documents."""
+        """An event from `channel.js` in one of the tab's documents."""
         event: Json = loads(call["payload"]) if call["name"] == world.BINDING else {}
         match event:
             case {"kind": "message", "text": text, "byAction": by_action}:

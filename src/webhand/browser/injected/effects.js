@@ -1,32 +1,20 @@
 // What an action can change without changing a view: drawings, pictures, styling, the selection, the focus and media.
 
+import { action } from "./action_state.js";
+import { describe } from "./describe.js";
+import { CONTROL_SELECTOR, focused, parentOf, tagOf } from "./dom.js";
+import { kindOf } from "./field_kind.js";
+import { boxOf, onScreen } from "./geometry.js";
+import { processMutations } from "./mutations.js";
+import { SKIPPED } from "./snapshot/layout.js";
+
 const MOST_CANVASES = 4;
 const THUMBNAIL = 128; // pixels a side
 
-/** @type {Map<Element, Map<string, string | null>>} The attributes that the action set, with their earlier values. */
-let oldAttributes = new Map();
-/** @type {Map<Element, {parent: Node, added: boolean}>} The elements that it added or removed, and did not put back. */
-let movedElements = new Map();
 let atStart = { selection: "", focus: /** @type {Element | null} */ (null), canvases: "", media: "" };
 
-function startEffects() {
-  [oldAttributes, movedElements] = [new Map(), new Map()];
+export function startEffects() {
   atStart = { selection: selectedText(), focus: focused(), canvases: canvasDigest(), media: mediaState() };
-}
-
-/** @param {MutationRecord} record One that the action caused. */
-function noticeEffect({ target, attributeName, oldValue, addedNodes, removedNodes }) {
-  if (oldAttributes.size + movedElements.size > 200) return;
-  if (attributeName && target instanceof Element) {
-    const known = oldAttributes.get(target) ?? new Map();
-    if (!known.has(attributeName)) oldAttributes.set(target, known.set(attributeName, oldValue));
-  }
-  for (const node of [...removedNodes, ...addedNodes].slice(0, 50)) {
-    if (!(node instanceof Element)) continue;
-    if (movedElements.get(node)?.added && !node.isConnected) movedElements.delete(node);
-    else if (!movedElements.has(node))
-      movedElements.set(node, { parent: target, added: Array.prototype.includes.call(addedNodes, node) });
-  }
 }
 
 const selectedText = () => `${getSelection()}`;
@@ -60,21 +48,21 @@ function checksumOf(canvas) {
 }
 
 /** What has changed since the action began. Python asks only when the view has not. */
-function unseenEffects() {
-  noticeChanges();
+export function unseenEffects() {
+  processMutations();
   /** @type {Set<string>} */
   const kinds = new Set();
   /** @param {Element} el @param {boolean} restyled */
   const kindOfChange = (el, restyled) =>
     el instanceof SVGElement ? "drawing" : el instanceof HTMLImageElement && !restyled ? "picture" : "styling";
-  for (const [el, attributes] of oldAttributes) {
+  for (const [el, attributes] of action.oldAttributes) {
     for (const [name, old] of attributes) {
       const drawn = el instanceof SVGElement || /^(class|style|src|srcset|hidden|open)$/.test(name);
       if (drawn && (el.getAttribute(name) ?? "") !== (old ?? "") && el.isConnected && parentOf(el)?.checkVisibility())
         kinds.add(kindOfChange(el, !name.startsWith("src")));
     }
   }
-  for (const [el, { parent, added }] of movedElements) {
+  for (const [el, { parent, added }] of action.movedElements) {
     // Text and controls are in the view, so what has them was only drawn again.
     const pictorial = el instanceof SVGElement || !(el.textContent?.trim() || el.matches(CONTROL_SELECTOR));
     const seen = added ? el.isConnected && el.checkVisibility() : parent instanceof Element && parent.checkVisibility();

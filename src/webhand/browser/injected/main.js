@@ -1,36 +1,47 @@
 // The isolated world's one entry point.
 
-const LARGEST_BODY = 100 * 2 ** 20; // bytes
-
-/**
- * A request with the page's cookies, out of reach of its scripts.
- * @param {string} url @param {string} method @param {Record<string, string>} headers
- * @param {string | null} body In base64. @param {number} seconds
- */
-async function request(url, method, headers, body, seconds) {
-  try {
-    const bytes = body === null ? null : Uint8Array.from(atob(body), (c) => c.charCodeAt(0));
-    const reply = await fetch(url, { method, headers, body: bytes, signal: AbortSignal.timeout(seconds * 1000) });
-    let size = 0;
-    const limited = new TransformStream({
-      transform: (chunk, out) => ((size += chunk.length) > LARGEST_BODY ? out.error(new Error()) : out.enqueue(chunk)),
-    });
-    const blob = await new Response(reply.body?.pipeThrough(limited)).blob().catch((error) => {
-      throw size > LARGEST_BODY ? `its body is over ${LARGEST_BODY >> 20} MiB. Download it instead.` : error;
-    });
-    const reader = new FileReader();
-    reader.readAsDataURL(blob);
-    await new Promise((resolve) => (reader.onloadend = resolve));
-    const encoded = String(reader.result).split("base64,")[1] ?? "";
-    return { status: reply.status, url: reply.url, headers: Object.fromEntries(reply.headers), body: encoded };
-  } catch (error) {
-    return { failed: String(error) };
-  }
-}
+import { action } from "./action_state.js";
+import { clickablePoint, describeAt, frameOrigin, pointInParentFrame } from "./actionability.js";
+import { clearCaches } from "./cache.js";
+import { channel, emit, setChannel, unsent } from "./channel.js";
+import { pasteCode, rememberCode, selectedCode } from "./code_editing.js";
+import { describeId } from "./describe.js";
+import { shadows } from "./dom.js";
+import { unseenEffects } from "./effects.js";
+import { fetchWithCookies } from "./fetch.js";
+import {
+  commitField,
+  focusField,
+  hasVisibleProxy,
+  heldBy,
+  inspectField,
+  inspectFocus,
+  maskFocusedField,
+  nativeOptions,
+  pickOptions,
+  readField,
+  setValue,
+} from "./fields.js";
+import { boxOf, isVisible, onScreen } from "./geometry.js";
+import { focusFilter, shownOptions, turnPage } from "./heuristics/dropdowns.js";
+import { keepFocus, stopKeepingFocus } from "./heuristics/replaced_fields.js";
+import { watchEntries } from "./heuristics/typed_text.js";
+import { startHitTargetCheck, stopHitTargetCheck, watchPresses } from "./hit_target.js";
+import { fieldListeners, listeners, wheelListeners } from "./listeners.js";
+import { identityOf, nodesById } from "./node_ids.js";
+import { Problem } from "./problem.js";
+import { elementOf } from "./refs.js";
+import { finishScroll, planScroll, scrollRest } from "./scroll.js";
+import { watchSecrets } from "./secret_fields.js";
+import { query, selectableText } from "./selectors.js";
+import { beginAction, finishWrites, nextChange, noticeDownload, noticeHover, settle, waitUntilIdle } from "./settle.js";
+import { scanLater } from "./snapshot/floating.js";
+import { collectSnapshot } from "./snapshot/walk.js";
+import { nextFrame, nextPaint, nextTask } from "./timing.js";
 
 /** @param {string} name Of the channel to the shim. */
-function start(name) {
-  channel = name;
+export function start(name) {
+  setChannel(name);
   /** @param {Event} event */
   const nodeOf = (event) => /** @type {any} */ (/** @type {FocusEvent} */ (event).relatedTarget);
   for (const [kind, elements] of Object.entries({ ...listeners, ...fieldListeners, wheel: wheelListeners })) {
@@ -38,7 +49,7 @@ function start(name) {
   }
   performance.addEventListener(channel + "shadow", (event) => {
     shadows.set(nodeOf(event).host, nodeOf(event));
-    sweepLater(nodeOf(event).host);
+    scanLater(nodeOf(event).host);
   });
   performance.addEventListener(channel + "event", (event) => emit(/** @type {CustomEvent} */ (event).detail));
   addEventListener("copy", () => emit({ kind: "asked", what: "copy" }), true);
@@ -47,20 +58,20 @@ function start(name) {
   watchSecrets();
   watchEntries();
   /** @type {any} */ (window).navigation?.addEventListener("navigate", noticeDownload);
-  addEventListener("scroll", () => (stirred = true), { capture: true, passive: true });
+  addEventListener("scroll", () => (action.needsFrame = true), { capture: true, passive: true });
 
   /** @type {Record<string, Function>} */
   const calls = {
-    collect,
-    begin,
-    quiet,
+    collect: collectSnapshot,
+    begin: beginAction,
+    quiet: waitUntilIdle,
     settle,
     finishWrites,
     unseenEffects,
-    ticks: () => [...ticks],
+    ticks: () => [...action.backgroundTexts],
     nextTask,
     nextFrame,
-    drawn,
+    drawn: nextPaint,
     isOnScreen: (/** @type {number} */ id) => isVisible(elementOf(id)) && onScreen(boxOf(elementOf(id))),
     nextChange,
     noticeHover,
@@ -69,16 +80,16 @@ function start(name) {
     describeId,
     describeAt,
     frameOrigin,
-    aim,
-    liftPoint,
-    guard,
-    unguard,
+    aim: clickablePoint,
+    liftPoint: pointInParentFrame,
+    guard: startHitTargetCheck,
+    unguard: stopHitTargetCheck,
     planScroll,
     finishScroll,
     scrollRest,
     inspectField,
     inspectFocus,
-    veilFocus,
+    veilFocus: maskFocusedField,
     focusField,
     heldBy,
     readField,
@@ -94,16 +105,16 @@ function start(name) {
     shownOptions,
     turnPage,
     focusFilter,
-    hasFace,
-    request,
+    hasFace: hasVisibleProxy,
+    request: fetchWithCookies,
     screenSize: () => [innerWidth, innerHeight, devicePixelRatio],
   };
   return {
-    node: (/** @type {number} */ id) => numbered.get(id)?.deref(),
+    node: (/** @type {number} */ id) => nodesById.get(id)?.deref(),
     number: (/** @type {Node} */ node) => identityOf(node).id,
     /** @param {string} call @param {unknown[]} args */
     async run(call, args) {
-      forget();
+      clearCaches();
       if (unsent.length) emit();
       try {
         return JSON.stringify({ value: await calls[call](...args) });
@@ -111,7 +122,7 @@ function start(name) {
         if (error instanceof Problem) return JSON.stringify(error);
         throw error;
       } finally {
-        forget();
+        clearCaches();
       }
     },
   };

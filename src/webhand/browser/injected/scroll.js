@@ -1,41 +1,42 @@
 // Scrolling: which pane a target means, where to turn the wheel, and how far it went.
 
+import { pointsOn } from "./actionability.js";
+import { nameOf, roleOf } from "./aria.js";
+import { describe } from "./describe.js";
+import { elementAt, isField, selfAndAncestors } from "./dom.js";
+import { boxOf, onScreen } from "./geometry.js";
+import { wheelListeners } from "./listeners.js";
+import { canScroll, clipsMore } from "./overflow.js";
+import { elementOf, refOf } from "./refs.js";
+import { findOverlays } from "./snapshot/overlays.js";
+import { nextFrame } from "./timing.js";
+/** @import { Facts } from "./snapshot/types.js" */
+
 /** @type {{pane: Element, from: number[], by: number[], wheel?: WheelEvent} | null} */
 let scrolling = null;
-
-/** @type {WeakSet<Node>} */
-const wheelListeners = new WeakSet();
 
 /** A pane that draws its own scrollbar, and answers the wheel by script. @param {Element} el */
 const scrollsItself = (el) =>
   (wheelListeners.has(el) || el.hasAttribute("onwheel")) && el !== document.body && clipsMore(el);
-
-/** @param {Element} el @param {number} dx @param {number} dy */
-function canScroll(el, dx, dy) {
-  const page = document.documentElement;
-  if (el === page || (el === document.body && getComputedStyle(page).overflow === "visible")) return false;
-  const room = scrollRoom(el, getComputedStyle(el));
-  return room.some((way) => (way === "up" || way === "down" ? dy : dx));
-}
 
 /**
  * The pane is the element's nearest scrollable ancestor. With no element it is the page, or if that is still
  * or behind a dialog, the pane in the middle of the screen.
  * @param {number | null} id @param {number} dx @param {number} dy
  */
-function planScroll(id, dx, dy) {
+export function planScroll(id, dx, dy) {
   const page = document.scrollingElement ?? document.documentElement;
   const down = dy || Number(!dx);
   const pageMoves = down ? page.scrollHeight > innerHeight + 1 : page.scrollWidth > innerWidth + 1;
   /** @param {Element | null} el */
   const paneOf = (el) =>
-    [...lineage(el)].find((outer) => canScroll(outer, dx, down) || (down && scrollsItself(outer))) ?? page;
+    [...selfAndAncestors(el)].find((outer) => canScroll(outer, dx, down) || (down && scrollsItself(outer))) ?? page;
   const grid = [0.5, 0.75, 0.25, 0.98].flatMap((x) =>
     [0.5, 0.25, 0.1].map((y) => /** @type {[number, number]} */ ([innerWidth * x, innerHeight * y])),
   );
   const target = id ? elementOf(id) : null;
   let pane = paneOf(target);
-  if (!target && (!pageMoves || layers().above))
+  if (!target && (!pageMoves || findOverlays().above))
     pane = grid.map((point) => paneOf(elementAt(...point))).find((one) => one !== page) ?? page;
   if (pane !== page && !onScreen(boxOf(pane))) pane.scrollIntoView({ block: "nearest", behavior: "instant" });
 
@@ -67,7 +68,7 @@ function noticeWheel(event) {
 }
 
 /** How far the pane can still go: left, right, up, down. */
-function scrollRest() {
+export function scrollRest() {
   if (!scrolling) return [0, 0, 0, 0];
   const { pane } = scrolling;
   const across = pane.scrollWidth - pane.clientWidth;
@@ -83,7 +84,7 @@ function scrollRest() {
 const hasRoom = () => !!scrolling?.by.some((by, axis) => by && scrollRest()[2 * axis + Number(by > 0)] > 0);
 
 /** Wait for the wheel to take effect, or do without it. Gives the distances moved. @param {boolean} wheeled */
-async function finishScroll(wheeled) {
+export async function finishScroll(wheeled) {
   if (!scrolling) return [0, 0];
   const { pane, from, by } = scrolling;
   const moved = () => [pane.scrollLeft - from[0], pane.scrollTop - from[1]];

@@ -20,7 +20,7 @@ const TYPED_ARRAYS = {
 const NAMED_VALUES = { undefined, null: null, NaN, Infinity, "-Infinity": -Infinity, "-0": -0 };
 
 /** Null if the origin holds nothing. */
-async function readStorage() {
+export async function readStorage() {
   const items = Array.from({ length: localStorage.length }, (_, index) => localStorage.key(index) ?? "");
   const databases = await Promise.all((await indexedDB.databases()).map(({ name }) => readDatabase(name ?? "")));
   if (!items.length && !databases.length) return null;
@@ -32,7 +32,7 @@ async function readStorage() {
 }
 
 /** @param {any} saved */
-async function writeStorage(saved) {
+export async function writeStorage(saved) {
   for (const { name, value } of saved.localStorage ?? []) localStorage.setItem(name, value);
   await Promise.all((saved.indexedDB ?? []).map(writeDatabase));
 }

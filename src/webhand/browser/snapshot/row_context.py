@@ -28,7 +28,7 @@ async def row_contexts(tab: Tab, alike: list[Element]) -> list[RowContext]:
     found = {}
     for document, numbers in by_document.items():
         nodes = f"{list(numbers.values())}.map({world.NAME}.node)"
-        answer = await document.evaluate(f"JSON.stringify(({world.script('surroundings')})(...{nodes}))")
+        answer = await document.evaluate(f"JSON.stringify(({world.script('heuristics/row_context')})(...{nodes}))")
         for ref, facts in zip(numbers, loads(answer["value"]), strict=True):
             row = facts["row"] and list(map(_plain, facts["row"]))
             found[ref] = RowContext(list(map(_plain, facts["texts"])), row, _plain(facts["heading"]))

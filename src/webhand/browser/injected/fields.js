@@ -1,0 +1,227 @@
+// Fields: what kind each is, and the steps of filling one that a keyboard cannot take.
+
+import { isDisabled, isEditor, maskedFields, roleOf, valueOf } from "./aria.js";
+import { clearCaches } from "./cache.js";
+import { acceptCodeEdit } from "./code_editing.js";
+import { describe } from "./describe.js";
+import { contains, deepQuery, editContextOf, focused, isField, selfAndAncestors } from "./dom.js";
+import { kindOf } from "./field_kind.js";
+import { boxOf } from "./geometry.js";
+import { CODE_INPUTS, CODE_ROOTS, codeEditorOf, codeOf } from "./heuristics/code_editors.js";
+import { currentField, currentFieldOf, fieldRecords, recordField } from "./heuristics/replaced_fields.js";
+import { visibleProxyOf } from "./heuristics/visible_proxy.js";
+import { fieldListeners } from "./listeners.js";
+import { nodesById } from "./node_ids.js";
+import { Problem } from "./problem.js";
+import { elementOf } from "./refs.js";
+import { expectSecret, keepsText, purposeOf } from "./secret_fields.js";
+import { normalizeWhitespace } from "./text.js";
+import { nextTask } from "./timing.js";
+
+/** The field that a label or a wrapper stands for. @param {Element} el */
+function fieldIn(el) {
+  if (el instanceof HTMLLabelElement && el.control) return el.control;
+  if (
+    isField(el) ||
+    /** @type {HTMLElement} */ (el).isContentEditable ||
+    /^(button|link|checkbox|radio|switch|slider|listbox)$/.test(roleOf(el))
+  )
+    return el;
+  const code = el.closest(CODE_ROOTS)?.querySelector(CODE_INPUTS);
+  if (code) return code;
+  const inner = deepQuery(el, "input,textarea,select,[contenteditable]," + CODE_INPUTS).filter((one) =>
+    visibleProxyOf(one),
+  );
+  return inner.length === 1 ? inner[0] : el;
+}
+
+/** @param {number} id */
+export function inspectField(id) {
+  const el = fieldIn(elementOf(id));
+  const input = el instanceof HTMLInputElement ? el : null;
+  return {
+    ...fieldFactsOf(el),
+    type: input?.type ?? "",
+    // To keep a browser's autofill away, a field may be read-only until it has the focus.
+    readonly:
+      (el.hasAttribute("readonly") && !/readonly/i.test(el.getAttribute("onfocus") ?? "")) ||
+      el.ariaReadOnly === "true",
+    suggests: !!input?.list,
+  };
+}
+
+/** What Python needs to know of an element before text goes into it. @param {Element} el */
+function fieldFactsOf(el) {
+  recordField(el);
+  return {
+    facts: describe(el),
+    kind: kindOf(el),
+    limit: el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement ? el.maxLength : -1,
+    ...purposeOf(el),
+    veiled: maskedFields.has(el),
+    held: kindOf(el) ? heldIn(el) : null,
+    commits: waitsForChange(el),
+  };
+}
+
+/** Whether the page hears of this field's text only by `change`, which comes when the field is left. @param {Element} el */
+function waitsForChange(el) {
+  /** @param {Node} node @param {string} kind */
+  const hears = (node, kind) =>
+    fieldListeners[kind].has(node) || (node instanceof Element && node.hasAttribute("on" + kind));
+  const keyed = ["input", "keydown", "keypress", "keyup"].some((type) => el.hasAttribute("on" + type));
+  if (kindOf(el) !== "text" || keyed || hears(el, "typing") || roleOf(el) === "combobox") return false;
+  return [...selfAndAncestors(el), document].some((node) => hears(node, "change") && !hears(node, "input"));
+}
+
+/** Leave the field and come back, so that the browser itself sends `change`, and only once. @param {number} id */
+export function commitField(id) {
+  const el = nodesById.get(id)?.deref();
+  if (!(el instanceof HTMLElement) || focused() !== el) return;
+  el.blur();
+  if (document.activeElement === document.body) el.focus({ preventScroll: true });
+}
+
+/** What has the keyboard. */
+export function inspectFocus() {
+  const el = focused() ?? document.documentElement;
+  const typed = /^(text|rich|editor|code|preset)$/.test(kindOf(el));
+  return {
+    ...fieldFactsOf(el),
+    typed,
+    keepsText: keepsText(el),
+    idle: el === document.body && !typed,
+    active: document.hasFocus(),
+    boxed: isDigitBox(el),
+  };
+}
+
+/** Keep the value of the field that has the keyboard out of every view. @param {number} id The field that should have it. */
+export function maskFocusedField(id) {
+  const el = focused();
+  const stayed = currentFieldOf(id) === el;
+  if (el && (isField(el) || codeEditorOf(el))) expectSecret(el);
+  return { ...inspectFocus(), stayed };
+}
+
+/**
+ * Gives what then has the keyboard, or null if the field refused it. `had` says that it had the keyboard already.
+ * @param {number} id @param {"all" | "end" | "keep"} caret
+ */
+export async function focusField(id, caret) {
+  const old = nodesById.get(id)?.deref();
+  const redrawn = old && !old.isConnected && currentFieldOf(id);
+  let el = /** @type {HTMLElement} */ (redrawn && redrawn.isConnected ? redrawn : elementOf(id));
+  const had = focused() === el;
+  const host = [...selfAndAncestors(el)].find(isEditor) ?? el;
+  /** @type {HTMLElement} */ (host).focus({ preventScroll: true });
+  if (!had) await nextTask(); // a framework answers the focus only after this script has returned
+  clearCaches();
+  if (!contains(host, focused())) {
+    if (host.isConnected && visibleProxyOf(host)) return null;
+    // The field has made way for another: either that one took the focus, or it is a copy that still needs it.
+    const next = /^(text|rich)$/.test(kindOf(focused() ?? host)) ? focused() : currentField(host);
+    if (!(next instanceof HTMLElement)) return null;
+    (el = next).focus({ preventScroll: true });
+    if (focused() !== el) return null;
+  }
+  if (caret === "all" && el.getAttribute("type") !== "password") maskedFields.delete(el);
+  if (caret === "keep" || (caret === "end" && had) || kindOf(el) === "code") return { ...inspectFocus(), had };
+  if (el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement) el.select();
+  else if (el.isContentEditable) getSelection()?.selectAllChildren(el);
+  if (caret === "end") getSelection()?.modify("move", "forward", "documentboundary");
+  return { ...inspectFocus(), had };
+}
+
+/** The field that has got the text, wherever the page has put it since. @param {number} id */
+export function readField(id) {
+  const el = currentFieldOf(id);
+  if (!el?.isConnected) {
+    // An emptied field, or one box of a code, does not tell what the page has taken from it.
+    const last = isField(el) && !isDigitBox(el) ? el.value : "";
+    return { facts: null, text: last || null, usable: false, focused: false };
+  }
+  if (codeEditorOf(el)) acceptCodeEdit(el);
+  const usable = !!visibleProxyOf(el) && !isDisabled(el) && !el.hasAttribute("readonly");
+  return { facts: describe(el), text: heldIn(el), usable, focused: focused() === el };
+}
+
+/** Whether it may be one of a row of boxes that take a character each. @param {Element} el */
+const isDigitBox = (el) =>
+  el instanceof HTMLInputElement &&
+  el.value.length <= 1 &&
+  (el.maxLength === 1 || (fieldRecords.get(el)?.box ?? boxOf(el)).width < 70);
+
+/** @param {number} id */
+export function heldBy(id) {
+  const el = nodesById.get(id)?.deref();
+  return el instanceof Element && el.isConnected ? heldIn(el) : null;
+}
+
+/** The value that a field holds, or for one box of a code, that it and the next boxes hold. @param {Element} el */
+function heldIn(el) {
+  if (!(el instanceof HTMLElement)) return null;
+  if (kindOf(el) === "code") return codeOf(el);
+  if (kindOf(el) === "editor")
+    return editContextOf(el)?.text ?? /** @type {HTMLElement} */ (visibleProxyOf(el) ?? el).innerText;
+  if (el instanceof HTMLInputElement && el.value.length === 1 && focused() !== el) {
+    // The last box may give the focus away, so boxes of one character are also known without it.
+    const group = [...selfAndAncestors(el)]
+      .slice(1, 4)
+      .find(
+        (outer) => contains(outer, focused()) || (el.maxLength === 1 && outer.querySelectorAll("input").length > 2),
+      );
+    const boxes = [...(group?.querySelectorAll("input") ?? [])].filter((box) => box.type === el.type);
+    if (boxes.length > 2 && boxes.every((box) => box.value.length <= 1))
+      return boxes
+        .slice(boxes.indexOf(el))
+        .map((box) => box.value)
+        .join("");
+  }
+  if (el instanceof HTMLSelectElement) return valueOf(el, "");
+  return isField(el) ? el.value : (el.ariaValueNow ?? el.innerText);
+}
+
+/** @param {Element} el */
+function announce(el) {
+  el.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  el.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+/** For inputs whose picker is the browser's own. False if the value is not in their format. @param {number} id @param {string} value */
+export function setValue(id, value) {
+  const el = /** @type {HTMLInputElement} */ (elementOf(id));
+  const trial = Object.assign(document.createElement("input"), { type: el.type, value });
+  const fits =
+    el.type === "range"
+      ? value.trim() && !isNaN(Number(value))
+      : el.type === "color"
+        ? /^#[0-9a-f]{6}$/i.test(value)
+        : trial.value || !value;
+  if (!fits) return false;
+  el.focus({ preventScroll: true });
+  el.value = value;
+  announce(el);
+  return true;
+}
+
+/** @param {number} id @returns {[label: string, value: string, disabled: boolean][]} */
+export const nativeOptions = (id) =>
+  [.../** @type {HTMLSelectElement} */ (elementOf(id)).options].map((option) => [
+    normalizeWhitespace(option.label),
+    option.value,
+    option.matches(":disabled"),
+  ]);
+
+/** @param {number} id @param {number[]} indexes */
+export function pickOptions(id, indexes) {
+  const el = /** @type {HTMLSelectElement} */ (elementOf(id));
+  if (el.disabled) throw new Problem("disabled");
+  if (indexes.length !== 1 && !el.multiple) throw new Problem("single");
+  el.focus({ preventScroll: true });
+  [...el.options].forEach((option, index) => (option.selected = indexes.includes(index)));
+  announce(el);
+}
+
+/** @param {number} id */
+export const hasVisibleProxy = (id) => !!visibleProxyOf(elementOf(id));

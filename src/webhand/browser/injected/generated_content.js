@@ -1,0 +1,81 @@
+// Text that CSS adds or changes: `::before`, `::after` and `text-transform`.
+
+import { memo } from "./cache.js";
+import { NONE, shadowOf } from "./dom.js";
+
+/** A selector for all that the rules may give generated text, or null if that cannot be told. @param {CSSRuleList} rules @returns {string[] | null} */
+function decoratedBy(rules) {
+  const selectors = [];
+  for (const rule of rules) {
+    if (rule instanceof CSSStyleRule && /^(?!none$|normal$|" ?"$)./.test(rule.style.content)) {
+      if (rule.selectorText.includes("&") || rule.selectorText.includes(":scope")) return null;
+      selectors.push(rule.selectorText.replace(/::(before|after)/g, ":is(*)"));
+    }
+    const inner =
+      rule instanceof CSSImportRule ? rulesOf(rule.styleSheet) : /** @type {CSSGroupingRule} */ (rule).cssRules;
+    if (inner === null) return null;
+    const more = inner?.length ? decoratedBy(inner) : NONE;
+    if (!more) return null;
+    selectors.push(...more);
+  }
+  return selectors;
+}
+
+/** A selector for all in the document that may have generated text. */
+function decorationSelector() {
+  const lists = [...document.styleSheets, ...document.adoptedStyleSheets].map((sheet) => {
+    const rules = rulesOf(sheet);
+    return rules && decoratedBy(rules);
+  });
+  return lists.includes(null) || lists.flat().length > 100 ? "*" : ["q", ...lists.flat()].join();
+}
+
+/** Null for another site's sheet, which cannot be read. @param {CSSStyleSheet | null} sheet */
+function rulesOf(sheet) {
+  try {
+    return sheet?.cssRules ?? null;
+  } catch (error) {
+    if (error instanceof DOMException) return null;
+    throw error;
+  }
+}
+
+/** Asking an element for its generated text is dear, and so is reading the rules: that waits until it pays. */
+const decoration = memo((/** @type {Document} */ { styleSheets }) => ({
+  selector: "*",
+  left: Math.ceil([...styleSheets].reduce((sum, sheet) => sum + (rulesOf(sheet)?.length ?? 0) / 3, 30)),
+}));
+
+/** An element's text, with what its style puts before and after it. @param {Element} el @param {string} text */
+export function decorated(el, text) {
+  const known = decoration(document);
+  if (!--known.left) known.selector = decorationSelector();
+  const may = known.selector === "*" || el.matches(known.selector) || el.getRootNode() !== document || shadowOf(el);
+  return may ? generated(el, "::before") + text + generated(el, "::after") : text;
+}
+
+/** @param {Element} el @param {string} pseudo */
+function generated(el, pseudo) {
+  const style = getComputedStyle(el, pseudo);
+  const content = style.content;
+  if (content === "open-quote" || content === "close-quote") return content === "open-quote" ? "“" : "”";
+  if (!content.includes('"') || style.display === "none") return "";
+  const spoken =
+    content
+      .replace(/url\("(?:[^"\\]|\\.)*"\)/g, "")
+      .split(/ \/ (?=")/)
+      .at(-1) ?? "";
+  const text = [...spoken.matchAll(/"((?:[^"\\]|\\.)*)"/g)].map((match) => match[1]).join("");
+  const plain = text.replace(
+    /\\([0-9a-f]+) ?|\\(.)/g,
+    (_, hex, char) => char ?? String.fromCodePoint(parseInt(hex, 16)),
+  );
+  return style.display === "inline" ? plain : ` ${plain} `;
+}
+
+/** @param {string} text @param {string} transform */
+export function transformed(text, transform) {
+  if (transform === "uppercase") return text.toUpperCase();
+  if (transform === "lowercase") return text.toLowerCase();
+  return transform === "capitalize" ? text.replace(/(?<![\p{L}\p{N}'’])\p{Ll}/gu, (c) => c.toUpperCase()) : text;
+}

@@ -1,0 +1,109 @@
+// Finds the options of a dropdown that the page draws itself.
+
+import { action } from "../action_state.js";
+import { isPassword, referenced, roleOf } from "../aria.js";
+import { describe } from "../describe.js";
+import { contains, deepQuery, focused, NONE, selfAndAncestors } from "../dom.js";
+import { kindOf } from "../field_kind.js";
+import { isOutOfFlow, isVisible } from "../geometry.js";
+import { identityOf, nodesById } from "../node_ids.js";
+import { canScroll, clipsMore } from "../overflow.js";
+import { elementOf } from "../refs.js";
+import { visibleProxyOf } from "./visible_proxy.js";
+
+/** @param {Element} el */
+const isInPopup = (el) => [...selfAndAncestors(el)].some(isOutOfFlow);
+
+/**
+ * The items of a list that has no roles, in what floats around the list that `el` names or that the action changed.
+ * @param {Element} el @param {Node[]} clues
+ */
+function revealedItems(el, clues) {
+  const ITEM = "a,button,li";
+  const around = clues.map((node) =>
+    [...selfAndAncestors(node)].findLast((outer) => isOutOfFlow(outer) && !contains(outer, el)),
+  );
+  const inside = clues.flatMap((node) => (node instanceof Element && !contains(node, el) ? [...node.children] : []));
+  const menus = [...new Set([...around, ...inside.filter(isOutOfFlow)])].filter((menu) => menu?.isConnected);
+  const all = /** @type {Element[]} */ (menus).flatMap((menu) => deepQuery(menu, "*"));
+  const tagged = all.filter((item) => item.matches(ITEM) && !item.querySelector(ITEM) && isVisible(item));
+  /** @param {Element} item */
+  const worded = (item) => [...item.childNodes].some((node) => node instanceof Text && node.data.trim());
+  /** @param {Element} item */
+  const invited = (item) =>
+    worded(item) && !worded(item.parentElement ?? item) && getComputedStyle(item).cursor === "pointer";
+  return tagged.length ? tagged : all.filter((item) => invited(item) && isVisible(item));
+}
+
+/** The options on show before a list was opened, which are `foreign` to it once it has brought up others. */
+let standing = { options: new Set(), foreign: false };
+
+/** The options that are on show for a drawn list, and the pane that scrolls them. @param {number} id @param {boolean} opened */
+export function shownOptions(id, opened) {
+  const el = /** @type {Element} */ (nodesById.get(id)?.deref() ?? elementOf(id));
+  const OPTION =
+    "[role=option],[role=menuitem],[role=menuitemradio],[role=menuitemcheckbox],[role=treeitem]" +
+    (el.matches("fieldset,[role=group],[role=radiogroup]") ? ",[role=radio],input[type=radio]" : "");
+  /** @param {Element} root @returns {Element[]} */
+  const within = (root) => [
+    ...deepQuery(root, OPTION),
+    ...[...root.querySelectorAll("slot")].flatMap((slot) =>
+      slot.assignedElements({ flatten: true }).flatMap((one) => (one.matches(OPTION) ? [one] : within(one))),
+    ),
+  ];
+  const expanded = el.ariaExpanded === "true";
+  const named = [...referenced(el, "aria-controls"), ...referenced(el, "aria-owns")];
+  let own = [el, ...named].flatMap(within).filter((one) => visibleProxyOf(one));
+  // A combobox may show its value as an option too, outside the list that drops down.
+  if (roleOf(el) === "combobox" && el.ariaExpanded) {
+    const dropped = own.filter((one) =>
+      [...selfAndAncestors(one)].some((outer) => isOutOfFlow(outer) && !contains(outer, el)),
+    );
+    if (dropped.length) own = dropped;
+    else if (!expanded && !opened) own = own.filter((one) => !contains(el, one));
+  }
+  // Where the page does not say which list is this one's, it is the one that floats.
+  const floating = own.length ? NONE : deepQuery(document, OPTION).filter((one) => isVisible(one) && isInPopup(one));
+  if (!opened) standing = { options: new Set(expanded ? NONE : floating), foreign: false };
+  const fresh = floating.filter((one) => !standing.options.has(one));
+  standing.foreign ||= fresh.length > 0;
+  let options = own.length || !(opened || expanded) ? own : standing.foreign ? fresh : floating;
+  if (!options.length && (opened || expanded)) options = revealedItems(el, named);
+  if (!options.length && opened) options = revealedItems(el, [...action.changedNodes]);
+  options = [...new Set(options)];
+  const pane = [...selfAndAncestors(options[0] ?? null)].find(
+    (outer) => canScroll(outer, 0, 1) || (!contains(outer, el) && clipsMore(outer)),
+  );
+  return {
+    options: options.map(describe),
+    texts: options.map((one) => (one instanceof HTMLElement ? one.innerText.trim().slice(0, 300) : "")),
+    many: !!options[0]?.closest("[aria-multiselectable=true]"),
+    pane: pane ? identityOf(pane).id : null,
+    expanded,
+    // What was chosen now stands beside it, which makes it look like another row's.
+    self: el.isConnected && contains(el, focused()) ? describe(el) : null,
+  };
+}
+
+/** Scroll a list of options to its top, or a page on. False at its end. @param {number} id @param {boolean} rewind */
+export function turnPage(id, rewind) {
+  const pane = elementOf(id);
+  const top = pane.scrollTop;
+  pane.scrollTo({ top: rewind ? 0 : top + pane.clientHeight, behavior: "instant" });
+  action.needsFrame = true;
+  return rewind || pane.scrollTop > top;
+}
+
+/** Put the keyboard in a list's own search field, and give what that holds. Null if it has none. @param {number} id */
+export function focusFilter(id) {
+  const el = elementOf(id);
+  /** @param {Element | null} one @returns {one is HTMLInputElement} */
+  const takesText = (one) =>
+    one instanceof HTMLInputElement && kindOf(one) === "text" && !one.readOnly && !isPassword(one);
+  if (takesText(el)) el.focus({ preventScroll: true });
+  const field = focused();
+  const inList = [...selfAndAncestors(field)].some(
+    (outer) => isOutOfFlow(outer) && outer.querySelector("[role=listbox],[role=tree]"),
+  );
+  return takesText(field) && (contains(el, field) || inList) ? field.value : null;
+}

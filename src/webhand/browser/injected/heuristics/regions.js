@@ -1,0 +1,221 @@
+// Reads the texts that stand around an element. This runs for every control of every view, so it only copies
+// a bounded number of texts, once for each region. reuse.js interprets them, and only after they have changed.
+
+import { memo } from "../cache.js";
+import {
+  attributeIn,
+  elementCountOf,
+  FIELDS,
+  firstElementOf,
+  firstOf,
+  isField,
+  nextElementOf,
+  nextOf,
+  NONE,
+  parentNodeOf,
+  parentOf,
+  previousOf,
+  shadowOf,
+  tagOf,
+  typeOf,
+} from "../dom.js";
+import { wordSet } from "../text.js";
+
+export const ROW_TEXTS = 10; // texts kept of a row
+const REGION_TEXTS = 24; // texts kept of any other region
+const PART_TEXTS = 8; // texts kept of one part of a region, so that a long list leaves room for what follows it
+const NODES_PER_TEXT = 6; // nodes visited for each text that may be kept
+export const FLAT_ROW_LENGTH = 12; // most sibling elements in a row that has no element of its own
+export const TEXT_LENGTH = 200; // characters kept of one text
+
+/** @typedef {{text: string, el: Element, kind: "text" | "heading" | "field" | "label"}} Mark One text, and its element. */
+
+/**
+ * @typedef {object} Region The texts in one of an element's ancestors, or in a run of siblings, at one moment.
+ * @property {Element} el The ancestor, or the sibling that the run surrounds.
+ * @property {boolean} flat Whether it is a run of siblings.
+ * @property {Mark[]} marks
+ * @property {string | null} key What the page itself calls it.
+ * @property {Element | undefined} twin A sibling of the same build.
+ * @property {Mark[]} twinMarks
+ * @property {Region | null} outer The next larger region.
+ */
+
+const ROW_ROLES = wordSet("row listitem option");
+const ROW_SELECTOR = "tr,li,[role=row],[role=listitem],[role=option]";
+/** What is inside these says nothing about what is outside, nor the reverse. */
+const APART = wordSet("nav aside dialog navigation complementary alertdialog banner");
+const UNREAD = wordSet("script style template noscript svg iframe");
+export const ACTION_ADDRESS = /\b(delete|remove|archive|approve|reject|cancel|edit)\/?$/i;
+
+/** An address that leads somewhere; one such as `#remove` only starts a script. @param {Element} el */
+export function linkOf(el) {
+  const href = tagOf(el) === "a" && el.getAttribute("href");
+  if (!href || href.startsWith("javascript:")) return undefined;
+  return href[0] !== "#" || document.getElementById(href.slice(1)) ? href : undefined;
+}
+
+/** @param {Element} el */
+export const isListed = (el, tag = tagOf(el)) =>
+  tag === "tr" || tag === "li" || ROW_ROLES.has(attributeIn(el, "role") ?? "");
+
+/** Its tag and its first child's, which the rows of one list share. */
+const buildOf = memo((/** @type {Element} */ el) => {
+  const first = firstElementOf(el);
+  return first ? `${tagOf(el)} ${tagOf(first)}` : tagOf(el);
+});
+
+/** @param {Element} el @param {Element | null} other */
+export const isAlike = (el, other) => !!other && buildOf(el) === buildOf(other);
+
+/** @param {Element} el */
+function twinOf(el) {
+  let other = nextElementOf(el);
+  return isAlike(el, other) || isAlike(el, (other = previousOf(el))) ? (other ?? undefined) : undefined;
+}
+
+/** The smallest region around an element, which leads to the larger ones. @param {Element} el @param {string} [link] */
+export function regionAround(el, link) {
+  if (!link || ACTION_ADDRESS.test(link)) return el instanceof HTMLIFrameElement ? null : regionFrom(el);
+  // An address says what a link stands for, unless rows share it. One that opens a list's item is that item.
+  const row = !el.previousSibling && el.parentElement?.localName === "li" ? null : el.closest(ROW_SELECTOR);
+  return row && rowAlone(row);
+}
+
+const rowAlone = memo((/** @type {Element} */ row) => readRegion(row, false, null));
+
+const regionFrom = memo(
+  /** @returns {Region | null} */ (/** @type {Element} */ el) => {
+    const tag = tagOf(el);
+    const isControl = tag === "button" || FIELDS.has(tag);
+    const last = tag === "body" || APART.has(tag) || (!isControl && APART.has(attributeIn(el, "role") ?? ""));
+    const parent = last ? null : parentOf(el);
+    let outer = parent && regionFrom(parent);
+    if (tag === "tr" || tag === "li") return readRegion(el, false, outer);
+    // The parent's region covers an only child, and a row's covers its small cells.
+    const only = parent && !previousOf(el) && !nextElementOf(el);
+    if ((only && !isListed(el)) || (tag === "td" && elementCountOf(el) <= 3)) return outer;
+    if (parent && !only && tagOf(parent) !== "td" && runAround(el).length) outer = readRegion(el, true, outer);
+    return isControl ? outer : readRegion(el, false, outer);
+  },
+);
+
+/** @param {Element} el @param {boolean} flat @param {Region | null} outer @returns {Region} */
+function readRegion(el, flat, outer) {
+  const twin = flat ? undefined : twinOf(el);
+  const key = attributeIn(el, "data-id") ?? attributeIn(el, "data-key");
+  return { el, flat, marks: marksNow(el, flat), key, twin, twinMarks: twin ? marksOf(twin) : NONE, outer };
+}
+
+/** @param {Element} el @param {boolean} flat */
+export const marksNow = (el, flat) => (flat ? marksOfRun(el) : marksOf(el));
+
+export const marksOf = memo((/** @type {Element} */ el) => readMarks([el], isListed(el) || !!twinOf(el)));
+const marksOfRun = memo((/** @type {Element} */ el) => readMarks(runAround(el), true));
+
+/** The first texts in some nodes, in order. @param {Node[]} nodes @param {boolean} isRow */
+function readMarks(nodes, isRow) {
+  /** @type {Mark[]} */
+  const marks = [];
+  const most = isRow ? ROW_TEXTS : REGION_TEXTS;
+  let visits = most * NODES_PER_TEXT;
+  /** @param {string | null} text @param {Element} el @param {Mark["kind"]} kind */
+  const add = (text, el, kind) => (text = text && text.slice(0, TEXT_LENGTH).trim()) && marks.push({ text, el, kind });
+  /** @param {Element} el @param {Mark["kind"]} kind @param {number} limit @param {boolean} [isTop] */
+  const read = (el, kind, limit, isTop) => {
+    const tag = tagOf(el);
+    if (UNREAD.has(tag)) return;
+    if (tag === "img") return add(el.getAttribute("alt"), el, "label");
+    if (tag === "select") return add(/** @type {HTMLSelectElement} */ (el).selectedOptions[0]?.label, el, "label");
+    if (FIELDS.has(tag)) return add(enteredIn(el), el, "field");
+    if (tag === "button") return add(el.ariaLabel ?? el.textContent, el, "label");
+    if (/** @type {HTMLElement} */ (el).contentEditable === "true") return add(enteredIn(el), el, "field");
+    // A pane may hold all its records and show one. Rows are too many to ask.
+    if (!isTop && (APART.has(tag) || (!isRow && isUndisplayed(el)))) return;
+    if (tag.length === 2 && /h\d/.test(tag)) kind = "heading";
+    const given = tag === "slot" && el instanceof HTMLSlotElement ? el.assignedNodes() : NONE;
+    /** @type {Node | null} */
+    let node = given[0] ?? firstOf(shadowOf(el) ?? el);
+    for (let at = 1, text = ""; node && marks.length < limit && visits-- > 0; at++) {
+      /** @type {Node | null} */
+      const next = given.length ? given[at] : nextOf(node);
+      const type = typeOf(node);
+      if (type === 1)
+        read(/** @type {Element} */ (node), kind, next ? Math.min(limit, marks.length + PART_TEXTS) : limit);
+      else if (type === 3) text += /** @type {Text} */ (node).data;
+      // A framework writes "Order {id}" as several text nodes.
+      if (text && (!next || typeOf(next) === 1)) (add(text, el, kind), (text = ""));
+      node = next;
+    }
+  };
+  for (const node of nodes) {
+    if (node instanceof Element) read(node, "text", most, true);
+    else if (node instanceof Text && node.parentElement) add(node.data, node.parentElement, "text");
+  }
+  return marks;
+}
+
+const isUndisplayed = memo(
+  (/** @type {Element} */ el) => !Element.prototype.checkVisibility.call(el) && getComputedStyle(el).display === "none",
+);
+
+/**
+ * Going one way from an element: the nodes up to the next sibling that is built like it, and whether there is one.
+ * Like siblings that adjoin it, as Edit adjoins Delete, are passed over.
+ * @param {Element} el @param {"previousSibling" | "nextSibling"} step
+ */
+function gapBeside(el, step) {
+  const nodes = [];
+  let [node, left, apart] = [el[step], FLAT_ROW_LENGTH, false];
+  for (; node instanceof Node && left; node = node[step]) {
+    const alike = node instanceof Element && (left--, isAlike(el, node));
+    if (alike && apart) return { nodes, repeats: true };
+    apart ||= node instanceof Element ? !alike : node instanceof Text && !!node.data.trim();
+    nodes.push(node);
+  }
+  return { nodes, repeats: false };
+}
+
+/** The siblings that make up an element's row where rows have no element: in a CSS grid or a `dl`, say. */
+const runAround = memo(
+  /** @returns {Node[]} */ (/** @type {Element} */ el) => {
+    const parent = parentNodeOf(el);
+    if (!parent || hasFewChildren(parent) || (firstElementOf(el) && twinOf(el) && hasWords(el))) return NONE;
+    const [before, after] = [gapBeside(el, "previousSibling"), gapBeside(el, "nextSibling")];
+    // In a region too long to keep whole, a control that does not repeat still needs its neighbours.
+    if (!before.repeats && !after.repeats && marksOf(parentOf(el) ?? el).length < REGION_TEXTS) return NONE;
+    // The first row stops short of the headings above it.
+    const adjoining = before.nodes.filter((node) => node instanceof Element && isAlike(el, node)).length;
+    const length = before.repeats ? Infinity : after.repeats ? after.nodes.length + 2 * adjoining : ROW_TEXTS / 2;
+    // A row's texts follow a control that opens the list, and precede one that closes it.
+    const [opens, closes] = buildsAtEnds(parent).map((builds) => builds.has(buildOf(el)));
+    const front = opens && !closes ? NONE : before.nodes.slice(0, length).reverse();
+    return [...front, el, ...(closes && !opens ? NONE : after.nodes)];
+  },
+);
+
+/** Two rows take at least four nodes. */
+const hasFewChildren = memo((/** @type {ParentNode} */ parent) => !parent.childNodes[3]);
+
+/** @param {Element} el */
+const hasWords = (el) => marksOf(el).some((mark) => mark.kind !== "label");
+
+/** The builds of the children that come before a parent's first text, and of those after its last. */
+const buildsAtEnds = memo((/** @type {ParentNode} */ parent) =>
+  /** @type {const} */ ([
+    [parent.firstChild, "nextSibling"],
+    [parent.lastChild, "previousSibling"],
+  ]).map(([end, step]) => {
+    const builds = new Set();
+    for (let node = end, left = FLAT_ROW_LENGTH; node instanceof Node && left--; node = node[step]) {
+      if (node instanceof Element) builds.add(buildOf(node));
+      if (node instanceof Element ? hasWords(node) : node instanceof Text && node.data.trim()) break;
+    }
+    return builds;
+  }),
+);
+
+const UNTYPED = wordSet("password hidden checkbox radio range color file button submit reset image");
+
+/** @param {Element} el */
+export const enteredIn = (el) => (isField(el) ? (UNTYPED.has(el.type) ? "" : el.value) : (el.textContent ?? ""));

@@ -1,0 +1,143 @@
+// Checks that a click lands on the element that it was meant for, and cancels it otherwise.
+
+import { CONTROLS, isDisabled, roleOf } from "./aria.js";
+import { clearCaches } from "./cache.js";
+import { contains, CONTROL_SELECTOR, elementAt, focused, isField, selfAndAncestors } from "./dom.js";
+import { awaitsPicture, boxOf, edges } from "./geometry.js";
+import { isReused } from "./heuristics/reused_elements.js";
+import { visibleProxyOf } from "./heuristics/visible_proxy.js";
+import { isPressable } from "./listeners.js";
+import { nodesById } from "./node_ids.js";
+import { elementOf } from "./refs.js";
+import { normalizeWhitespace } from "./text.js";
+
+/** Whether a press on `hit` counts as one on `el`. @param {Element} el @param {Element | null} hit */
+export function reaches(el, hit) {
+  const face = visibleProxyOf(el) ?? el;
+  for (const outer of selfAndAncestors(hit)) {
+    if (outer === el || outer === face || (outer instanceof HTMLLabelElement && outer.control === el)) return true;
+    // A card's middle may be its Delete button, and a label's may be a link.
+    if (outer.matches(CONTROL_SELECTOR) && !fills(outer, face)) return false;
+  }
+  if (!hit) return false;
+  if (getComputedStyle(el).pointerEvents === "none" && !CONTROLS.has(roleOf(el))) return contains(hit, el);
+  // A field's own decoration, such as a placeholder or a drawn tick box, lies over it inside one small wrapper.
+  const wrapper = isField(el) && [...selfAndAncestors(el)].slice(1, 4).find((outer) => contains(outer, hit));
+  return (
+    !!wrapper &&
+    wrapper !== document.body &&
+    boxOf(wrapper).height < boxOf(el).height + 30 &&
+    boxOf(hit).height < boxOf(el).height + 30 &&
+    !isPressable(hit)
+  );
+}
+
+/** @param {Element} inner @param {Element} outer */
+function fills(inner, outer) {
+  const only = outer.querySelectorAll(CONTROL_SELECTOR).length <= 1 && contains(outer, inner);
+  return (
+    only &&
+    normalizeWhitespace(outer.textContent ?? "").length <=
+      normalizeWhitespace(inner.textContent ?? "").length + (isField(inner) ? 40 : 0)
+  );
+}
+
+/** @param {Element} el */
+export const isOff = (el) => isDisabled(el) || !!el.closest("button:disabled");
+
+/** @param {Element} el */
+export const isBlankIcon = (el) => !(boxOf(el).width && boxOf(el).height) && el.checkVisibility() && awaitsPicture(el);
+
+/** @type {{id: number, verdict: "" | "hit" | "miss", outer: boolean, clicked?: boolean, left?: {field: Element, place: string}} | null} */
+let hitCheck = null;
+
+/**
+ * The page may change between aiming and pressing, so a press that would land elsewhere is swallowed.
+ * @param {number} id @param {boolean} strict @param {boolean} outer The element is a frame that holds the target.
+ */
+export function startHitTargetCheck(id, strict, outer) {
+  elementOf(id);
+  hitCheck = { id, verdict: strict ? "" : "hit", outer };
+  watchPresses(); // again, since `document.open` removes all listeners
+}
+
+export function watchPresses() {
+  for (const type of [
+    "pointerdown",
+    "mousedown",
+    "pointerup",
+    "mouseup",
+    "click",
+    "auxclick",
+    "dblclick",
+    "contextmenu",
+  ]) {
+    addEventListener(type, checkPress, true);
+  }
+}
+
+/** @param {Event} event */
+function checkPress(event) {
+  if (!hitCheck || !event.isTrusted || !(event instanceof MouseEvent)) return;
+  if (!hitCheck.verdict) {
+    clearCaches();
+    const el = nodesById.get(hitCheck.id)?.deref();
+    // A press meant for a frame's content is never heard out here, unless the browser's map of the frames is behind.
+    const usable = el instanceof Element && !hitCheck.outer && !isReused(el);
+    const hit = usable && reaches(el, elementAt(event.clientX, event.clientY));
+    hitCheck.verdict = hit ? "hit" : "miss";
+    const field = focused();
+    if (hit && isField(field) && field !== el) hitCheck.left = { field, place: placeOf(el) };
+  }
+  hitCheck.clicked ||= event.type === "click";
+  // An icon that swaps its picture under the pointer has no size until the new one loads, so the click would miss.
+  const pressed = event.type === "pointerup" && nodesById.get(hitCheck.id)?.deref();
+  if (pressed instanceof Element && (clearCaches(), isBlankIcon(pressed) || wasPushedAway(pressed, event)))
+    hitCheck.verdict = "miss";
+  if (event.type === "click" && hitCheck.verdict === "hit" && fellThrough(hitCheck.id, event))
+    hitCheck.verdict = "miss";
+  if (hitCheck.verdict === "miss") {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }
+}
+
+/** @type {WeakSet<Element>} Each gets one more try, since a page may also send a click outwards on purpose. */
+const fallen = new WeakSet();
+
+/** Whether a click went to what holds an icon, which had no size for a moment. @param {number} id @param {Event} click */
+function fellThrough(id, { target }) {
+  const el = nodesById.get(id)?.deref();
+  if (!(el instanceof Element && target instanceof Element) || target === el || !target.contains(el)) return false;
+  const style = getComputedStyle(el);
+  const pictured = el instanceof HTMLImageElement || style.content.startsWith("url(");
+  return pictured && style.pointerEvents !== "none" && !fallen.has(el) && !!fallen.add(el);
+}
+
+/** @param {Element} el */
+const placeOf = (el) => edges(boxOf(visibleProxyOf(el) ?? el)).join();
+
+/**
+ * A field that is left may show its error, which moves or disables the target between the press and the release.
+ * @param {Element} el @param {MouseEvent} release
+ */
+function wasPushedAway(el, release) {
+  const left = hitCheck?.left;
+  if (!left || focused() === left.field || !el.isConnected || !visibleProxyOf(el)) return false;
+  if (isOff(el)) return true;
+  if (placeOf(el) === left.place) return false;
+  const answered = el.ariaExpanded === "true" || el.ariaSelected === "true" || isReused(el);
+  return !answered && !reaches(el, elementAt(release.clientX, release.clientY));
+}
+
+export function stopHitTargetCheck() {
+  const { id = 0, verdict, left, clicked } = hitCheck ?? {};
+  hitCheck = null;
+  const el = nodesById.get(id)?.deref();
+  const lost = !!left && !clicked && !el?.isConnected && focused() !== left.field;
+  return { verdict, lost };
+}
+
+export function cancelHitTargetCheck() {
+  hitCheck = null;
+}

@@ -1,0 +1,492 @@
+// Runs in the page's own world, before the page. It reports what the isolated world cannot see:
+// which timers and requests an action started, which elements listen, and closed shadow roots.
+// The two worlds talk through events on `performance`, so the page gains no global and no attribute.
+// A wrapper passes on `this`, arguments, results and errors as they are, and calls no code of the page's.
+
+/** @param {string} channel */
+export function installHooks(channel) {
+  /** Milliseconds. An action always waits for a timer up to this long. */
+  const LONGEST_TIMER = 500;
+  /** It waits for one up to this long if typing started it, or if nothing has changed yet. */
+  const LONGEST_PAUSE = 2000;
+  /** A timer shorter than this only defers work, as a framework does. It is no debounce. */
+  const SHORTEST_PAUSE = 100;
+  /** The longest timers that may still send a write: a window for "Undo", and an autosave. */
+  const LONGEST_DELAYED_WRITE = 10000;
+  const LONGEST_AUTOSAVE = 30000;
+  // How much waiting one chain of callbacks may ask for, so that a loop that an action starts ends the wait.
+  const ACTION_CREDIT = 1500;
+  const LOAD_CREDIT = 500;
+  const REQUEST_COST = 150;
+
+  // Taken now, since a page may replace any of them.
+  const bus = performance;
+  const { apply } = Reflect;
+  const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
+  const { CustomEvent, Document, Element, EventSource, FocusEvent, HTMLMediaElement } = window;
+  const { IDBRequest, Request, Response, URL, WebSocket, setTimeout } = window;
+  const sourceOf = Function.prototype.toString;
+  const currentEvent = /** @type {() => Event | undefined} */ (Object.getOwnPropertyDescriptor(window, "event")?.get);
+
+  /**
+   * @typedef {object} Cause What led to a callback.
+   * @property {number} epoch The action's number: 0 for the page's own loading, -1 for background work.
+   * @property {number} credit
+   * @property {boolean} [drawing] It is an animation frame.
+   * @property {number} [pauses] How many timers of SHORTEST_PAUSE or more lie between the action and it.
+   * @property {boolean} [answered] It follows the reply to a request.
+   *
+   * @typedef {object} Work
+   * @property {boolean} awaited
+   * @property {string} label
+   * @property {number} delay Of a timer.
+   * @property {Cause} from
+   */
+  /** @type {Cause} */
+  const BACKGROUND = { epoch: -1, credit: 0 };
+  /** @type {Cause} The action under way; at first, the page's own loading. */
+  let action = { epoch: 0, credit: LOAD_CREDIT };
+  /** The last action that typed, and whether the page has changed after a pause since its last key. */
+  let typing = { epoch: NaN, reacted: false };
+  /** @type {Cause} A message from a window may come of anything, so all of them share one credit. */
+  let hearsay = { ...action };
+  /** @type {Cause | null} The cause of the callback that is running, if it is one of ours. */
+  let running = null;
+  /** @type {WeakMap<EventTarget, Cause>} The cause of a script, or of the events that a request or socket gets. */
+  const sources = new WeakMap();
+  /** @type {Set<Work>} What the action has started and is not over. */
+  const work = new Set();
+  /** @type {Set<{label: string}>} From any action: writes with no answer yet, and unlabelled timers that may send one. */
+  const writes = new Set();
+  let sentMessage = false;
+
+  /** @param {string} type @param {unknown} [detail] */
+  const send = (type, detail) => apply(dispatch, bus, [new CustomEvent(channel + type, { detail })]);
+  /** @param {string} type @param {EventTarget} node */
+  const report = (type, node) => apply(dispatch, bus, [new FocusEvent(channel + type, { relatedTarget: node })]);
+  /** @param {string} type @param {(event: any) => void} handler */
+  const on = (type, handler) => apply(listen, bus, [channel + type, handler]);
+
+  on("begin", () => {
+    action = { epoch: action.epoch + 1, credit: ACTION_CREDIT };
+    hearsay = { ...action, credit: LOAD_CREDIT };
+    work.clear();
+    for (const script of document.scripts) sources.set(script, BACKGROUND); // some may be on their way
+    sentMessage = false;
+  });
+  on("foreign", (event) => sources.set(event.relatedTarget, BACKGROUND));
+  on("busy", () => send("answer", isBusy()));
+  // Asked each time that the document has changed.
+  on("whose", () => {
+    if (running?.epoch === typing.epoch && (running.pauses || running.answered)) typing.reacted = true;
+    send("answer", !running || running.epoch === action.epoch ? "action" : running.drawing ? "frame" : "background");
+  });
+  on("report", () => {
+    const all = [...work];
+    send("answer", {
+      pending: all.filter(({ awaited, label }) => awaited || (label && action.epoch)).map(({ label }) => label),
+      timers: all.filter(({ awaited, delay }) => !awaited && delay).map(({ delay }) => delay),
+      debouncing: all.some(isDebounce),
+      paused: all.some(isPause),
+      sentMessage,
+    });
+  });
+  on("awaitDebounces", () => work.forEach((piece) => (piece.awaited ||= isDebounce(piece))));
+  on("awaitPauses", () => work.forEach((piece) => (piece.awaited ||= isPause(piece))));
+  on("writes", () =>
+    send(
+      "answer",
+      [...writes].map(({ label }) => label),
+    ),
+  );
+  on("forgetWrites", () => writes.clear());
+
+  const TYPED_KEY = /^(.|Unidentified|Backspace|Delete)$/u;
+  /** @param {KeyboardEvent} event */
+  function noticeKey({ isTrusted, key }) {
+    if (isTrusted && TYPED_KEY.test(key)) typing = { epoch: action.epoch, reacted: false };
+  }
+  apply(listen, window, ["keydown", noticeKey, true]);
+
+  /** A timer that is too long to wait for without a reason. @param {Work} piece */
+  const isPause = ({ awaited, delay, from }) =>
+    !awaited && delay > LONGEST_TIMER && delay <= LONGEST_PAUSE && from.credit >= 0;
+
+  /** @param {Work} piece */
+  const isDebounce = (piece) => isPause(piece) && followsTyping(piece.from);
+
+  /**
+   * Whether typing started a timer. A debounce may set a second timer for the rest of its pause. That differs from
+   * a toast's timer in that the page has not changed in between.
+   * @param {Cause} timer
+   */
+  const followsTyping = ({ epoch, pauses = 0, answered }) =>
+    epoch === typing.epoch && !answered && pauses <= (typing.reacted ? 1 : 2);
+
+  /** The calls with which a page hides a toast or gives up a request. A function that makes no other cannot write. */
+  const HARMLESS_CALL =
+    /(?:\bclassList\.\w+|\.(?:remove(?:Child|Class|Attribute)?|(?:set|toggle)Attribute|replaceChildren|hide(?:Popover)?|fadeOut|abort|getElementById|querySelector(?:All)?)|\b(?:function|if|clearTimeout)|(?<![\w$])\$)\s*\(/g;
+
+  /** Whether a timer could be holding back a write of the action's. @param {Cause} from @param {number} delay @param {Function} callback */
+  function mayWrite(from, delay, callback) {
+    if (from.epoch <= 0 || from.credit < 0) return false;
+    const typed = followsTyping(from);
+    const longest = typed ? LONGEST_AUTOSAVE : from.answered ? LONGEST_PAUSE : LONGEST_DELAYED_WRITE;
+    const polls = !typed && (from.pauses ?? 0) > 2;
+    if (delay > longest || polls) return false;
+    const source = delay > LONGEST_TIMER ? apply(sourceOf, callback, []) : "";
+    return !source || /[\w$\])]\s*\(|\?\.\(|\[native code\]|\blocation\b/.test(source.replace(HARMLESS_CALL, ";"));
+  }
+
+  /** Count a write as not yet answered. The function returned ends that. @param {string} label */
+  function trackWrite(label) {
+    const write = { label };
+    writes.add(write);
+    return () => void (writes.delete(write) && send("written"));
+  }
+
+  function isBusy() {
+    for (const { awaited } of work) if (awaited) return true;
+    return false;
+  }
+
+  /** What led to the code that is running. When in doubt, the action did. */
+  function origin() {
+    if (running) return running;
+    const event = apply(currentEvent, window, []);
+    if (!event?.target) return sources.get(document.currentScript ?? bus) ?? action;
+    const { type, target } = event;
+    if (type === "message") return target === window ? hearsay : causeOfMessage(event);
+    if (type === "animationiteration" || target instanceof HTMLMediaElement || target instanceof EventSource)
+      return BACKGROUND;
+    return sources.get((target instanceof IDBRequest && target.transaction) || target) ?? action;
+  }
+
+  /** @param {number} cost @returns {Cause} */
+  function cause(cost) {
+    const parent = origin();
+    const credit = parent.credit - cost;
+    if (parent === hearsay && cost < Infinity) hearsay.credit = credit;
+    return { epoch: parent.epoch, credit, pauses: parent.pauses, answered: parent.answered };
+  }
+
+  /** Code after an `await` runs in a later microtask, so the cause is kept for many of those. @param {Cause} from */
+  async function enter(from) {
+    const entry = (running = { ...from });
+    for (let hops = 200; hops && running === entry; hops--) await undefined;
+    if (running === entry) running = null;
+  }
+
+  /**
+   * Count a piece of work as the action's, if it is. The function returned ends it.
+   * @param {Cause} from @param {{label?: string, delay?: number, patience?: number}} about
+   *   `patience` is for work that may never end: the milliseconds after which it is given up.
+   */
+  function track(from, { label = "", delay = 0, patience = 0 }) {
+    if (from.epoch !== action.epoch) return () => {};
+    const piece = { awaited: from.credit >= 0 && delay <= LONGEST_TIMER, label, delay, from };
+    const finish = () => void (work.delete(piece) && piece.awaited && !isBusy() && send("idle"));
+    if (piece.awaited || !patience) work.add(piece);
+    if (piece.awaited && patience) apply(setTimeout, window, [finish, patience]);
+    return finish;
+  }
+
+  /** @type {WeakMap<Function, Function>} What each proxy stands for. */
+  const natives = new WeakMap();
+
+  /**
+   * A proxy keeps the function's name and length.
+   * @param {any} owner @param {string} name @param {(native: Function, self: any, args: any[]) => any} trap
+   */
+  function wrap(owner, name, trap) {
+    const native = owner?.[name];
+    if (native) natives.set((owner[name] = new Proxy(native, { apply: trap })), native);
+  }
+  // The source text of a proxy has no name in it, by which libraries tell a native function from a polyfill.
+  const nativeOf = natives.get.bind(natives);
+  wrap(Function.prototype, "toString", (native, self, args) => apply(native, nativeOf(self) ?? self, args));
+
+  /**
+   * Hear of each call that succeeds.
+   * @param {any} owner @param {string} name @param {(self: any, args: any[], result: any) => unknown} hear
+   */
+  function follow(owner, name, hear) {
+    wrap(owner, name, (native, self, args) => {
+      const result = apply(native, self, args);
+      hear(self, args, result);
+      return result;
+    });
+  }
+
+  /** @param {object} prototype @param {string} name @param {"get" | "set"} part @param {Parameters<typeof follow>[2]} hear */
+  function followProperty(prototype, name, part, hear) {
+    const property = Object.getOwnPropertyDescriptor(prototype, name);
+    follow(property, part, hear);
+    if (property) Object.defineProperty(prototype, name, property);
+  }
+
+  /** @param {unknown} value */
+  const numberIn = (value) => (typeof value === "number" || typeof value === "string" ? +value || 0 : 0);
+
+  /** What follows a long timer of the page's own loading is background work. @param {number} delay @param {number} cost */
+  function timerCause(delay, cost) {
+    const from = cause(delay > (origin().epoch ? LONGEST_AUTOSAVE : LONGEST_TIMER) ? Infinity : cost);
+    if (delay >= SHORTEST_PAUSE) from.pauses = (from.pauses ?? 0) + 1;
+    return from;
+  }
+
+  /** @param {string} start @param {string} stop @param {Map<number, () => void>} live By their ids. */
+  function watchTimer(start, stop, live) {
+    const [timed, repeats] = [start.startsWith("set"), start === "setInterval"];
+    wrap(window, start, (native, self, args) => {
+      const callback = args[0];
+      if (typeof callback !== "function") return apply(native, self, args);
+      const delay = timed ? numberIn(args[1]) : 16;
+      const cost = Math.min(Math.max(delay, action.epoch ? 10 : 50), LONGEST_TIMER);
+      const from = timerCause(delay, repeats && !action.epoch ? Infinity : cost);
+      from.drawing = !timed;
+      args[0] = /** @this {unknown} @param {unknown[]} given */ function (...given) {
+        enter(from);
+        if (repeats) from.credit -= delay > LONGEST_TIMER ? Infinity : cost;
+        try {
+          return apply(callback, this, given);
+        } finally {
+          if (!repeats || from.credit < 0) end(id);
+        }
+      };
+      const id = apply(native, self, args);
+      if (delay > LONGEST_AUTOSAVE) return id;
+      // A frame that is off screen draws nothing, and a busy page is never idle.
+      const finish = track(from, timed ? { delay } : { patience: LONGEST_TIMER });
+      const written = timed && mayWrite(from, delay, callback) ? trackWrite("") : null;
+      live.set(id, () => (finish(), written?.()));
+      return id;
+    });
+    follow(window, stop, (_, args) => end(numberIn(args[0])));
+    /** @param {number} id */
+    const end = (id) => (live.get(id)?.(), live.delete(id));
+  }
+  const timers = new Map();
+  watchTimer("setTimeout", "clearTimeout", timers);
+  watchTimer("setInterval", "clearInterval", timers);
+  watchTimer("requestAnimationFrame", "cancelAnimationFrame", new Map());
+  watchTimer("requestIdleCallback", "cancelIdleCallback", new Map());
+
+  /** @param {unknown} method @param {unknown} url */
+  function labelOf(method, url) {
+    const address = typeof url === "string" ? URL.parse(url, document.baseURI) : url instanceof URL ? url : null;
+    return `${typeof method === "string" ? method.toUpperCase() : "GET"} ${address?.href ?? "a request"}`;
+  }
+
+  /** Track a request. `done` takes its status, 0 for a failure, or nothing if that is no news. @param {string} label */
+  function request(label, cost = REQUEST_COST) {
+    const asked = cause(0);
+    const finish = track(asked, { label });
+    const caused = asked.epoch > 0 && asked.credit >= 0;
+    const write = caused && /^(POST|PUT|PATCH|DELETE) /.test(label);
+    const written = write ? trackWrite(label) : null;
+    const reported = write || (asked.epoch === action.epoch && asked.credit >= 0);
+    /** @param {number} [status] */
+    function done(status) {
+      if (reported && status !== undefined)
+        send("event", { kind: "request", label, status, write, current: asked.epoch === action.epoch });
+      finish();
+      written?.();
+    }
+    return { from: { ...cause(cost), answered: asked.answered || cost === REQUEST_COST }, done };
+  }
+
+  /**
+   * The page gets a promise that ends as the native one does, so that a rejection stays its own to handle.
+   * @param {Promise<any>} promise @param {{from: Cause, done: (status?: number) => void}} tracked @param {boolean} [noted]
+   */
+  async function after(promise, { from, done }, noted) {
+    try {
+      const value = await promise;
+      enter(from);
+      done(noted && value.type !== "opaque" && value.type !== "opaqueredirect" ? value.status : undefined);
+      return value;
+    } catch (error) {
+      const failed = error instanceof TypeError; // else it was aborted, by whatever is running now
+      if (failed || !apply(currentEvent, window, [])) enter(running ?? from);
+      done(noted && failed ? 0 : undefined);
+      throw error;
+    }
+  }
+
+  wrap(window, "fetch", (native, self, args) => {
+    const promise = apply(native, self, args);
+    const [input, init] = [args[0] instanceof Request ? args[0] : { url: args[0], method: "GET" }, args[1]];
+    const method = init && typeof init === "object" ? Object.getOwnPropertyDescriptor(init, "method")?.value : null;
+    return after(promise, request(labelOf(method ?? input.method, input.url)), true);
+  });
+  /** @param {any} owner @param {string} names @param {(self: any) => string} label @param {number} cost */
+  function watchPromises(owner, names, label, cost) {
+    for (const name of names.split(" "))
+      wrap(owner, name, (native, self, args) => after(apply(native, self, args), request(label(self), cost)));
+  }
+  const READERS = "json text blob arrayBuffer formData bytes";
+  watchPromises(Response.prototype, READERS, (self) => `the reply from ${self instanceof Response && self.url}`, 0);
+  watchPromises(Blob.prototype, READERS, () => "the reading of a file", 10);
+  watchPromises(ReadableStreamDefaultReader.prototype, "read", () => "a streamed reply", 50);
+  const CIPHERS = "encrypt decrypt sign verify digest generateKey deriveKey deriveBits importKey exportKey";
+  watchPromises(window.SubtleCrypto?.prototype, CIPHERS, () => "a computation", 10);
+  watchPromises(window.CacheStorage?.prototype, "open match keys delete", () => "the page's cache", 10);
+  watchPromises(window.Cache?.prototype, "add addAll put match keys delete", () => "the page's cache", 10);
+  watchPromises(window, "createImageBitmap", () => "the reading of a picture", 10);
+
+  /** Have a callback that the browser will call count as `from`'s. @param {any[]} args @param {Cause} from */
+  function entrust(args, from) {
+    const callback = args[0];
+    if (typeof callback === "function")
+      args[0] = (/** @type {unknown[]} */ ...given) => (enter(from), apply(callback, undefined, given));
+  }
+  wrap(/** @type {any} */ (window).Scheduler?.prototype, "postTask", (native, self, args) => {
+    const delay = numberIn(Object.getOwnPropertyDescriptor(args[1] ?? {}, "delay")?.value);
+    const from = timerCause(delay, Math.min(Math.max(delay, 10), LONGEST_TIMER));
+    const finish = track(from, { delay });
+    entrust(args, from);
+    return after(apply(native, self, args), { from, done: finish });
+  });
+  // The page changes only a frame or two later, and takes no input until the transition is over.
+  wrap(Document.prototype, "startViewTransition", (native, self, args) => {
+    const from = cause(REQUEST_COST);
+    entrust(args, from);
+    const transition = apply(native, self, args);
+    const finish = track(from, { patience: 2 * LONGEST_TIMER });
+    transition.finished.then(finish, finish);
+    return transition;
+  });
+
+  /** @type {WeakMap<XMLHttpRequest, {label: string, done?: (status?: number) => void}>} */
+  const opened = new WeakMap();
+  follow(XMLHttpRequest.prototype, "open", (self, args) => {
+    opened.get(self)?.done?.();
+    opened.set(self, { label: labelOf(args[0], args[1]) });
+  });
+  wrap(XMLHttpRequest.prototype, "send", (native, self, args) => {
+    const record = opened.get(self);
+    if (!record || record.done) return apply(native, self, args);
+    const { from, done } = request(record.label);
+    record.done = done;
+    sources.set(self, from);
+    // The page's listeners come first, and may send it anew: that sending is another record.
+    for (const type of ["load", "error", "timeout", "abort"]) {
+      const ended = () => opened.get(self) === record && done(type === "abort" ? undefined : self.status);
+      apply(listen, self, [type, ended, { once: true }]);
+    }
+    try {
+      return apply(native, self, args);
+    } catch (error) {
+      done(0);
+      throw error;
+    }
+  });
+
+  /** @type {WeakMap<EventTarget, {from: Cause, finish: () => void}[]>} Messages that have yet to be answered. */
+  const unanswered = new WeakMap();
+  /** @type {WeakMap<Event, Cause>} */
+  const answers = new WeakMap();
+
+  /** A message comes of the oldest that awaits one. The page's listener may ask before ours. @param {Event} event */
+  function causeOfMessage(event) {
+    if (!answers.has(event)) {
+      const asked = event.target && unanswered.get(event.target)?.shift();
+      answers.set(event, asked?.from ?? BACKGROUND);
+      asked?.finish();
+    }
+    return answers.get(event) ?? BACKGROUND;
+  }
+
+  /** Wait a little for the target's next message. @param {EventTarget} target @param {number} cost */
+  function expectMessage(target, cost) {
+    const from = cause(cost);
+    if (from.epoch !== action.epoch) return;
+    const earlier = (unanswered.get(target) ?? []).filter((one) => one.from.epoch === from.epoch).slice(-100);
+    unanswered.set(target, [...earlier, { from, finish: track(from, { patience: LONGEST_TIMER }) }]);
+    apply(listen, target, ["message", causeOfMessage]);
+  }
+  follow(WebSocket.prototype, "send", (self) => {
+    sentMessage ||= origin().epoch === action.epoch;
+    expectMessage(self, REQUEST_COST);
+  });
+  follow(Worker.prototype, "postMessage", (self) => expectMessage(self, REQUEST_COST));
+
+  /** Wait a little for an event. @param {EventTarget} target @param {string} type */
+  function expect(target, type) {
+    const from = cause(10);
+    if (target !== window) sources.set(target, from);
+    apply(listen, target, [type, track(from, { patience: LONGEST_TIMER }), { once: true }]);
+  }
+  for (const name of ["readAsText", "readAsDataURL", "readAsArrayBuffer"])
+    follow(FileReader.prototype, name, (self) => expect(self, "loadend"));
+  follow(IDBDatabase.prototype, "transaction", (_, __, transaction) => expect(transaction, "complete"));
+  follow(IDBFactory.prototype, "open", (_, __, opening) => expect(opening, "success"));
+  for (const name of ["back", "forward", "go"]) follow(History.prototype, name, () => expect(window, "popstate"));
+  followProperty(Animation.prototype, "finished", "get", (self) => {
+    if (self.playState === "running" && self.effect?.getComputedTiming().endTime <= LONGEST_TIMER)
+      expect(self, "finish");
+  });
+  follow(window, "close", () => expect(window, "pagehide"));
+
+  // Frameworks schedule their rendering by posting to a channel of their own.
+  /** @type {WeakMap<MessagePort, MessagePort>} */
+  const peers = new WeakMap();
+  const ports = ["port1", "port2"].map((name) => Object.getOwnPropertyDescriptor(MessageChannel.prototype, name)?.get);
+  for (const name of ["port1", "port2"]) {
+    followProperty(MessageChannel.prototype, name, "get", (self) => {
+      const [one, other] = ports.map((port) => port && apply(port, self, []));
+      peers.set(one, other).set(other, one);
+    });
+  }
+  follow(MessagePort.prototype, "postMessage", (self) => expectMessage(peers.get(self) ?? self, 5));
+
+  // What follows a dialog comes of the answer, whatever opened it.
+  for (const name of ["confirm", "prompt"]) follow(window, name, () => enter(action));
+
+  /** @type {[any, string, string][]} What a page can ask of the browser itself. Python has the words for each. */
+  const browserRequests = [
+    [window.Geolocation?.prototype, "getCurrentPosition watchPosition", "location"],
+    [window.Notification, "requestPermission", "notifications"],
+    [window.MediaDevices?.prototype, "getUserMedia getDisplayMedia", "camera"],
+    [window, "print", "print"],
+    [window, "showSaveFilePicker", "save"],
+    [window, "showOpenFilePicker showDirectoryPicker", "open"],
+    [Navigator.prototype, "share", "share"],
+    [window.Clipboard?.prototype, "write writeText", "copy"],
+    [Element.prototype, "requestFullscreen", "fullscreen"],
+  ];
+  for (const [owner, names, what] of browserRequests)
+    for (const name of names.split(" "))
+      wrap(owner, name, (native, self, args) => (send("event", { kind: "asked", what }), apply(native, self, args)));
+
+  /** @param {unknown} source @returns {source is EventTarget} */
+  const isConnecting = (source) => (source instanceof EventSource || source instanceof WebSocket) && !source.readyState;
+
+  const PRESSES = ["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "contextmenu"];
+  const HOVERS = ["mouseenter", "mouseover", "pointerenter"];
+  const TYPING = ["input", "keydown", "keypress", "keyup"];
+  /** @param {unknown} node @param {string} type */
+  function listens(node, type) {
+    // A connection that the action opens. One that a page opens while loading may well stay silent.
+    if (type === "message" && action.epoch && isConnecting(node))
+      expect(node, node instanceof EventSource ? type : "open");
+    if (node instanceof Element || node instanceof Document) {
+      if (type === "change" || type === "input") report(type, node);
+      if (TYPING.includes(type)) report("typing", node);
+    }
+    if (!(node instanceof Element)) return;
+    if (PRESSES.includes(type)) report("press", node);
+    else if (HOVERS.includes(type)) report("hover", node);
+    else if (type === "drop" || type === "wheel") report(type, node);
+    else if (type === "gotpointercapture") report("root", node); // only a framework's root listens to everything
+  }
+  follow(EventTarget.prototype, "addEventListener", (self, args) => listens(self, args[0]));
+  for (const { prototype } of [HTMLElement, SVGElement]) {
+    for (const type of [...PRESSES, ...HOVERS, ...TYPING, "change", "drop", "wheel"])
+      followProperty(prototype, "on" + type, "set", (self, args) => args[0] && listens(self, type));
+  }
+  for (const { prototype } of [EventSource, WebSocket])
+    followProperty(prototype, "onmessage", "set", (self, args) => args[0] && listens(self, "message"));
+  follow(Element.prototype, "attachShadow", (_, __, root) => report("shadow", root));
+}

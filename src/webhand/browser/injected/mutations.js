@@ -1,0 +1,79 @@
+// The one MutationObserver. It separates the action's changes from those of background work.
+
+import { action } from "./action_state.js";
+import { askMainWorld, channel } from "./channel.js";
+import { noticeMessage } from "./heuristics/toasts.js";
+import { scanLater } from "./snapshot/floating.js";
+import { normalizeWhitespace } from "./text.js";
+
+/** @type {WeakSet<Node>} What work from before the action changed last. */
+export const changedInBackground = new WeakSet();
+
+const observer = new MutationObserver((records) => {
+  processMutations(records, askMainWorld("whose") ?? "action");
+  action.onChange?.();
+  action.onChange = null;
+});
+
+/** @type {WeakSet<Node>} */
+const watched = new WeakSet();
+
+/** @param {Document | ShadowRoot} root */
+export function observeRoot(root) {
+  if (watched.has(root)) return;
+  watched.add(root);
+  observer.observe(root, { subtree: true, childList: true, attributeOldValue: true, characterData: true });
+}
+
+/** @param {string} whose "action"; or, for work from before it, "frame" if that draws frames, else "background". */
+export function processMutations(records = observer.takeRecords(), whose = "action") {
+  for (const record of records) {
+    const { type, target, addedNodes } = record;
+    if (whose !== "frame" || type !== "attributes") noticeMessage(record, whose === "action");
+    if (type === "attributes") scanLater(/** @type {Element} */ (target));
+    for (const node of addedNodes) if (node instanceof Element) scanLater(node);
+    const nodes = addedNodes.length ? addedNodes : [target];
+    if (whose === "action") {
+      action.needsFrame = true;
+      noticeEffect(record);
+      changedInBackground.delete(target);
+      if (action.changedNodes.size < 200) for (const node of nodes) action.changedNodes.add(node);
+      if (action.changedRoots.size < 50)
+        action.changedRoots.add(/** @type {Document | ShadowRoot} */ (target.getRootNode()));
+    } else {
+      for (const node of nodes) changedInBackground.add(node);
+      for (const node of addedNodes) if (node instanceof HTMLScriptElement) noticeForeignCode(node);
+      // A loop that draws every frame may well be drawing what the action did.
+      if (whose === "background" && type !== "attributes") noticeTick(target);
+    }
+  }
+}
+
+/** @param {MutationRecord} record One that the action caused. */
+function noticeEffect({ target, attributeName, oldValue, addedNodes, removedNodes }) {
+  if (action.oldAttributes.size + action.movedElements.size > 200) return;
+  if (attributeName && target instanceof Element) {
+    const known = action.oldAttributes.get(target) ?? new Map();
+    if (!known.has(attributeName)) action.oldAttributes.set(target, known.set(attributeName, oldValue));
+  }
+  for (const node of [...removedNodes, ...addedNodes].slice(0, 50)) {
+    if (!(node instanceof Element)) continue;
+    if (action.movedElements.get(node)?.added && !node.isConnected) action.movedElements.delete(node);
+    else if (!action.movedElements.has(node))
+      action.movedElements.set(node, { parent: target, added: Array.prototype.includes.call(addedNodes, node) });
+  }
+}
+
+/** @param {HTMLScriptElement} script */
+function noticeForeignCode(script) {
+  action.backgroundScripts = [...action.backgroundScripts.slice(-50), script.src];
+  performance.dispatchEvent(new FocusEvent(channel + "foreign", { relatedTarget: script }));
+}
+
+/** @param {Node} node */
+function noticeTick(node) {
+  action.hasBackgroundText = true;
+  if (action.backgroundTexts.size >= 500 || (node instanceof Element && node.childElementCount > 10)) return;
+  const text = node.textContent ?? "";
+  if (text.length < 200) action.backgroundTexts.add(normalizeWhitespace(text));
+}

@@ -1,0 +1,70 @@
+// What the shim cannot have heard of: closed shadow roots that the parser made, and all that a page did before
+// we came. Python asks the protocol about these, once each, and the view is taken again if it learns something.
+
+import { deepQuery, shadowOf, shadows, tagOf } from "../dom.js";
+import { listeners } from "../listeners.js";
+import { identityOf, nodesById } from "../node_ids.js";
+import { wordSet } from "../text.js";
+import { scanLater } from "./floating.js";
+
+const HOSTS = wordSet("article aside blockquote div footer h1 h2 h3 h4 h5 h6 header main nav p section span");
+
+/** The document that was there before this script. A same-origin frame keeps this world for its next one. */
+let lateFor = document.documentElement ? document : null;
+/** @type {WeakSet<Element>} */
+const probed = new WeakSet();
+/** @type {Map<string, boolean>} The custom tags that were asked about, and whether one had a closed root. */
+const closedTags = new Map();
+/** @type {number[]} */
+let possibleHosts = [];
+/** @type {(Document | ShadowRoot)[]} Those whose listeners may be older than the shim. */
+const unaskedRoots = [];
+const MOST_ROOTS = 500;
+
+/** Note an element that may draw more than its children account for. @param {Element} el @param {CSSStyleDeclaration} style */
+export function considerAsClosedHost(el, style) {
+  const tag = tagOf(el);
+  const custom = tag.includes("-");
+  if (!custom && (!HOSTS.has(tag) || el.firstElementChild || /\S/.test(el.textContent ?? ""))) return;
+  if (possibleHosts.length >= 200 || probed.has(el)) return;
+  if ((custom && closedTags.get(tag) !== false) || (!el.firstElementChild && isFilled(el, style))) {
+    if (custom && !closedTags.has(tag)) closedTags.set(tag, false);
+    probed.add(el);
+    possibleHosts.push(identityOf(el).id);
+  }
+}
+
+/** Whether an element is as large as only content could make it. @param {Element} el @param {CSSStyleDeclaration} style */
+function isFilled(el, style) {
+  const box = el.getBoundingClientRect();
+  if (!box.width || box.height <= parseFloat(style.paddingTop) + parseFloat(style.paddingBottom) + 4) return false;
+  if (/\S/.test(el.textContent ?? "") || String(el.computedStyleMap().get("height")) !== "auto") return false;
+  return ["::before", "::after"].every((pseudo) => getComputedStyle(el, pseudo).content === "none");
+}
+
+export function takeProbeRequest() {
+  if (lateFor === document) {
+    for (const el of [document, ...deepQuery(document, "*")]) {
+      const root = el instanceof Element ? shadowOf(el) : el;
+      if (root) unaskedRoots.push(root);
+    }
+  }
+  const roots = unaskedRoots.splice(0).slice(0, MOST_ROOTS);
+  const doubts = { roots: roots.map((root) => identityOf(root).id), hosts: possibleHosts };
+  [lateFor, possibleHosts] = [null, []];
+  return roots.length || doubts.hosts.length ? doubts : null;
+}
+
+/** @param {Record<string, number[]>} learnt Nodes, by "shadow" or by what they listen for. */
+export function applyProbeResult(learnt) {
+  for (const [kind, ids] of Object.entries(learnt)) {
+    for (const node of ids.map((id) => nodesById.get(id)?.deref())) {
+      if (node instanceof Element) listeners[kind].add(node);
+      if (!(node instanceof ShadowRoot)) continue;
+      shadows.set(node.host, node);
+      unaskedRoots.push(node);
+      closedTags.set(node.host.localName, true);
+      scanLater(node.host);
+    }
+  }
+}

@@ -1,0 +1,189 @@
+// How an element is laid out, and what follows from that for the lines inside it.
+
+import { memo } from "../cache.js";
+import { NONE, parentOf, previousOf, selfAndAncestors, tagOf } from "../dom.js";
+import { boxOf, fillsScreen, isLow, isShrunk, isVisuallyHidden, LOW, meets } from "../geometry.js";
+import { scrollRoom } from "../overflow.js";
+import { wordSet } from "../text.js";
+/** @import { Flow, Row, Scope } from "./types.js" */
+
+/** @param {boolean} blocked @param {number[]} band @returns {Scope} */
+export const outerScope = (blocked, [top, bottom]) => ({
+  kind: "",
+  said: "",
+  owned: false,
+  pointer: false,
+  heard: false,
+  disabled: false,
+  blocked,
+  across: "",
+  cell: null,
+  row: null,
+  afloat: false,
+  clip: null,
+  top,
+  bottom,
+  zone: null,
+});
+
+const CELLS = wordSet("cell gridcell columnheader rowheader");
+export const HEADINGS = wordSet("h1 h2 h3 h4 h5 h6");
+
+/** A table with headings holds data. One without may only lay out the page. */
+const isHeaded = memo((/** @type {Element} */ row) => {
+  const table = row.closest("table");
+  return !table || !!table.tHead || !!table.rows[0]?.querySelector(":scope > th");
+});
+
+/** Whether all in a cell belongs on its row's line. */
+export const isFlat = memo((/** @type {Element} */ cell) => {
+  const height = boxOf(cell).height;
+  if (height < LOW) return true;
+  const datum = height < 600 && cell.matches("td,th,[role$=cell]") && isHeaded(cell.parentElement ?? cell);
+  return datum && !cell.querySelector("table,[role=row]");
+});
+
+/** @param {Element} el @param {string} tag @param {string} role @param {string} display @param {CSSStyleDeclaration} style @param {Scope} outer @returns {Flow} */
+export function flowOf(el, tag, role, display, style, outer) {
+  if (display === "table-row" || role === "row" || (tag === "tr" && display !== "block"))
+    return outer.cell && outer.row && isLow(outer.cell) && isHeaded(outer.row.el) ? "beside" : "row";
+  if (display === "table-cell" || (role && CELLS.has(role)) || (outer.kind === "row" && (tag === "td" || tag === "th")))
+    return outer.cell && isLow(outer.cell) ? "beside" : "cell";
+  if (display === "inline" || display === "contents") return "inline";
+  if (display.startsWith("inline") || display.startsWith("ruby") || display === "math") return "beside";
+  if ((outer.said && outer.owned) || (outer.cell && isFlat(outer.cell))) return "beside";
+  if (outer.across === "grid" && isLow(el)) return "cell";
+  const sideways = outer.across || (display !== "list-item" && style.float !== "none" && style.clear === "none");
+  return sideways && isLow(el) ? "beside" : "block";
+}
+
+/** @param {Element} cell */
+export const columnsOf = (cell) =>
+  Math.min(/** @type {HTMLTableCellElement} */ (cell).colSpan ?? (Number(cell.ariaColSpan) || 1), 50);
+
+/** How many columns a section's table has, as far as the first rows of both tell. */
+const breadthOf = memo((/** @type {Element} */ section) => {
+  const rows = [section.closest("table")?.rows, section.children].flatMap((all) => [all?.[0], all?.[1], all?.[2]]);
+  return Math.max(...rows.map((row) => [...(row?.children ?? [])].reduce((sum, cell) => sum + columnsOf(cell), 0)));
+});
+
+/** For the cells of a section, how many columns just before each are taken by cells of earlier rows. */
+const gapsIn = memo((/** @type {Element} */ section) => {
+  if (!(section instanceof HTMLTableSectionElement) || !section.querySelector("[rowspan]")) return null;
+  /** @type {Map<Element, number>} */
+  const gaps = new Map();
+  /** @type {number[]} For each column, the first row in which it is free. */
+  const free = [];
+  [...section.rows].filter(isLaidOut).forEach((row, at) => {
+    let column = 0;
+    for (const cell of [...row.cells].filter(isLaidOut)) {
+      const from = column;
+      while (free[column] > at) column++;
+      if (column > from) gaps.set(cell, column - from);
+      for (let left = columnsOf(cell); left--;) free[column++] = at + (cell.rowSpan || Infinity);
+    }
+  });
+  return gaps;
+});
+
+/** @param {Element} el */
+const isLaidOut = (el) => el.checkVisibility();
+
+/** Only a row that is short of cells can have been reached into. @param {Element} el @returns {Row} */
+function rowAt(el) {
+  const section = el instanceof HTMLTableRowElement && el.parentElement;
+  const gaps = section && el.childElementCount < breadthOf(section) ? gapsIn(section) : null;
+  return { el, owed: 0, column: 0, gaps };
+}
+
+/** Whether a row begins a table. A grid may keep its headings in a table of their own. @param {Element} row @param {Element} before */
+export function opensTable(row, before) {
+  if (row.parentNode === before.parentNode) return false;
+  const [table, other] = [row, before].map((one) => one.closest("table,[role=table],[role=grid],[role=treegrid]"));
+  const [heads, headed] = [row, before].map((one) => !one.querySelector("td,[role$=cell]"));
+  return table !== other && (heads || !headed);
+}
+
+/** A grid has no elements for its rows, so they are told by position. @param {Element} cell */
+export function opensRow(cell) {
+  let before = previousOf(cell);
+  while (before && !boxOf(before).width) before = previousOf(before);
+  if (!before) return true;
+  const [a, b] = [boxOf(before), boxOf(cell)];
+  const advances = getComputedStyle(cell).direction === "ltr" ? b.left > a.left : b.right < a.right;
+  return !isLow(before) || !advances;
+}
+
+/** @param {Element} el @param {string} role @param {Flow} flow @param {string} display @param {CSSStyleDeclaration} style @param {Scope} scope */
+export function arrange(el, role, flow, display, style, scope) {
+  const tag = tagOf(el);
+  if (flow === "row") {
+    scope.kind = "row";
+    scope.cell = null;
+    scope.row = rowAt(el);
+  } else if ((role === "heading" || HEADINGS.has(tag)) && !scope.cell) {
+    scope.kind = el.ariaLevel && HEADINGS.has("h" + el.ariaLevel) ? "h" + el.ariaLevel : HEADINGS.has(tag) ? tag : "h2";
+  } else if (flow === "cell") {
+    scope.cell = el;
+    if (scope.across === "grid") scope.kind = "row";
+  } else if (flow === "block") {
+    if (display === "list-item" || role === "listitem") scope.kind = tag === "summary" ? "" : "item";
+    else if (style.whiteSpaceCollapse !== "collapse") scope.kind = "code";
+    else if (scope.kind === "row") scope.kind = "";
+  }
+  if (display === "contents") return;
+  if (display.endsWith("grid")) scope.across = style.gridTemplateColumns.includes(" ") ? "grid" : "";
+  else
+    scope.across = role === "row" || (display.endsWith("flex") && style.flexDirection.startsWith("row")) ? "row" : "";
+  if (scope.across === "grid" && scope.kind !== "row") scope.row = null;
+}
+
+/** The page's own overflow belongs to the viewport. @param {Element} el @param {CSSStyleDeclaration} style */
+function overflowOf(el, style) {
+  if (style.overflowY === "visible") return "visible";
+  const page = document.documentElement;
+  const lent = el === page || (el === document.body && getComputedStyle(page).overflow === "visible");
+  return lent ? "visible" : style.overflow;
+}
+
+/**
+ * Narrow or widen the scope to what can be seen of a block. Gives the directions in which it scrolls, or
+ * null if it is parked off the page or clipped away.
+ * @param {Element} el @param {CSSStyleDeclaration} style @param {Scope} scope @returns {string[] | null}
+ */
+export function enclose(el, style, scope) {
+  const position = style.position;
+  const overflow = overflowOf(el, style);
+  if (position === "static" && overflow === "visible" && !scope.clip) return NONE;
+  const box = el.getBoundingClientRect();
+  const loose = position === "absolute" || position === "fixed";
+  if ((loose || box.right < 0) && isVisuallyHidden(el, style, box)) return null;
+  if (loose && escapes(el, position)) scope.clip = null;
+  if (loose) scope.zone = null;
+  if (position === "fixed") Object.assign(scope, { top: 0, bottom: innerHeight, afloat: !fillsScreen(box) });
+  if (scope.clip && box.width && box.height && !meets(box, scope.clip)) return null;
+  if (overflow === "visible") return isShrunk(el, box) ? null : NONE;
+  if (box.width <= 1 || box.height <= 1) return null;
+  const room = scrollRoom(el, style);
+  if (room.length && box.top < scope.bottom && box.bottom > scope.top)
+    Object.assign(scope, { top: Math.max(scope.top, box.top), bottom: Math.min(scope.bottom, box.bottom) });
+  scope.clip = overflow === "hidden" || overflow === "clip" ? box : null;
+  if (overflow === "hidden auto" && el.scrollWidth > el.clientWidth + 2)
+    scope.clip = new DOMRect(box.left, -1e9, box.width, 2e9);
+  return room;
+}
+
+/** Whether a positioned element is free of the box that clips its parent. @param {Element} el @param {string} position */
+function escapes(el, position) {
+  const anchor = /** @type {HTMLElement} */ (el).offsetParent;
+  if (position === "fixed" || !anchor) return true;
+  for (const between of selfAndAncestors(parentOf(el))) {
+    if (between === anchor) break;
+    if (getComputedStyle(between).overflow !== "visible") return true;
+  }
+  return anchor === document.body;
+}
+
+export const SKIPPED = wordSet(
+  "script style noscript template head title desc defs datalist symbol clipPath mask marker pattern metadata",
+);

@@ -1,0 +1,249 @@
+// Puts text and controls together into lines, and keeps account of the budget.
+
+import { bisect, parentOf } from "../dom.js";
+import { boxOf, spanOf, unite } from "../geometry.js";
+import { nodesById } from "../node_ids.js";
+import { refOf } from "../refs.js";
+import { collapseWhitespace } from "../text.js";
+import { opensTable } from "./layout.js";
+import { CELL } from "./types.js";
+import { ABOVE, BELOW, INSIDE, zoneOf } from "./zones.js";
+/** @import { Line, Piece, Place, Row, Scope, SnapshotRequest } from "./types.js" */
+
+export const LINE_LIMIT = 700;
+export const SHOWN = 300; // characters of a name or value that reach the reader
+
+/** @param {string} kind @param {number} zone @param {Node} node @param {number} offset @returns {Line} */
+const lineAt = (kind, zone, node, offset) => ({
+  kind,
+  pieces: [],
+  zone,
+  node,
+  offset,
+  last: node,
+  end: offset,
+  size: 0,
+  more: null,
+});
+
+/** A little less than Python's wording takes, so that a page which fits is never cut here. @param {Piece} piece */
+function sizeOf(piece) {
+  if (piece === CELL) return 2;
+  if (typeof piece === "string") return Math.max(piece.length - 2, 1);
+  if (piece.length === 4) return 13 + Math.min(piece[1].length, SHOWN);
+  const [id, role, name, value, states] = piece;
+  return (id ? 6 : 0) + role.length + Math.min(name.length, SHOWN) + Math.min(value.length, SHOWN) + 6 * states.length;
+}
+
+/** @param {Line} line */
+export function boxOfLine({ node, offset, last, end }) {
+  if (node === last) return node instanceof Text ? spanOf(node, offset, node, end) : boxOf(node);
+  const whole = spanOf(node, offset, last, end);
+  // A range that starts or ends inside an element leaves out that element's own box.
+  const boxes = [whole, ...[node, last].filter((one) => one instanceof Element).map(boxOf)];
+  return boxes.filter((box) => box.width || box.height).reduce(unite, null) ?? whole;
+}
+
+/** @param {Place[]} places @returns {Map<Node | undefined, number[]>} */
+function offsetsByNode(places) {
+  const groups = Map.groupBy(places, ([id]) => nodesById.get(id)?.deref());
+  return new Map([...groups].map(([node, group]) => [node, group.map(([, offset]) => offset).sort((a, b) => a - b)]));
+}
+
+export class LineWriter {
+  /** @param {SnapshotRequest} wish @param {boolean} fromTop Gather what is above the viewport too, or give up. */
+  constructor(wish, fromTop) {
+    this.wish = wish;
+    this.fromTop = fromTop;
+    this.budget = wish.budget ?? Infinity;
+    /** The viewport comes first, so each line needs its zone. */
+    this.spatial = wish.budget !== null && !wish.inOrder;
+    /** @type {Line[]} */
+    this.lines = [];
+    /** @type {Line | null} The one being written. */
+    this.line = null;
+    /** @type {Scope | null} Where it began. */
+    this.scope = null;
+    /** The column in which it began. */
+    this.column = 0;
+    /** @type {Row | null} That of the last line. */
+    this.row = null;
+    /** Characters gathered above, inside and below the viewport, and afloat over it. */
+    this.spent = [0, 0, 0, 0];
+    this.done = false;
+    /** Nothing has been added since something was skipped. */
+    this.skipping = false;
+    this.shown = offsetsByNode(wish.shown ?? []);
+    this.cuts = offsetsByNode([...(wish.shown ?? []), ...(wish.cuts ?? [])]);
+    this.until = wish.until && nodesById.get(wish.until[0])?.deref();
+    this.sieve = wish.terms && sieveFor(wish.terms);
+  }
+
+  /** @param {number} zone */
+  isSpent(zone) {
+    if (this.fromTop) return false;
+    if (zone === ABOVE || (zone === BELOW && this.wish.boxes)) return true;
+    return this.spent[zone + 1] + (zone === BELOW ? this.spent[INSIDE + 1] : 0) > this.budget;
+  }
+
+  /** Mark the place from which something is left out. @param {number} zone @param {Node} node */
+  skip(zone, node, offset = 0) {
+    this.flush();
+    const last = this.lines.at(-1);
+    if (last?.kind !== "gap" || last.zone !== zone) this.lines.push(lineAt("gap", zone, node, offset));
+    this.skipping = true;
+    this.done ||= !this.spatial;
+  }
+
+  /** Break lines where the first part of this view did, so that its parts fit together. @param {Node} node */
+  arrive(node, offset = 0) {
+    if (!this.cuts.get(node)?.includes(offset)) return;
+    this.flush();
+    if (node !== this.until || offset !== this.wish.until?.[1] || this.done) return;
+    this.lines.push(lineAt("end", INSIDE, node, offset));
+    this.done = true;
+  }
+
+  /** @param {Piece} piece @param {Node} node @param {Scope} scope */
+  add(piece, node, scope, offset = 0, end = 0) {
+    let line = this.line;
+    if (!line) {
+      line = this.line = lineAt(scope.kind, INSIDE, node, offset);
+      this.scope = scope;
+      this.column = scope.row?.column ?? 0;
+      this.skipping = false;
+    }
+    const pieces = line.pieces;
+    const at = pieces.length - 1;
+    if (typeof piece === "string" && at >= 0 && typeof pieces[at] === "string") pieces[at] += piece;
+    else pieces.push(piece);
+    line.size += typeof piece === "string" ? piece.length : sizeOf(piece);
+    line.last = node;
+    line.end = end;
+    return line;
+  }
+
+  /** Start a new line if this one is long. */
+  wrap(limit = LINE_LIMIT) {
+    if (this.line && this.line.size > limit) this.flush();
+  }
+
+  space(text = " ") {
+    const pieces = this.line?.pieces;
+    if (!pieces) return;
+    if (typeof pieces[pieces.length - 1] === "string") pieces[pieces.length - 1] += text;
+    else pieces.push(text);
+  }
+
+  flush() {
+    const { line, scope } = this;
+    if (!line || !scope) return;
+    this.line = null;
+    if (this.done || !tidy(line) || (this.sieve && !this.sieve(line))) return;
+    if (line.kind !== "frame" && this.shown.size && this.shown.get(line.node)?.includes(line.offset)) return;
+    if (this.spatial && scope.zone !== null) line.zone = scope.zone;
+    else if (this.spatial) {
+      const box = boxOfLine(line);
+      line.zone = zoneOf(box.top, box.bottom, scope);
+    }
+    if (this.isSpent(line.zone)) return this.skip(line.zone, line.node, line.offset);
+    this.spent[line.zone + 1] += line.size;
+    const row = line.kind === "row" ? scope.row : null;
+    if (row) this.join(line, row);
+    this.row = row;
+    this.lines.push(line);
+    if (this.fromTop) this.done = this.spent.reduce((sum, size) => sum + size) > this.budget;
+  }
+
+  /** Note it if a line is not simply the next row of a table. @param {Line} line @param {Row} row */
+  join(line, row) {
+    const joint = row === this.row ? "continues" : this.row && opensTable(row.el, this.row.el) ? "opens" : "";
+    if (joint || this.column) line.more = { ...line.more, joint, column: this.column };
+  }
+}
+
+/** Collapse a line's white space and measure it. False if it says nothing. @param {Line} line */
+function tidy(line) {
+  const { pieces, kind } = line;
+  let says = false;
+  line.size = 0;
+  for (let at = 0; at < pieces.length; at++) {
+    let piece = pieces[at];
+    if (typeof piece === "string" && kind !== "code") piece = pieces[at] = collapseWhitespace(piece);
+    says ||= piece !== CELL && piece !== " ";
+    line.size += sizeOf(piece);
+  }
+  if (pieces.length > 1 && pieces[pieces.length - 1] === " ") pieces.pop();
+  return says;
+}
+
+/** A test that passes lines with every term, some with fewer, and the two after each. @param {string[]} terms */
+function sieveFor(terms) {
+  /** @type {Map<string, number>} By the terms that they hold, so that a common word crowds out no rare one. */
+  const kept = new Map();
+  let following = 0;
+  /** @param {Piece} piece */
+  const word = (piece) =>
+    Array.isArray(piece) ? ` ${piece.length === 4 ? "link " + piece[1] : piece.slice(1, 4).join(" ")} ` : piece || " ";
+  return (/** @type {Line} */ line) => {
+    if (line.kind === "frame") return true;
+    const text = (line.pieces.map(word).join("") + (line.more?.around?.[1] ?? "")).toLowerCase();
+    const hits = terms.filter((term) => text.includes(term));
+    const count = kept.get(`${hits}`) ?? 0;
+    if (!hits.length || (terms[0] && count >= (hits.length < terms.length ? 100 : 2000))) return following-- > 0;
+    kept.set(`${hits}`, count + 1);
+    following = 2;
+    const parent = line.node instanceof Element ? line.node : parentOf(line.node);
+    if (parent && !line.pieces.some((piece) => Array.isArray(piece) && piece[0]))
+      line.pieces.unshift([refOf(parent), "text", "", "", []]);
+    return true;
+  };
+}
+
+/** Write a text that may take many lines: a long one, or code. @param {LineWriter} sheet @param {Text} node @param {number} offset @param {Scope} scope */
+export function writeLong(sheet, node, offset, scope) {
+  const data = node.data;
+  const { margin } = sheet.wish;
+  let mayJump = sheet.spatial && sheet.isSpent(ABOVE);
+  while (offset < data.length) {
+    if (mayJump && data.length - offset > 4 * LINE_LIMIT) offset = skipAbove(sheet, node, offset, scope);
+    mayJump = false;
+    const cut = sheet.cuts.get(node)?.find((at) => at > offset) ?? Infinity;
+    const end = Math.min(cut, lineEnd(data, offset, scope.kind === "code"));
+    const breaks = scope.kind === "code" && data[end - 1] === "\n";
+    const text = data.slice(offset, breaks ? end - 1 : end);
+    const line = sheet.line || scope.kind === "code" || text.trim() ? sheet.add(text, node, scope, offset, end) : null;
+    if (line && margin) {
+      const before =
+        line.more?.around?.[0] ?? (line.node === node ? data.slice(Math.max(0, offset - margin), offset) : "");
+      line.more = { around: [before, data.slice(offset + text.length, end + margin)] };
+    }
+    if (end === data.length && !breaks) return;
+    sheet.flush();
+    if (end < data.length) sheet.arrive(node, end);
+    if (sheet.done || (line && sheet.skipping && line.zone !== ABOVE)) return;
+    offset = end;
+  }
+}
+
+/** @param {string} data @param {number} offset @param {boolean} code */
+function lineEnd(data, offset, code) {
+  const text = data.slice(offset, offset + LINE_LIMIT);
+  const newline = code ? text.indexOf("\n") : -1;
+  if (newline >= 0) return offset + newline + 1;
+  if (offset + LINE_LIMIT >= data.length) return data.length;
+  const space = text.slice(-100).search(/\s\S*$/);
+  return offset + LINE_LIMIT - (space >= 0 ? 99 - space : Number(/[\ud800-\udbff]$/.test(text)));
+}
+
+/** The offset at which a long text comes on screen. @param {LineWriter} sheet @param {Text} node @param {number} offset @param {Scope} scope */
+function skipAbove(sheet, node, offset, scope) {
+  /** @param {number} at */
+  const reaches = (at) => spanOf(node, at, node, at + 40).bottom > scope.top;
+  if (scope.zone === BELOW || reaches(offset + LINE_LIMIT)) return offset;
+  sheet.skip(ABOVE, node, offset);
+  const first = bisect(offset + LINE_LIMIT, node.length - 40, reaches, 100);
+  const start = first - 200;
+  const space = node.substringData(start, 100).search(scope.kind === "code" ? /\n/ : /\s/);
+  return start + (space + 1 || Number(/[\udc00-\udfff]/.test(node.substringData(start, 1))));
+}

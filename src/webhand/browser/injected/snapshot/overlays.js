@@ -1,0 +1,206 @@
+// Elements that are drawn far from their place in the document: bars, menus, dialogs and their backdrops.
+// A view skips whatever lies off screen, so it has to be told of these. They are found once, a slice at a
+// time, and looked for again only where the page changes.
+
+import { memo } from "../cache.js";
+import {
+  childElementsOf,
+  childrenOf,
+  contains,
+  deepQuery,
+  elementAt,
+  FIELDS,
+  ownChildrenOf,
+  parentOf,
+  previousOf,
+  selfAndAncestors,
+  shadowOf,
+  tagOf,
+} from "../dom.js";
+import { boxOf, fillsScreen, isVisible, onScreen } from "../geometry.js";
+import { observeRoot, processMutations } from "../mutations.js";
+import { firstBelow } from "./child_search.js";
+import { floatingElements, overlayScan, unscanned } from "./floating.js";
+
+/** @type {Generator<void>[]} The newest search comes last, and runs first. */
+let scans = [];
+let idling = false;
+
+/** @param {Element} el */
+function inspect(el) {
+  const style = getComputedStyle(el);
+  const position = style.position;
+  if (position === "static" || position === "relative") return;
+  const floats =
+    position === "sticky" ? style.top !== "auto" || style.bottom !== "auto" : position === "fixed" || strays(el);
+  if (floats) floatingElements.add(el);
+}
+
+/** Breadth first, since such elements are mostly near the root. @param {Element[]} roots */
+function* scan(roots) {
+  let count = 0;
+  /** @type {Iterable<Element>[]} */
+  const queue = [roots];
+  for (const siblings of queue) {
+    for (const el of siblings) {
+      if (++count % 100 === 0) yield;
+      if (!el.isConnected) continue;
+      inspect(el);
+      const shadow = shadowOf(el);
+      if ((!shadow && !el.firstElementChild) || el instanceof SVGElement || tagOf(el) === "select") continue;
+      if (getComputedStyle(el).display === "none") continue;
+      if (shadow) observeRoot(shadow);
+      for (const parent of shadow ? [shadow, el] : [el]) queue.push(lastToFirst(parent));
+    }
+  }
+}
+
+/** @param {ParentNode} parent */
+function* lastToFirst(parent) {
+  const last = parent instanceof HTMLFormElement ? [...ownChildrenOf(parent)].at(-1) : parent.lastElementChild;
+  for (let el = last; el; el = previousOf(el)) yield el;
+}
+
+/** Where the search has not got to yet, look at the spots at which dialogs and bars stand. @param {number} count */
+function probe(count) {
+  const [right, bottom] = [innerWidth - 45, innerHeight - 10];
+  const [x, y] = [innerWidth / 2, innerHeight / 2];
+  // prettier-ignore
+  const spots = [[x, y], [x, bottom], [x, 10], [right, bottom - 30], [45, bottom - 30], [10, y], [right, y], [right, 30]];
+  for (const [left, top] of spots.slice(0, count)) for (const el of selfAndAncestors(elementAt(left, top))) inspect(el);
+}
+
+/** @param {Element} el */
+function strays(el) {
+  const [box, parent] = [boxOf(el), parentOf(el)];
+  const home = parent && boxOf(parent);
+  return !home || !box.height || fillsScreen(box) || box.top < home.top - 50 || box.bottom > home.bottom + 50;
+}
+
+/** @param {number} hundreds Of elements. */
+function continueScan(hundreds) {
+  if (unscanned.size) scans = [...scans.slice(0, 1), ...scans.slice(1).slice(-5), scan([...unscanned].reverse())];
+  unscanned.clear();
+  while (scans.length && hundreds > 0) {
+    if (scans.at(-1)?.next().done) scans.pop();
+    else hundreds--;
+  }
+  if (scans.length && !idling) {
+    idling = true;
+    requestIdleCallback(() => ((idling = false), continueScan(15)));
+  }
+}
+
+/** The floaters that are on screen. */
+function findFloating() {
+  if (!overlayScan.started) {
+    observeRoot(document);
+    scans = [scan([document.documentElement])];
+  }
+  processMutations();
+  continueScan(overlayScan.started ? 3 : 30);
+  // A hit test costs what the page weighs, so a vast one gets them only at first.
+  if (scans.length) probe(!overlayScan.started ? 8 : document.documentElement.scrollHeight < 200 * innerHeight ? 2 : 0);
+  overlayScan.started = true;
+  return [...floatingElements].filter((el) => {
+    if (!el.isConnected) return !floatingElements.delete(el);
+    if (!Element.prototype.checkVisibility.call(el)) return false;
+    const box = boxOf(el);
+    return onScreen(box) || (!box.height && !!el.firstElementChild);
+  });
+}
+
+const DIALOG = "dialog[open],[role=dialog],[role=alertdialog]";
+
+/**
+ * `afloat`: the floaters on screen. `above`: if one of them blocks the whole page, what can still be
+ * used. `modal`: whether the page calls that a dialog.
+ * @returns {{afloat: Element[], above: Set<Element> | null, modal: boolean}}
+ */
+export function findOverlays() {
+  const afloat = findFloating();
+  const clear = { afloat, above: null, modal: false };
+  const cover = coverAmong(afloat);
+  if (!cover) return clear;
+  if (cover.matches(":modal")) return { afloat, above: new Set([cover]), modal: true };
+  const parts = besides(cover).filter((part) => !afloat.includes(part));
+  const raised = parts.filter(isOnTop);
+  // With the page's own content drawn over it and none under it, it is a background.
+  if (raised.length && raised.length === parts.length && !raised.some((part) => part.matches(DIALOG))) return clear;
+  const above = new Set([cover, ...raised, ...afloat.filter((el) => !contains(el, cover) && isOnTop(el))]);
+  // A backdrop may lie inside its dialog.
+  const around = [...selfAndAncestors(cover)].find((el) => el.matches(DIALOG));
+  if (around && parts.every((part) => raised.includes(part) || !contains(around, part))) above.add(around);
+  const dialogs = [...above].flatMap(dialogsIn);
+  // With nothing under it, it is the application's own shell, and what opens in it blocks nothing.
+  const blocks = parts.length > raised.length || afloat.some((el) => !contains(el, cover) && !contains(cover, el));
+  return { afloat, above, modal: dialogs.some((el) => blocks || el.ariaModal === "true") };
+}
+
+/** @param {Element} el */
+const dialogsIn = (el) => (el.matches(DIALOG) ? [el] : deepQuery(el, DIALOG).filter(isVisible));
+
+/** The backdrop of a modal dialog may spare a bar, or be drawn by the dialog's style. @param {Element} el @param {Element[]} afloat */
+function mayCover(el, afloat) {
+  const box = boxOf(el);
+  if (el.matches(":modal") || fillsScreen(box)) return true;
+  if (el.matches(DIALOG)) return [5, innerWidth - 25].every((x) => elementAt(x, 5) === el) && box.top > 5;
+  const large = box.width * box.height > 0.7 * innerWidth * innerHeight && getComputedStyle(el).position === "fixed";
+  return (
+    large &&
+    afloat
+      .flatMap(dialogsIn)
+      .some((one) => one.ariaModal === "true" && (!witnessOf(el) || contains(one, witnessOf(el))))
+  );
+}
+
+/** The uppermost floater that fills the screen and takes the presses there. @param {Element[]} afloat */
+function coverAmong(afloat) {
+  const covers = afloat.filter((el) => mayCover(el, afloat));
+  if (!covers.length) return null;
+  const spots = [
+    [25, innerHeight / 2],
+    [innerWidth - 25, innerHeight / 2],
+    [innerWidth / 2, 25],
+  ];
+  const hit = spots.flatMap(([x, y]) => [...selfAndAncestors(elementAt(x, y))].find((el) => covers.includes(el)) ?? []);
+  return hit.find((el) => !hit.some((other) => other !== el && contains(el, other))) ?? null;
+}
+
+/** The parts of the page around an element that have something on screen. @param {Element} el */
+function besides(el) {
+  const line = [...selfAndAncestors(el)];
+  return line.slice(1).flatMap((parent) => {
+    const children = childElementsOf(shadowOf(parent) ?? parent);
+    const from = children.length > 100 ? firstBelow(children, 0) : 0;
+    const near = Array.from({ length: Math.min(children.length - from, 100) }, (_, at) => children[from + at]);
+    return near.filter((part) => !line.includes(part) && witnessOf(part));
+  });
+}
+
+/** Something in an element that a person could read or press, on screen. */
+const witnessOf = memo((/** @type {Element} */ part) => {
+  const waiting = [part];
+  for (let left = 200, el; left-- && (el = waiting.pop());) {
+    const box = boxOf(el);
+    if (box.height ? !onScreen(box) : getComputedStyle(el).display === "none") continue;
+    const nodes = Array.prototype.slice.call(childrenOf(el), 0, 100);
+    const says =
+      FIELDS.has(tagOf(el)) ||
+      tagOf(el) === "iframe" ||
+      nodes.some((node) => node instanceof Text && /\S/.test(node.data));
+    if (says && box.height && isVisible(el)) return el;
+    waiting.push(...nodes.filter((node) => node instanceof Element).reverse());
+  }
+  return boxOf(part).height > innerHeight && onScreen(boxOf(part)) ? part : null;
+});
+
+/** @param {Element} el */
+function isOnTop(el) {
+  return [witnessOf(el) ?? el, el].some((one) => {
+    const box = boxOf(one);
+    const x = (Math.max(box.left, 0) + Math.min(box.right, innerWidth)) / 2;
+    const y = (Math.max(box.top, 0) + Math.min(box.bottom, innerHeight)) / 2;
+    return contains(el, elementAt(x, y));
+  });
+}
