@@ -7,7 +7,6 @@ from webhand.policy.domains import fill_address
 from webhand.policy.private import PrivateAccess
 from webhand.replay.flow import Flow
 from webhand.toolbox.toolbox import Toolbox
-from webhand.toolbox.variables import OPEN_ADDRESS
 
 
 def allow_named(
@@ -27,4 +26,8 @@ def allow_named(
 
 def _recorded_addresses(flow: Flow, variables: Mapping[str, object]) -> list[str]:
     """Where a step reads its host from the page, the placeholder stays in the address, which then names no site."""
-    return [fill_address(str(step.args.get("url", "")), variables) for step in flow.steps if step.tool in OPEN_ADDRESS]
+    return [
+        fill_address(str(step.args.get("url", "")), variables)
+        for step in flow.steps
+        if step.tool in ("goto", "new_tab")
+    ]

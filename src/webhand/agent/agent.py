@@ -74,7 +74,7 @@ class Agent:
         self._clients = [Client(model, model_settings), *([Client(second)] if second else [])]
         self.model = self._clients[0].name
         options["execution_model"] = second or model
-        self.tools = choose_tools(options, [done_tool(str)[0]]).shown  # so that a mistake raises now
+        self.tools = choose_tools(options, [done_tool(str)[0]]).visible  # so that a mistake raises now
         self._pool = BrowserPool(self.browser)
         self._stopper = Stopper()
         self._defaults: dict[str, Any] = {}

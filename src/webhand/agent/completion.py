@@ -38,6 +38,7 @@ async def judge(call: CallRecord, config: RunConfig, executor: CallExecutor, eve
     result, box = call.result, executor.box
     assert result
     if not result.success:
+        result.message = result.message or ("Done." if result.ok else "")
         said = result.data if result.data is not None else result.error
         reason = Reason.DENIED if result.denied else Reason.GAVE_UP
         return RunEnd(reason, result.error or shown_reason(box, ToolResult(said).text) or "It gave up.", said)
@@ -48,7 +49,7 @@ async def judge(call: CallRecord, config: RunConfig, executor: CallExecutor, eve
     if failures := failed_writes(box.browser.events.since(events_heard)):
         with box.formatter.masked():
             result.reject(NOTES["write_failed"].format(failures=" ".join(one.summary for one in failures[-3:])))
-            await box.formatter.complete(result, box.browser.active, look=True, anew=False, whole=False)
+            await box.formatter.complete(result, box.browser.active, look=True)
         return None
     output = result.data
     try:
@@ -60,6 +61,7 @@ async def judge(call: CallRecord, config: RunConfig, executor: CallExecutor, eve
     except Exception as error:  # noqa: BLE001 - a fault in the user's check must not cost them the run's record
         return RunEnd(Reason.ERROR, shown_reason(box, f"check raised {type(error).__name__}: {error}"), output)
     if verdict is True:
+        result.message = result.message or "Done."
         return RunEnd(Reason.DONE, None, output, verified=config.check is not None)
     why = shown_reason(box, verdict) if isinstance(verdict, str) else ""
     result.reject(NOTES["check_failed"].format(reason=why).strip())

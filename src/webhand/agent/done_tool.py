@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import Any
 
+from webhand.builtins.define import builtin
 from webhand.errors import ArgumentError, UsageError
 from webhand.tools.result import ToolResult
 from webhand.tools.tool import Tool, tool
@@ -44,12 +45,12 @@ def _cached(kind: Any) -> tuple[Tool, Tool]:
             output = reader.parse({"output": "" if output is None else output})["output"]
         elif not isinstance(output, str):
             output = ToolResult(output).text
-        result = ToolResult("Done.", done=True, success=success)
+        result = ToolResult(done=True, success=success)
         result.data = output
         return result
 
     # The model is shown the type, or text for giving up. The function checks which of the two applies.
-    made = tool(done, read_only=True)
+    made = builtin(read_only=True)(done)
     typed = reader.schema["properties"]["output"]
     either = typed if kind is str else {"anyOf": [typed, {"type": "string", "description": "Only with success=false."}]}
     properties = {"output": either, "success": {"type": "boolean"}}

@@ -40,7 +40,7 @@ class FlowRunner:
         """Follow the flow as far as it fits. If that does not end the run, the model is told where it stands."""
         run = self.run
         # A flow holds the steps inside `act` and computer use, whose tools the model may not be shown.
-        shown, run.box.tools = run.box.tools, run.box.offer.reachable
+        shown, run.box.tools = run.box.tools, run.box.registry.callable
         try:
             why = await self._follow(self.flow) if self.flow else None
         finally:
@@ -51,7 +51,9 @@ class FlowRunner:
             self._healed = True
             run.box.watchers.append(Recorder(run.box, self._player.moments))
             if why:
-                run.opening[:] = [run.box.vault.mask(_HANDOVER.format(done="\n".join(self._told) or "(none)", why=why))]
+                run.replace_opening(
+                    run.box.vault.mask(_HANDOVER.format(done="\n".join(self._told) or "(none)", why=why))
+                )
 
     async def save(self, path: StrPath) -> None:
         """After a success in which a model had a hand."""
@@ -64,7 +66,7 @@ class FlowRunner:
         last = next(call for step in reversed(run.steps) for call in step.calls if call.result and call.result.done)
         if run.config.reader and last.name == "done":
             moments.append(Moment(Call("done", {}, id=last.id), await whole_view(run.box)))
-        schemas = {name: tool.schema for name, tool in run.box.offer.reachable.items()}
+        schemas = {name: tool.schema for name, tool in run.box.registry.callable.items()}
         writer = Writer(run.config.task, run.config.instructions or "", self._url, run.box.vault, schemas)
         write_flow(writer.write(moments, self._as_written), path)
 
@@ -75,7 +77,7 @@ class FlowRunner:
         for kind, missing in {
             "variable": [name for name in flow.variables if name not in box.vault.variables],
             "secret": [name for name in flow.secrets if name not in box.vault.names],
-            "tool": sorted(tools - set(box.offer.reachable)),
+            "tool": sorted(tools - set(box.registry.callable)),
         }.items():
             if missing:
                 raise UsageError(f"The flow needs the {kind}{'s' * (len(missing) > 1)} {', '.join(missing)}.")
@@ -107,7 +109,7 @@ class FlowRunner:
             raise MisfitError(str(error)) from None
 
     async def _finish(self, output: Any) -> str | None:
-        result = ToolResult("Done.", done=True)
+        result = ToolResult(done=True)
         result.data = output
         ended = await self.run.judge(CallRecord("flow_done", "done", {}, result))
         return None if ended else f"its end: {result.error}"
@@ -125,7 +127,7 @@ class FlowRunner:
                 run.box.formatter.events_read
             )  # a step's own failures are compared with the recorded ones
         if result.ok:
-            self._told.append(f"- {name}: {clip(result.text.partition('<page>')[0].strip(), 1000)}")
+            self._told.append(f"- {name}: {clip(result.summary, 1000)}")
         await run.emit(CallFinished(step.number, call))
         return result
 

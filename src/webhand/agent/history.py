@@ -1,7 +1,7 @@
 """The conversation. It grows only at its end, so that the provider's cache holds, until it is compacted."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from pydantic_ai.computer_use import ComputerCallPart
@@ -63,9 +63,10 @@ class History:
         )
         return twin
 
-    def say(self, text: str, images: Sequence[Image] = ()) -> None:
+    def say(self, text: str, images: Sequence[Image] = (), *, keep: bool = True) -> None:
+        """Add a message. With `keep`, it is said again if the history is compacted before the model has replied."""
         self.add(UserPromptPart(content_of(text, images)), text, len(images))
-        if not images and "<page>" not in text and text not in self.tasks:
+        if keep and not images:
             self._notes.append(text)
 
     def answer(self, call: CallRecord, instead: str | None = None) -> None:
@@ -115,16 +116,16 @@ class History:
             self.messages.append(response)
         self.tokens = max(self.tokens, response.usage.input_tokens) + response.usage.output_tokens
 
-    def compact(self, view: str, images: Sequence[Image], room: int) -> None:
+    def compact(self, view: str, images: Sequence[Image], room: int, is_note: Callable[[str], bool]) -> None:
         """Start again from the tasks, every memory and the page, with thoughts and steps in `room` tokens each.
 
         No model is asked, and no earlier message is kept: some providers refuse thinking blocks whose
-        context has changed.
+        context has changed. `is_note` says, by a tool's name, whether its memories are the model's own thoughts.
         """
         calls = [call for step in self.steps for call in step.calls if call.result]
         kept = [(call.name, call.result.memory) for call in calls if call.result and call.result.memory]
-        memories = dict.fromkeys(memory for name, memory in kept if name != "think")
-        thoughts = _latest([memory for name, memory in kept if name == "think"], room * _CHARS_PER_TOKEN)
+        memories = dict.fromkeys(memory for name, memory in kept if not is_note(name))
+        thoughts = _latest([memory for name, memory in kept if is_note(name)], room * _CHARS_PER_TOKEN)
         notes, self._notes = self._notes, []
         sections = [
             *(f"Earlier task, which is over: {task}" for task in self.tasks[:-1]),
@@ -138,7 +139,7 @@ class History:
         ]
         self.messages, self._parts, self.unread = [], [SystemPromptPart(self.system)], []
         self.tokens, self.images = len(self.system) // _CHARS_PER_TOKEN, 0
-        self.say("\n\n".join(filter(None, sections)), images)
+        self.say("\n\n".join(filter(None, sections)), images, keep=False)
         self._notes = notes
 
 
@@ -160,7 +161,7 @@ def _digest(steps: list[Step], room: int) -> Iterable[str]:
         for call in reversed(step.calls):
             text = call.result.text if call.result else ""
             if step is not steps[-1]:
-                text = clip(collapse_whitespace(text.partition("<page>")[0]), 300)
+                text = clip(collapse_whitespace(call.result.summary if call.result else ""), 300)
             lines.append(f"{step.number}. {call.name} {clip(json.dumps(call.args, ensure_ascii=False), 200)} → {text}")
             room -= len(lines[-1]) if step is not steps[-1] else 0
         if room < 0:

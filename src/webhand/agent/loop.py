@@ -46,6 +46,7 @@ class Run:
         self.end: RunEnd | None = None
         self._computer: Computer | None = None
         self._repeats = LoopDetector()
+        self._has_view = False  # `opening` shows the page
         self._garbled = 0
         self._asked_for_done = False
         self._prose = ""
@@ -68,11 +69,12 @@ class Run:
                 with box.formatter.masked():
                     page = await box.browser.tab()
                     result = ToolResult(await page.goto(self.config.url))
-                    await box.formatter.complete(result, page, look=False, anew=False, whole=False)
+                    await box.formatter.complete(result, page, look=False)
         except WebhandError as error:
             result = ToolResult(error=shown_reason(box, str(error)))
         if result.ok:
             self.opening.append(result.text)
+            self._has_view = bool(result.view_text)
             self.files += result.attachments
         else:
             self.end = RunEnd(Reason.ERROR, result.error)
@@ -99,6 +101,10 @@ class Run:
         if self._rebuff and self.end.reason in (Reason.MAX_STEPS, Reason.TOKEN_LIMIT, Reason.LOOP):
             self.end.error = f"{self.end.error} The model's last claim of success got this answer: {self._rebuff}"
 
+    def replace_opening(self, text: str) -> None:
+        """Have the first request say this in place of the start page. It then shows the page as it is by that time."""
+        self.opening, self._has_view = [text], False
+
     def close_history(self) -> None:
         """Give each call that was cut off a result, so that the record is true and the talk can go on."""
         for call in (call for step in self.steps for call in step.calls if call.result is None):
@@ -123,12 +129,14 @@ class Run:
         if earlier and (history.system, history.offered) != (system, offered):
             history.system = system
             for text in self.opening:
-                history.say(text)
+                history.say(text, keep=not self._has_view)
             await self._compact(history)  # a provider may refuse old thinking under other tools or instructions
         else:
-            if not any("<page>" in text for text in self.opening):
+            if not self._has_view:
                 self.opening.append(await self.box.formatter.view())
-            history.say("\n\n".join(filter(None, [history.tasks[-1], *self.opening])), await self._pictures())
+            history.say(
+                "\n\n".join(filter(None, [history.tasks[-1], *self.opening])), await self._pictures(), keep=False
+            )
         history.offered = offered
         return history
 
@@ -213,11 +221,13 @@ class Run:
             if call.result.done and self.end is None:
                 await self.judge(call)
             text = NOTES["background"].format(name=call.name, id=call.id, text=call.result.text)
-            history.say(text, call.result.images)
+            history.say(text, call.result.images, keep=not call.result.view_text)
         return bool(calls)
 
     def _notice_repeats(self, history: "History", step: Step) -> None:
-        counts = [self._repeats.count(call) for call in step.calls if call.result]
+        counts = [
+            self._repeats.count(call, self.box.traits_of(call.name).repeats) for call in step.calls if call.result
+        ]
         # One new result in the turn is progress, whatever else it repeats.
         if counts and min(counts) >= STOP:
             self.end = RunEnd(Reason.LOOP, f"The model kept repeating {step.calls[0].name}, which changed nothing.")
@@ -236,7 +246,8 @@ class Run:
         self.box.formatter.forget()
         calls = self.steps[-1].calls if self.steps else []
         unseen = [image for call in calls if call.result for image in call.result.images]
-        history.compact(await self.box.formatter.view(), await self._pictures() or unseen[-1:], self._ceiling // 5)
+        view, images = await self.box.formatter.view(), await self._pictures() or unseen[-1:]
+        history.compact(view, images, self._ceiling // 5, lambda name: self.box.traits_of(name).memory_is_note)
         self._ceiling = max(self._ceiling, history.tokens * 3 // 2)  # memories alone may be near the limit
         await self.emit(HistoryCompacted(len(self.steps)))
 

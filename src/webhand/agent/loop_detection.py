@@ -7,7 +7,6 @@ from webhand.browser.actions.outcome import Outcome
 from webhand.records.steps import CallRecord
 
 WARN, STOP = 3, 6
-_PATIENT = {"wait": 4, "ask_user": 2}  # these are repeated on purpose
 
 
 class LoopDetector:
@@ -17,7 +16,8 @@ class LoopDetector:
         self._counts: Counter[int] = Counter()
         self._known: set[int] = set()
 
-    def count(self, call: CallRecord) -> float:
+    def count(self, call: CallRecord, repeats: int) -> float:
+        """How often this call has given this result, divided by `repeats`: the tool's trait of that name."""
         assert call.result
         text = re.sub(r"\[e\d+\]", "", call.result.text)  # a reloaded page has new refs, and nothing else new
         key = hash((call.name, repr(call.args), text, *(image.data for image in call.result.images)))
@@ -27,4 +27,4 @@ class LoopDetector:
         self._counts[key] += 1
         data = call.result.data
         working = isinstance(data, Outcome) and data.changed and not data.navigated  # "add one more" looks alike
-        return self._counts[key] / (4 if working else _PATIENT.get(call.name, 1))
+        return self._counts[key] / (4 if working else repeats)

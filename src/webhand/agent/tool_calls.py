@@ -15,8 +15,6 @@ from webhand.tools.result import ToolResult
 
 Emit = Callable[[Event], Awaitable[None]]
 
-_PLACELESS = ("goto", "search", "back", "forward", "reload")  # they mean the same after a navigation
-
 
 class CallExecutor:
     """Makes a run's calls, and owns those that go on in the background."""
@@ -93,7 +91,7 @@ class CallExecutor:
         if failed and (acts or (call.name == "done" and _claims_success(call))):
             return "after_failure"
         moved = self.box.browser.page_identity != place and place != (None, None, None)
-        return "after_navigation" if acts and moved and call.name not in _PLACELESS else ""
+        return "after_navigation" if acts and moved and not (tool and tool.traits.navigation) else ""
 
     async def _make(self, call: CallRecord, args: Any, warning: str | None = None) -> None:
         started = time.perf_counter()

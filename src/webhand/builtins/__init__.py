@@ -1,13 +1,11 @@
-"""The built-in tools: ordinary `@tool` functions, one module to a subject."""
+"""The built-in tools. Each `@builtin` function in these modules is on offer everywhere."""
 
-from webhand.builtins import act_extract as modelled
-from webhand.builtins import control as flow
-from webhand.builtins import forms, look, navigate, pointer, tabs
+from webhand.builtins import act_extract, control, forms, look, navigate, pointer, tabs
 from webhand.tools.tool import Tool
 
 BUILTINS: dict[str, Tool] = {
     tool.name: tool
-    for module in (navigate, tabs, look, pointer, forms, modelled, flow)
+    for module in (navigate, tabs, look, pointer, forms, act_extract, control)
     for tool in vars(module).values()
     if isinstance(tool, Tool)
 }

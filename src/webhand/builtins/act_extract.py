@@ -3,33 +3,44 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib.resources import files
-from typing import Any
+from typing import Any, NotRequired, TypeAlias
+
+from typing_extensions import TypedDict
 
 from webhand.browser.actions.outcome import Outcome, combined
 from webhand.browser.page import Page
+from webhand.builtins.define import builtin
 from webhand.errors import ActionError, ArgumentError, UsageError
 from webhand.models.client import UsageMeter
 from webhand.tools.context import Context
 from webhand.tools.result import ToolResult
-from webhand.tools.tool import Tool, tool
+from webhand.tools.tool import Tool
+from webhand.tools.traits import Requirement, Traits
 from webhand.view.model import Line
 from webhand.view.text import clip, fence
 
 PART = 40_000  # characters of the page in one request
 MOST_PARTS = 50
 
-_ACTIONS = ("click", "hover", "drag", "hold", "scroll", "fill", "type", "press", "select", "upload", "dialog")
+_NEEDS_MODEL = Requirement("execution_model", "--model")
 
 
 def _prompt(name: str) -> str:
     return files(__package__).joinpath(f"prompts/{name}.md").read_text(encoding="utf-8")
 
 
-@tool(timeout=300)
+class ActInput(TypedDict):
+    instruction: str
+
+
+ActOutput: TypeAlias = Outcome
+
+
+@builtin(Traits(composite=True, replaced_by_computer=True, requires=_NEEDS_MODEL), timeout=300)
 async def act(instruction: str, page: Page, context: Context) -> Outcome | ToolResult:
     """Have a second model carry out a small step, given in words, on this page. Slower than acting on a ref."""
     assert context.model
-    tools = [context.tools[name] for name in _ACTIONS if name in context.tools]
+    tools = [one for one in context.tools.values() if one.traits.in_act]
     view = await page.snapshot(budget=PART)
     prompt = context.secrets.mask(f"{view.text}\n\nInstruction: {instruction}")
     response = await context.model.ask(_prompt("act"), prompt, tools)
@@ -41,7 +52,7 @@ async def act(instruction: str, page: Page, context: Context) -> Outcome | ToolR
         return ToolResult("\n".join(outcome.summary for outcome in outcomes) or None, error=error)
 
     for call in response.tool_calls:
-        if call.tool_name not in _ACTIONS:
+        if all(one.name != call.tool_name for one in tools):
             return failed(f"act cannot use {clip(call.tool_name, 64)}.")
         if outcomes and outcomes[-1].left_page:
             return failed("The page changed, so the remaining steps were not run.")
@@ -55,7 +66,15 @@ async def act(instruction: str, page: Page, context: Context) -> Outcome | ToolR
     return replace(combined(outcomes), message=message, element=outcomes[-1].element)
 
 
-@tool(timeout=900, read_only=True)
+class ExtractInput(TypedDict):
+    instruction: str
+    schema: NotRequired[dict[str, Any] | None]
+
+
+ExtractOutput: TypeAlias = Any
+
+
+@builtin(Traits(requires=_NEEDS_MODEL), timeout=900, read_only=True)
 async def extract(instruction: str, page: Page, context: Context, schema: dict[str, Any] | None = None) -> Any:
     """Have a second model read the whole page, however long, and return what you ask for.
 

@@ -11,11 +11,13 @@ from pydantic import BaseModel, Field, model_serializer
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.input.locate import read_target
 from webhand.browser.page import Page
+from webhand.builtins.define import builtin
 from webhand.builtins.raw_input import RAW_TOOLS, Button, Lower, Modifier
 from webhand.errors import ActionError
 from webhand.tools.context import Context
 from webhand.tools.result import Image, ToolResult
-from webhand.tools.tool import Tool, tool
+from webhand.tools.tool import Tool
+from webhand.tools.traits import Traits
 
 # Providers shrink a larger picture unasked, and the model's points are then on a picture that we never saw.
 MOST_PIXELS, LONGEST_SIDE = 1_050_000, 1568
@@ -41,7 +43,7 @@ class Region(BaseModel):
     bottom: int
 
 
-class Action(BaseModel, extra="forbid"):
+class ComputerAction(BaseModel, extra="forbid"):
     """pydantic-ai's actions in one shape, with what it has no room for: OpenAI's side buttons, keys held on a move."""
 
     type: Literal[
@@ -104,8 +106,8 @@ class Screen:
         read = read_target(target)
         return self._as_target(*read[1]) if read[0] == "point" and self._shown else target
 
-    @tool(timeout=None)  # each step has its own
-    async def computer(self, actions: list[Action], page: Page, context: Context) -> ToolResult:
+    @builtin(Traits(composite=True), timeout=None)  # each step has its own
+    async def computer(self, actions: list[ComputerAction], page: Page, context: Context) -> ToolResult:
         """Use the pointer and the keyboard, at points on the last screenshot."""
         said: list[str | Image] = []
         place, left_tab = page.page_identity, False
@@ -149,7 +151,7 @@ class Screen:
     def _as_target(self, x: float, y: float) -> str:
         return ",".join(f"{round(value, 1):g}" for value in self._in_css(x, y))
 
-    def _steps(self, action: Action) -> Iterator[_Step]:
+    def _steps(self, action: ComputerAction) -> Iterator[_Step]:
         """What an action comes to. The code after a `yield` runs only if that step succeeded."""
         chord = "+".join(_KEYS.get(key, key) for key in action.keys)
         match action.type:
@@ -170,7 +172,7 @@ class Screen:
             case "click" | "mouse_move" | "mouse_down" | "mouse_up" | "scroll":
                 yield from self._point(action)
 
-    def _point(self, action: Action) -> Iterator[_Step]:
+    def _point(self, action: ComputerAction) -> Iterator[_Step]:
         at = self._pointer if action.x is None or action.y is None else Point(x=action.x, y=action.y)
         aim, held = {"target": self._move(at)}, {"modifiers": action.modifiers}
         if action.type == "click":

@@ -1,6 +1,9 @@
-from collections.abc import Sequence
+"""Tools for fields, the keyboard and dialogs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, NotRequired, TypeAlias
 
 from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
@@ -9,9 +12,10 @@ from webhand.browser.actions.fill import fill_in_turn
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.page import Page
 from webhand.builtins.clipboard import refuse_paste
+from webhand.builtins.define import PAGE_ACTION, builtin
 from webhand.errors import ActionError, RefusedError
 from webhand.tools.context import Context
-from webhand.tools.tool import tool
+from webhand.tools.traits import Requirement, Traits
 
 Value = Annotated[str, BeforeValidator(lambda value: str(value).lower() if isinstance(value, bool) else value)]
 
@@ -21,13 +25,28 @@ class FormField(TypedDict):
     value: Value
 
 
-@tool
+class FillInput(TypedDict):
+    target: str
+    value: str
+
+
+FillOutput: TypeAlias = Outcome
+
+
+@builtin(PAGE_ACTION)
 async def fill(target: str, value: Value, page: Page, context: Context) -> Outcome:
     """Replace a field's value. A checkbox takes true or false, a list an option's text, a date 2027-03-14."""
     return await page.fill(target, value, secrets=context.secrets)
 
 
-@tool(timeout=None)  # each step has its own
+class FillFormInput(TypedDict):
+    fields: list[FormField]
+
+
+FillFormOutput: TypeAlias = Outcome
+
+
+@builtin(Traits(composite=True, uses=("fill",), replaced_by_computer=True), timeout=None)  # each step has its own
 async def fill_form(fields: list[FormField], page: Page, context: Context) -> Outcome:
     """Fill several fields in turn, each as fill does. Stops at the first error."""
 
@@ -40,7 +59,17 @@ async def fill_form(fields: list[FormField], page: Page, context: Context) -> Ou
     return await fill_in_turn([(field["target"], field["value"]) for field in fields], fill_as_a_step)
 
 
-@tool(name="type", timeout=300)
+class TypeInput(TypedDict):
+    text: str
+    target: NotRequired[str | None]
+    delay: NotRequired[float]
+    mistakes: NotRequired[bool]
+
+
+TypeOutput: TypeAlias = Outcome
+
+
+@builtin(replace(PAGE_ACTION, acts_on_focus=True), name="type", timeout=300)
 async def type_text(
     text: str,
     page: Page,
@@ -58,20 +87,47 @@ async def type_text(
     return await page.type(text, target or None, delay=delay, mistakes=mistakes, secrets=context.secrets)
 
 
-@tool
+class PressInput(TypedDict):
+    keys: str
+
+
+PressOutput: TypeAlias = Outcome
+
+
+@builtin(replace(PAGE_ACTION, acts_on_focus=True))
 async def press(keys: str, page: Page, context: Context) -> Outcome:
     """Press keys where the focus is: Enter, Control+A, or several with spaces between."""
     refuse_paste(keys, page, context)
     return await page.press(keys)
 
 
-@tool
+class SelectInput(TypedDict):
+    target: str
+    option: str | list[str]
+
+
+SelectOutput: TypeAlias = Outcome
+
+
+@builtin(PAGE_ACTION)
 async def select(target: str, option: str | list[str], page: Page) -> Outcome:
     """Choose by visible text in a dropdown or list, which need not be open."""
     return await page.select(target, option)
 
 
-@tool
+def _describe_offered(options: Mapping[str, Any]) -> str:
+    return f" Files: {_list_files(options['files'])}." if options.get("files") else ""
+
+
+class UploadInput(TypedDict):
+    target: str
+    files: list[str] | str
+
+
+UploadOutput: TypeAlias = Outcome
+
+
+@builtin(Traits(in_act=True, requires=Requirement("files", "--files"), describe=_describe_offered))
 async def upload(target: str, files: list[str] | str, page: Page, context: Context) -> Outcome:
     """Give files to a file input, or to a button that asks for one."""
     return await page.upload(
@@ -79,7 +135,15 @@ async def upload(target: str, files: list[str] | str, page: Page, context: Conte
     )
 
 
-@tool
+class DialogInput(TypedDict):
+    accept: bool
+    text: NotRequired[str | None]
+
+
+DialogOutput: TypeAlias = Outcome
+
+
+@builtin(Traits(in_act=True))
 async def dialog(accept: bool, page: Page, context: Context, text: str | None = None) -> Outcome:
     """Answer the browser's open confirm or prompt dialog."""
     return await page.dialog(accept, text, secrets=context.secrets)
@@ -97,10 +161,10 @@ def _offered(name: str, context: Context) -> Path:
         return allowed[0]
     if allowed:
         raise RefusedError(f"Several offered files are called {name!r}: {', '.join(map(str, allowed))}. Give one.")
-    raise RefusedError(f"{name[:200]!r} is not among the files offered for upload: {describe_files(context.files)}.")
+    raise RefusedError(f"{name[:200]!r} is not among the files offered for upload: {_list_files(context.files)}.")
 
 
-def describe_files(roots: Sequence[Path]) -> str:
+def _list_files(roots: Sequence[Path]) -> str:
     def one(root: Path) -> str:
         names = sorted(path.name + "/" * path.is_dir() for path in root.iterdir()) if root.is_dir() else None
         return (

@@ -1,11 +1,28 @@
+"""Tools that show the page."""
+
+from typing import NotRequired, TypeAlias
+
+from typing_extensions import TypedDict
+
 from webhand.browser.browser import Browser
 from webhand.browser.page import Page
+from webhand.builtins.define import builtin
 from webhand.tools.result import Image
-from webhand.tools.tool import tool
+from webhand.tools.traits import Requirement, Traits
 from webhand.view.model import View
 
 
-@tool(read_only=True)
+class SnapshotInput(TypedDict):
+    target: NotRequired[str | None]
+    cursor: NotRequired[str | None]
+    tab: NotRequired[int | None]
+    urls: NotRequired[bool]
+
+
+SnapshotOutput: TypeAlias = View
+
+
+@builtin(Traits(replaced_by_computer=True), read_only=True)
 async def snapshot(
     page: Page,
     browser: Browser,
@@ -25,19 +42,41 @@ async def snapshot(
     return await page.snapshot(target or None, cursor=cursor, urls=urls)
 
 
-@tool(read_only=True)
+class FindInput(TypedDict):
+    query: str
+
+
+FindOutput: TypeAlias = View
+
+
+@builtin(Traits(replaced_by_computer=True), read_only=True)
 async def find(query: str, page: Page) -> View:
     """Search the whole page for words. Gives the matching lines, with refs."""
     return await page.find(query)
 
 
-@tool(read_only=True)
+class ReadInput(TypedDict):
+    target: NotRequired[str | None]
+    cursor: NotRequired[str | None]
+
+
+ReadOutput: TypeAlias = View
+
+
+@builtin(Traits(replaced_by_computer=True), read_only=True)
 async def read(page: Page, target: str | None = None, cursor: str | None = None) -> View:
     """Read the page, or one element, as Markdown with its tables and links."""
     return await page.read(target or None, cursor=cursor)
 
 
-@tool(read_only=True)
+class ScreenshotInput(TypedDict):
+    labels: NotRequired[bool]
+
+
+ScreenshotOutput: TypeAlias = Image
+
+
+@builtin(Traits(replaced_by_computer=True, requires=Requirement("mask", absent=True)), read_only=True)
 async def screenshot(page: Page, labels: bool = False) -> Image:
     """Take a picture of the viewport.
 

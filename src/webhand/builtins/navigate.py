@@ -1,16 +1,20 @@
-from typing import Annotated
+"""Tools that open addresses and move in a tab's history."""
+
+from typing import Annotated, NotRequired, TypeAlias
 from urllib.parse import quote_plus, unquote
 
 from pydantic import Field
+from typing_extensions import TypedDict
 
 from webhand.browser.actions.navigate import WaitUntil
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.browser import Browser
 from webhand.browser.page import Page
+from webhand.builtins.define import builtin
 from webhand.errors import RefusedError
 from webhand.policy.domains import check_address
 from webhand.tools.context import Context
-from webhand.tools.tool import tool
+from webhand.tools.traits import Traits
 
 
 def checked(url: str, browser: Browser, context: Context) -> str:
@@ -36,7 +40,16 @@ async def _check_history(by: int, page: Page, browser: Browser, context: Context
             _permitted(url.removeprefix("blob:"), browser, context)
 
 
-@tool(timeout=330)
+class GotoInput(TypedDict):
+    url: str
+    wait_until: NotRequired[WaitUntil | None]
+    timeout: NotRequired[float]
+
+
+GotoOutput: TypeAlias = Outcome
+
+
+@builtin(Traits(url_arg="url", navigation="opens"), timeout=330)
 async def goto(
     url: str,
     page: Page,
@@ -49,27 +62,55 @@ async def goto(
     return await page.goto(checked(url, browser, context), wait_until=wait_until, timeout=timeout)
 
 
-@tool
+class BackInput(TypedDict):
+    pass
+
+
+BackOutput: TypeAlias = Outcome
+
+
+@builtin(Traits(navigation="moves"))
 async def back(page: Page, browser: Browser, context: Context) -> Outcome:
     """Go back in the tab's history."""
     await _check_history(-1, page, browser, context)
     return await page.back()
 
 
-@tool
+class ForwardInput(TypedDict):
+    pass
+
+
+ForwardOutput: TypeAlias = Outcome
+
+
+@builtin(Traits(navigation="moves"))
 async def forward(page: Page, browser: Browser, context: Context) -> Outcome:
     """Go forward in the tab's history."""
     await _check_history(1, page, browser, context)
     return await page.forward()
 
 
-@tool
+class ReloadInput(TypedDict):
+    ignore_cache: NotRequired[bool]
+
+
+ReloadOutput: TypeAlias = Outcome
+
+
+@builtin(Traits(navigation="moves"))
 async def reload(page: Page, ignore_cache: bool = False) -> Outcome:
     """Reload the page."""
     return await page.reload(ignore_cache=ignore_cache)
 
 
-@tool
+class SearchInput(TypedDict):
+    query: str
+
+
+SearchOutput: TypeAlias = Outcome
+
+
+@builtin(Traits(navigation="opens"))
 async def search(query: str, page: Page, browser: Browser, context: Context) -> Outcome:
     """Search the web."""
     engine, words = context.search_url, quote_plus(query)

@@ -11,25 +11,17 @@ from webhand.browser.input.dispatch import mouse
 from webhand.browser.input.keyboard_layout import modifier_bits
 from webhand.browser.page import Page
 from webhand.builtins.clipboard import refuse_middle_paste, refuse_paste
+from webhand.builtins.define import builtin
 from webhand.errors import DialogOpenError
 from webhand.tools.context import Context
-from webhand.tools.tool import tool
-
-# The raw steps, and the built-ins whose work each could do: what holds for those holds for it.
-STANDS_FOR = {
-    "mouse_down": ("click", "hold", "drag"),
-    "mouse_up": ("drag",),
-    "mouse_move": ("hover",),
-    "mouse_wheel": ("scroll",),
-    "hold_keys": ("press",),
-}
+from webhand.tools.traits import Traits
 
 Lower = BeforeValidator(lambda name: name.lower() if isinstance(name, str) else name)
 Modifier = Annotated[Literal["alt", "ctrl", "super", "shift"], Lower]
 Button = Literal["none", "left", "right", "middle"]
 
 
-@tool
+@builtin(Traits(stands_for=("click", "hold", "drag")))
 async def mouse_down(
     target: str, page: Page, context: Context, button: Button = "left", modifiers: Sequence[Modifier] = ()
 ) -> str:
@@ -41,7 +33,7 @@ async def mouse_down(
     return f"The {button} button went down on {element}."
 
 
-@tool
+@builtin(Traits(stands_for=("drag",)))
 async def mouse_up(
     target: str, page: Page, context: Context, button: Button = "left", modifiers: Sequence[Modifier] = ()
 ) -> str:
@@ -54,7 +46,7 @@ async def mouse_up(
     return f"Released the {button} button on {element}."
 
 
-@tool
+@builtin(Traits(stands_for=("hover",)))
 async def mouse_move(target: str, page: Page, button: Button = "none", modifiers: Sequence[Modifier] = ()) -> str:
     """Move the pointer to a point, with a button or keys held."""
     element = await page.element(target)
@@ -63,7 +55,7 @@ async def mouse_move(target: str, page: Page, button: Button = "none", modifiers
     return f"The pointer is on {element}."
 
 
-@tool
+@builtin(Traits(stands_for=("scroll",)))
 async def mouse_wheel(target: str, page: Page, dx: float = 0, dy: float = 0, modifiers: Sequence[Modifier] = ()) -> str:
     """Turn the wheel at a point, with keys held."""
     element = await page.element(target)
@@ -71,7 +63,7 @@ async def mouse_wheel(target: str, page: Page, dx: float = 0, dy: float = 0, mod
     return f"Turned the wheel over {element}."
 
 
-@tool(timeout=90)
+@builtin(Traits(stands_for=("press",), acts_on_focus=True), timeout=90)
 async def hold_keys(keys: str, seconds: Annotated[float, Field(gt=0, le=60)], page: Page, context: Context) -> Outcome:
     """Keep keys down for a while."""
     refuse_paste(keys, page, context)

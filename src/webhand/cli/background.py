@@ -23,8 +23,6 @@ from webhand.toolbox.toolbox import Toolbox
 from webhand.tools.result import Image, ToolResult
 from webhand.tools.tool import Tool
 
-_OPENERS = ("goto", "new_tab", "search")  # these need no earlier page
-
 
 class Background:
     def __init__(self, server: Server) -> None:
@@ -116,7 +114,7 @@ class Background:
         if lost := self._server.lost:
             why = lost.get("why", "it was killed, or crashed")
             news = f"The background browser {self._server.name!r} is gone, with its tabs: {why}."
-            if not command.options and (lost["options"] or tool.name not in _OPENERS):
+            if not command.options and (lost["options"] or tool.traits.navigation != "opens"):
                 self._server.forget()
                 options = f", and its options ({', '.join(lost['options'])})" if lost["options"] else ""
                 raise WebhandError(f"{news} Start again with `webhand goto URL`{options}.")

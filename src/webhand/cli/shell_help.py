@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from webhand.cli.shell_words import PROVIDED_BY, find_tool, flag, is_switch, kinds, places, takes_rest
+from webhand.cli.shell_words import find_tool, flag, is_switch, kinds, places, required_flag, takes_rest
 from webhand.tools.tool import Tool
 
 SUMMARIES = {"call": "Call any tool, with its arguments as JSON.", "close": "Close a background browser."}
@@ -69,8 +69,8 @@ def help_for(words: list[str], tools: Mapping[str, Tool]) -> str:
     else:
         tool = find_tool(name, tools)
         name, description, example = tool.name, tool.description, _example(tool)
-        if name in PROVIDED_BY:
-            description += f"\nThe browser must have been started with {PROVIDED_BY[name]}."
+        if option := required_flag(tool):
+            description += f"\nThe browser must have been started with {option}."
         usage = " ".join(_spelling(tool, one) for one in places(tool))
         rows = {_spelling(tool, one): _meaning(schema) for one, schema in tool.schema["properties"].items()}
         width = max(map(len, rows), default=0)

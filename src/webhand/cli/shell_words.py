@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from pydantic import TypeAdapter, ValidationError
 
+from webhand.builtins import BUILTINS
 from webhand.cli import COMMANDS, options_of
 from webhand.cli.options import Shared
 from webhand.errors import UsageError
@@ -16,7 +17,6 @@ from webhand.toolbox.registry import nearest
 from webhand.tools.tool import Tool
 
 _SHARED = TypeAdapter(Shared)
-PROVIDED_BY = {"upload": "--files", "evaluate": "--allow-javascript", "act": "--model", "extract": "--model"}
 
 
 def flag(name: str) -> str:
@@ -71,11 +71,16 @@ def shared(options: Mapping[str, Any]) -> Shared:
         raise UsageError(f"{flag(str(problem['loc'][0]))}: {problem['msg']}.") from None
 
 
+def required_flag(tool: Tool) -> str | None:
+    """The option that a browser must have been started with in order to offer this tool."""
+    return tool.traits.requires.flag if tool.traits.requires else None
+
+
 def find_tool(word: str, tools: Mapping[str, Tool]) -> Tool:
     if tool := tools.get(word) or tools.get(word.replace("-", "_")):
         return tool
-    if word in PROVIDED_BY:
-        raise UsageError(f"{word} is offered only by a browser that was started with {PROVIDED_BY[word]}.")
+    if word in BUILTINS and (option := required_flag(BUILTINS[word])):
+        raise UsageError(f"{word} is offered only by a browser that was started with {option}.")
     known = [*tools, *COMMANDS, "call", "close", "--help", "--version"]
     raise UsageError(f"There is no command or tool {word!r}. {nearest(word, known)}")
 

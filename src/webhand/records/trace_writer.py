@@ -28,9 +28,6 @@ log = logging.getLogger("webhand")
 
 FORMAT, VERSION = "webhand-trace", 1
 
-# The built-ins whose first move is to aim at their target, and how they do.
-_AIMS: dict[str, dict[str, bool]] = {"click": {"enabled": True}, "hold": {"enabled": True}, "hover": {}}
-
 
 def version_of(first_line: bytes) -> Any:
     """The version that a trace's first line names; None if the line is not a trace's."""
@@ -45,7 +42,7 @@ class Trace:
 
     def __init__(self, path: StrPath, box: Toolbox) -> None:
         self._path, self._box = Path(path).expanduser(), box
-        self._tools = {**box.offer.reachable, **box.tools}
+        self._tools = {**box.registry.callable, **box.tools}
         self._started = time.perf_counter()
         self._ended = False
         self._pictured: set[str] = set()
@@ -103,9 +100,10 @@ class Trace:
         if call.element:
             self._write("target", id=mask(call.id), element=mask(str(call.element)))
         if page and self._acts(call.name):
-            aim = _AIMS.get(call.name)
-            if aim is not None and self._tools[call.name].function is not BUILTINS[call.name].function:
-                aim = None  # the user's own may not scroll at all
+            tool = self._tools[call.name]
+            # A user's replacement may not scroll at all.
+            aims = tool.traits.aims if call.name in BUILTINS and tool.function is BUILTINS[call.name].function else None
+            aim = {"enabled": aims == "enabled"} if aims else None
             self._pictured.add(call.id)
             if not await self._picture(page, call.id, "before", call.element, aim) and call.element:
                 self._unseen[call.id] = page

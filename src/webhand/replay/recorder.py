@@ -11,9 +11,9 @@ from webhand.errors import BrowserError
 from webhand.replay.flow import FlowStep
 from webhand.replay.locating import Sighting, sight
 from webhand.toolbox.approval import Call
-from webhand.toolbox.probing import TARGETS
 from webhand.toolbox.toolbox import Toolbox
 from webhand.tools.result import ToolResult
+from webhand.tools.traits import TARGET_ARGS
 from webhand.view.model import View
 
 # Of the built-ins that change nothing, two are still steps: later ones depend on the wait, or on the answer.
@@ -58,7 +58,7 @@ class Recorder:
         if call.name in _LOOKS + _MADE_OF_STEPS or (call.parent and self._names.get(call.parent) not in _MADE_OF_STEPS):
             return
         moment = Moment(call, await whole_view(self.box, page))
-        for argument in TARGETS:
+        for argument in TARGET_ARGS:
             target = call.args.get(argument)
             if page and isinstance(target, str) and target and self._is_target(call, target):
                 moment.sightings[argument] = await _sight(page, moment.before, target)

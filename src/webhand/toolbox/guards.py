@@ -6,8 +6,6 @@ from dataclasses import replace
 
 from webhand.browser.browser import Browser
 from webhand.browser.page import Page
-from webhand.builtins import BUILTINS
-from webhand.builtins.raw_input import STANDS_FOR
 from webhand.errors import ActionError, RefusedError
 from webhand.policy.domains import site_of
 from webhand.threads import awaited, call_back
@@ -16,40 +14,39 @@ from webhand.toolbox.call_state import CallState
 from webhand.toolbox.options import ToolboxOptions
 from webhand.tools.tool import Tool
 
-_AT_FOCUS = ("press", "type", "hold_keys")
-
 
 class Guards:
+    """Applies the `approval` and `approve` options, and each tool's own `domains` and `approval`."""
+
     def __init__(self, options: ToolboxOptions, browser: Browser, mask: Callable[[str], str]) -> None:
         self._rule, self._approve = options.get("approval") or (), options.get("approve")
-        self._stands_for = STANDS_FOR if options.get("mode") == "computer" else {}
         self._browser, self._mask = browser, mask
 
     async def admit(self, tool: Tool, state: CallState, *, watched: bool) -> Call:
-        """The call, if it may run, or else `RefusedError`. Its element is looked up only if someone will see it."""
+        """The call, if it may run; otherwise this raises `RefusedError`.
+
+        Args:
+            watched: Someone will see the call even if it needs no approval, so its element must be looked up.
+        """
         _check_domains(tool, state.page)
         parent = state.outer.id if state.outer else None
         call = Call(tool.name, state.args, id=state.id, parent=parent, warning=state.warning, mask=self._mask)
-        if watched or call.warning or tool.approval or callable(self._rule) or self._is_listed(call):
-            call = await self._situate(call, tool, state.page)
+        if watched or call.warning or tool.approval or callable(self._rule) or self._is_listed(tool):
+            call = await self._with_location(call, tool, state.page)
             if await self._needs_approval(call, tool):
                 await self._get_approval(call, tool, state)
         return call
 
-    def _names(self, call: Call) -> tuple[str, ...]:
-        """A rule for `click` holds also for a button that is pressed and released in two steps."""
-        return call.name, *self._stands_for.get(call.name, ())
-
-    def _is_listed(self, call: Call) -> bool:
-        return not callable(self._rule) and any(name in self._rule for name in self._names(call))
+    def _is_listed(self, tool: Tool) -> bool:
+        return not callable(self._rule) and any(name in self._rule for name in _rule_names(tool))
 
     async def _needs_approval(self, call: Call, tool: Tool) -> bool:
-        if call.warning or tool.approval is True or self._is_listed(call):
+        if call.warning or tool.approval is True or self._is_listed(tool):
             return True
         if callable(tool.approval) and await awaited(tool.approval(call)):
             return True
         if callable(self._rule):
-            for name in self._names(call):
+            for name in _rule_names(tool):
                 if await awaited(self._rule(replace(call, name=name))):
                     return True
         return False
@@ -69,23 +66,28 @@ class Guards:
         _check_domains(tool, page)
         if page and Page in tool.injected.values():
             moved = page.page_identity != place
-            if moved or str((await self._situate(call, tool, page)).element) != str(call.element):
+            if moved or str((await self._with_location(call, tool, page)).element) != str(call.element):
                 raise RefusedError(f"The page changed while {tool.name} waited for approval, so it was not run.")
         state.approved = True
 
-    async def _situate(self, call: Call, tool: Tool, page: Page | None) -> Call:
+    async def _with_location(self, call: Call, tool: Tool, page: Page | None) -> Call:
         """Add where the call would act. A target that names no element fails here, before anyone is asked."""
         if page is None:
             return call
-        target, element = call.args.get("target") or call.args.get("source"), None
-        acts = (tool.name in BUILTINS or tool.name in STANDS_FOR) and not tool.read_only
+        target, element = tool.traits.target_in(call.args), None
+        acts = tool.traits.builtin and not tool.read_only
         aimed = acts and Page in tool.injected.values() and isinstance(target, str | None)
-        if aimed and (target or tool.name in _AT_FOCUS):
+        if aimed and (target or tool.traits.acts_on_focus):
             element = await page.element(target or None)
         elif isinstance(target, str) and self._browser.page_of(target):
             with suppress(ActionError):
                 element = await page.element(target)
         return replace(call, url=self._mask(page.url), element=element)
+
+
+def _rule_names(tool: Tool) -> tuple[str, ...]:
+    """A rule for `click` holds also for a button that is pressed and released in two steps."""
+    return tool.name, *tool.traits.stands_for
 
 
 def _check_domains(tool: Tool, page: Page | None) -> None:

@@ -1,6 +1,7 @@
 """A toolbox as a pydantic-ai toolset."""
 
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Mapping
+from typing import Any, Protocol, Self
 
 from pydantic_ai import BinaryContent, RunContext, ToolReturn
 from pydantic_ai.tools import ToolDefinition
@@ -8,15 +9,28 @@ from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 from pydantic_core import SchemaValidator, core_schema
 
 from webhand.tools.formats import text_of
-
-if TYPE_CHECKING:
-    from webhand.toolbox.toolbox import Toolbox
+from webhand.tools.result import ToolResult
+from webhand.tools.tool import Tool
 
 _UNCHECKED = SchemaValidator(core_schema.any_schema())  # the toolbox validates, and words the errors
 
 
+class _Toolbox(Protocol):
+    """The part of `Toolbox` that is used here."""
+
+    tools: Mapping[str, Tool]
+
+    @property
+    def instructions(self) -> str: ...
+    async def __aenter__(self) -> Any: ...
+    async def __aexit__(self) -> None: ...
+    async def call(self, name: str, args: Mapping[str, Any], *, call_id: str | None) -> ToolResult: ...
+
+
 class Toolset(AbstractToolset[Any]):
-    def __init__(self, box: "Toolbox") -> None:
+    """Offers a toolbox's tools to a pydantic-ai agent. Entering it enters the toolbox."""
+
+    def __init__(self, box: _Toolbox) -> None:
         self.box = box
 
     @property

@@ -1,4 +1,4 @@
-"""Which tools are on offer."""
+"""Which tools are on offer, given a toolbox's options."""
 
 from collections.abc import Collection, Iterable
 from copy import copy
@@ -8,75 +8,68 @@ from pathlib import Path
 
 from webhand.builtins import BUILTINS
 from webhand.builtins.computer import Screen
-from webhand.builtins.forms import describe_files
-from webhand.builtins.raw_input import STANDS_FOR
 from webhand.errors import UsageError
 from webhand.toolbox.options import ToolboxOptions
 from webhand.tools.tool import Tool, as_tool
 
-# In computer mode the provider's own tool does their work, by calling them.
-_BY_COMPUTER = "snapshot find read screenshot click hover drag hold scroll fill fill_form type press select wait act"
-_POINTS = ' It can also be a point on the screenshot, as "x,y".'
-
 
 @dataclass(frozen=True)
 class ToolRegistry:
-    """`shown` is what a model may call. `reachable` is what one tool may call as a step of its own."""
+    """The tools of one toolbox.
 
-    shown: dict[str, Tool]
-    reachable: dict[str, Tool]
+    Attributes:
+        visible: Those that a model is shown, and may call.
+        callable: Those that one tool may call as a step of its own.
+        files: What `upload` may use.
+        screen: What the model sees and points at, in the modes with screenshots.
+    """
+
+    visible: dict[str, Tool]
+    callable: dict[str, Tool]
     files: list[Path]
     screen: Screen | None = None
 
 
 def nearest(name: str, names: Collection[str]) -> str:
+    """A hint for an error about a name that does not exist."""
     near = get_close_matches(name[:100], names, n=1, cutoff=0.5)
     return f"Did you mean {near[0]}?" if near else f"There are: {', '.join(list(names)[:60]) or 'none'}."
 
 
 def choose_tools(options: ToolboxOptions, extra: Iterable[Tool] = ()) -> ToolRegistry:
-    """`extra` are built-ins that only an agent has."""
+    """Raises `UsageError` for options that cannot work. `extra` are the built-ins that only an agent has."""
     files = [Path(path).expanduser().absolute() for path in options.get("files", ())]
     for path in files:
         if not path.exists():
             raise UsageError(f"files: there is no {path}.")
     screen, computer = _screen(options), options.get("mode") == "computer"
     builtins = BUILTINS | {tool.name: tool for tool in (*(screen.tools if screen and computer else ()), *extra)}
-    handlers = options.get("handlers", {})
-    own = _own_tools(options, {*builtins, "done"})
-    approval = options.get("approval")
-    named = {
-        "exclude": options.get("exclude", ()),
-        "only": options.get("only") or (),
-        "handlers": handlers,
-        "approval": approval if isinstance(approval, list) else (),
-    }
-    for option, names in named.items():
-        known = [*builtins, "done", *(own if option != "handlers" else ())]
-        for name in names:
-            if name not in known:
-                raise UsageError(f"{option}: there is no tool {name!r}. {nearest(str(name), known)}")
+    own, handlers = _own_tools(options, builtins), options.get("handlers", {})
+    _check_names(options, builtins, own)
 
-    lacks = {name: need for name, need in _needs(options).items() if name not in handlers and name not in own}
-    for name in lacks.keys() & set(named["only"]):
-        raise UsageError(f"only: {name} cannot be offered {lacks[name]}.")
-    if files:
-        builtins["upload"] = _extended(builtins["upload"], f" Files: {describe_files(files)}.")
-    if options.get("mode") == "hybrid":
-        builtins["click"] = _extended(builtins["click"], _POINTS)
-    builtins |= {name: builtins[name].with_handler(handlers[name]) for name in handlers if name in builtins}
-    working = {name: tool for name, tool in (builtins | own).items() if name not in lacks}
-    kept = {name: tool for name, tool in working.items() if name not in named["exclude"]}
-    hidden: set[str] = set()
-    if computer:
-        if "computer" not in kept:
-            raise UsageError("exclude: mode='computer' cannot do without computer. Use another mode.")
-        kept = {name: tool for name, tool in kept.items() if all(one in kept for one in STANDS_FOR.get(name, ()))}
-        hidden = {*_BY_COMPUTER.split(), *STANDS_FOR}
+    tools: dict[str, Tool] = {}
     only = options.get("only")
-    wanted = kept if only is None else {*only, "done", *(["computer"] if computer else [])}
-    shown = {name: tool for name, tool in kept.items() if name in wanted and name not in hidden}
-    return ToolRegistry(shown, kept | {"fill": working["fill"]}, files, screen)
+    for name, tool in builtins.items():
+        if name in own:
+            tools[name] = own[name]
+        elif name in handlers:
+            tools[name] = _described(tool, {**options, "files": files}).with_handler(handlers[name])
+        elif not (lack := _unmet_requirement(tool, options)):
+            tools[name] = _described(tool, {**options, "files": files})
+        elif name in (only or ()):
+            raise UsageError(f"only: {name} cannot be offered {lack}.")
+    tools |= own
+    kept = {name: tool for name, tool in tools.items() if name not in options.get("exclude", ())}
+    if computer and "computer" not in kept:
+        raise UsageError("exclude: mode='computer' cannot do without computer. Use another mode.")
+    kept = {name: tool for name, tool in kept.items() if all(one in kept for one in tool.traits.stands_for)}
+
+    def is_visible(tool: Tool) -> bool:
+        hidden = tool.traits.stands_for or (computer and tool.traits.replaced_by_computer)
+        return not hidden and (only is None or tool.name in (*only, "done", *(["computer"] if computer else [])))
+
+    steps = {name: tools[name] for tool in kept.values() for name in tool.traits.uses}
+    return ToolRegistry({name: tool for name, tool in kept.items() if is_visible(tool)}, kept | steps, files, screen)
 
 
 def _screen(options: ToolboxOptions) -> Screen | None:
@@ -86,35 +79,48 @@ def _screen(options: ToolboxOptions) -> Screen | None:
     return Screen((browser and browser.settings.given.get("viewport")) or (1280, 800))
 
 
-def _own_tools(options: ToolboxOptions, builtins: set[str]) -> dict[str, Tool]:
+def _own_tools(options: ToolboxOptions, builtins: dict[str, Tool]) -> dict[str, Tool]:
     own: dict[str, Tool] = {}
+    taken = {*builtins, "done"}
     for tool in map(as_tool, options.get("tools", ())):
-        if tool.name in own:
-            raise UsageError(f"Two tools are called {tool.name}. Rename one with @tool(name=...).")
-        if tool.name in builtins and not tool.replace:
-            raise UsageError(f"{tool.name} is the name of a built-in tool. Rename yours, or pass replace=True.")
-        if tool.replace and tool.name not in builtins:
-            raise UsageError(
-                f"{tool.name} has replace=True, but no built-in has that name. {nearest(tool.name, builtins)}"
-            )
-        own[tool.name] = tool
+        name = tool.name
+        if name in own:
+            raise UsageError(f"Two tools are called {name}. Rename one with @tool(name=...).")
+        if name in taken and not tool.replace:
+            raise UsageError(f"{name} is the name of a built-in tool. Rename yours, or pass replace=True.")
+        if tool.replace and name not in taken:
+            raise UsageError(f"{name} has replace=True, but no built-in has that name. {nearest(name, taken)}")
+        own[name] = tool.with_traits(builtins[name].traits) if name in builtins else tool
     return own
 
 
-def _needs(options: ToolboxOptions) -> dict[str, str]:
-    """The built-ins that cannot work, and why."""
-    wants = {
-        "upload": (options.get("files"), "without files"),
-        "ask_user": (options.get("ask_user"), "without the ask_user callback"),
-        "act": (options.get("execution_model"), "without execution_model"),
-        "extract": (options.get("execution_model"), "without execution_model"),
-        "evaluate": (options.get("allow_javascript"), "without allow_javascript"),
-        "screenshot": (not options.get("mask"), "beside mask, which cannot be applied to a picture"),
+def _check_names(options: ToolboxOptions, builtins: Collection[str], own: Collection[str]) -> None:
+    """A misspelt name must not quietly leave a tool on offer, or without its approval."""
+    approval = options.get("approval")
+    named = {
+        "exclude": options.get("exclude", ()),
+        "only": options.get("only") or (),
+        "handlers": options.get("handlers", {}),
+        "approval": approval if isinstance(approval, list) else (),
     }
-    return {name: need for name, (met, need) in wants.items() if not met}
+    for option, names in named.items():
+        known = [*builtins, "done", *(own if option != "handlers" else ())]
+        for name in names:
+            if name not in known:
+                raise UsageError(f"{option}: there is no tool {name!r}. {nearest(str(name), known)}")
 
 
-def _extended(tool: Tool, more: str) -> Tool:
+def _unmet_requirement(tool: Tool, options: ToolboxOptions) -> str:
+    """Why a built-in cannot be offered, or ""."""
+    needs = tool.traits.requires
+    if needs is None or bool(options.get(needs.option)) != needs.absent:
+        return ""
+    return f"{'beside' if needs.absent else 'without'} {needs.option}"
+
+
+def _described(tool: Tool, options: dict[str, object]) -> Tool:
+    if not (tool.traits.describe and (more := tool.traits.describe(options))):
+        return tool
     tool = copy(tool)
     tool.description += more
     return tool

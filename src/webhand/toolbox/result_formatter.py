@@ -1,4 +1,4 @@
-"""Completing a result with what its reader has not yet been told, masked and cut to size."""
+"""Completing a result: adding what its reader has not yet seen of the browser, masking it, and cutting it to size."""
 
 import asyncio
 import re
@@ -21,15 +21,19 @@ from webhand.view.text import mask
 
 LONGEST = 20_000  # characters of a tool's own text
 LONGEST_BUILTIN = 11_500
-_BESIDE_VIEW = 1_900  # what a built-in can say and still add a whole view
+_BESIDE_VIEW = 1_900  # the longest text of a built-in that still gets a view added
 LONGEST_ERROR = 1_500
 MOST_IMAGES = 20  # in one result
 LARGEST_IMAGE = 5 * 2**20  # bytes; a provider that refuses a picture refuses every later request too
-_GLANCE = 5  # seconds for a view that only rides along with another result
+_SNAPSHOT_TIMEOUT = 5  # seconds for a view that is only added to another result
 
 
 class ResultFormatter:
-    """Knows what one reader, a model, has seen of a browser."""
+    """Remembers what one reader, a model, has seen of a browser, so that each result holds only what is new.
+
+    Attributes:
+        events_read: How many of the browser's events the reader has been told of.
+    """
 
     def __init__(self, browser: Browser, vault: Vault, user_mask: Callable[[str], str] | None) -> None:
         self.browser, self._vault, self._user_mask = browser, vault, user_mask
@@ -43,6 +47,7 @@ class ResultFormatter:
         return self._user_mask is None
 
     def mask(self, text: str) -> str:
+        """Hide the secrets, and what the user's own `mask` hides. Refs stay as they are."""
         text = self._vault.mask(text)
         if self._user_mask is None:
             return text
@@ -60,67 +65,80 @@ class ResultFormatter:
             yield
 
     def cut(self, text: str, limit: int) -> str:
+        """The start of a text, masked, with a note if there was more."""
         with self.masked():
             kept = well_formed(mask(text[:limit], after=text[limit : limit + 4000]))
         return kept if len(text) <= limit else f"{kept}\n[Cut: {limit:,} of {len(text):,} characters are shown.]"
 
     def forget(self) -> None:
-        """The reader has lost its earlier views."""
+        """Call this when the reader has lost its earlier views, so that the next one is whole."""
         self._seen.clear()
 
     async def view(self) -> str:
         """The active tab in full, or "" if there is none to be had."""
         with self.masked():
-            view = await self._glance(page) if (page := self.browser.active) else None
+            view = await self._try_snapshot(page) if (page := self.browser.active) else None
             return self._change(view, None) if view else ""
 
     async def complete(
-        self, result: ToolResult, page: Page | None, *, look: bool, anew: bool, whole: bool, brief: bool = False
+        self,
+        result: ToolResult,
+        page: Page | None,
+        *,
+        look: bool = True,
+        in_full: bool = False,
+        default_view: bool = False,
+        brief: bool = False,
     ) -> None:
         """Add the browser's events and the view, then mask and cut.
 
         Args:
             page: The tab that the call concerned.
             look: Add what has changed on it.
-            anew: Show it in full.
-            whole: A view in the result is the tab's default one, which later differences build on.
+            in_full: Show all of it, and not only what has changed.
+            default_view: A view that the tool returned is the tab's default one, which later differences build on.
             brief: Keep to a built-in's length. A change that has no room is told with the next result.
         """
-        data, change = result.data, ""
+        report, own, change = result.report, "", ""
         if result.error is not None:
-            error = self.cut(result.error, LONGEST_ERROR)
-            result.text, result.error = result.text.replace(result.error, error, 1), error
-        if isinstance(data, Outcome) and result.text == data.text:
-            result.text = data.summary
-            if data.view:
-                arrived = data.before is None and (anew or data.view.tab != self._shown)
-                change = self._change(data.view, None if arrived else self._seen.get(data.view.tab, data.before))
-                if change and not data.changed:
-                    change = f"From before this call:\n{change}"
-        elif isinstance(data, View) and result.text == data.text:
-            if len(result.text) > LONGEST:
-                result.text = self.cut(result.text, LONGEST)
-            elif whole:
-                self._change(data, None)
+            result.error = self.cut(result.error, LONGEST_ERROR)
+        if isinstance(report, Outcome):
+            change = self._change_after(report, in_full)
+        elif report:
+            change = report.text if len(report.text) <= LONGEST else self.cut(report.text, LONGEST)
+            if default_view and len(report.text) <= LONGEST:
+                self._change(report, None)
         else:
-            result.text = self.cut(result.text, LONGEST_BUILTIN if brief else LONGEST)
-            look = look and not (brief and len(result.text) > _BESIDE_VIEW)
-            wanted = page and not page.closed and (anew or page.id in self._seen)
-            if look and page and wanted and (view := await self._glance(page)):
-                change = self._change(view, None if anew else self._seen[page.id])
+            limit = LONGEST_BUILTIN if brief else LONGEST
+            result.message, own = self.cut(result.message, limit), self.cut(result.view_text, limit)
+            has_room = not (brief and len(result.summary) + len(own) > _BESIDE_VIEW)
+            wanted = look and has_room and page and not page.closed and (in_full or page.id in self._seen)
+            if page and wanted and (view := await self._try_snapshot(page)):
+                change = self._change(view, None if in_full else self._seen[page.id])
         events = self._unread_events()
         result.attachments += [path for path in files_in(events) if path not in result.attachments]
         known = self._seen.get(self._shown or 0)
-        lines = word_events(events, result.text + change, known.text if known and events else "")
-        result.text = "\n".join(filter(None, [result.text, _limit_images(result), *lines, change]))
-        result.text = self._vault.mask(well_formed(result.text))
+        told = word_events(events, own + change, known.text if known and events else "")
+        result.message = self._joined(result.message, _limit_images(result), *told)
+        result.view_text = self._joined(own, change)
         result.memory = result.memory and self.cut(result.memory, LONGEST)
+
+    def _joined(self, *texts: str) -> str:
+        return self._vault.mask(well_formed("\n".join(filter(None, texts))))
+
+    def _change_after(self, outcome: Outcome, in_full: bool) -> str:
+        if outcome.view is None:
+            return ""
+        arrived = outcome.before is None and (in_full or outcome.view.tab != self._shown)
+        change = self._change(outcome.view, None if arrived else self._seen.get(outcome.view.tab, outcome.before))
+        return f"From before this call:\n{change}" if change and not outcome.changed else change
 
     def _unread_events(self) -> list[BrowserEvent]:
         events, self.events_read = self.browser.events.since(self.events_read), self.browser.events.count
         return events
 
     def _change(self, view: View, since: View | None) -> str:
+        """The difference between two views. The reader is taken to have seen `view` from now on."""
         open_tabs = {page.id for page in self.browser.pages}
         self._seen = {id: seen for id, seen in self._seen.items() if id in open_tabs} | {view.tab: view}
         if since and view.tab != self._shown and view.tabs > 1:
@@ -128,10 +146,10 @@ class ResultFormatter:
         self._shown = view.tab
         return difference(since, view)
 
-    async def _glance(self, page: Page) -> View | None:
+    async def _try_snapshot(self, page: Page) -> View | None:
         with suppress(BrowserError, TimeoutError):
             if page.responsive:
-                return await asyncio.wait_for(page.snapshot(), _GLANCE)
+                return await asyncio.wait_for(page.snapshot(), _SNAPSHOT_TIMEOUT)
         return None
 
 

@@ -23,7 +23,7 @@ from webhand.toolbox.approval import Call
 from webhand.toolbox.call_state import CallState
 from webhand.toolbox.guards import Guards
 from webhand.toolbox.options import ToolboxOptions, checked
-from webhand.toolbox.probing import TARGETS, refuse_probing
+from webhand.toolbox.probing import refuse_probing
 from webhand.toolbox.registry import ToolRegistry, choose_tools, nearest
 from webhand.toolbox.result_formatter import LONGEST, ResultFormatter
 from webhand.toolbox.timeout import Runner
@@ -33,6 +33,7 @@ from webhand.tools.context import Context
 from webhand.tools.formats import Format
 from webhand.tools.result import Image, ToolResult
 from webhand.tools.tool import Tool
+from webhand.tools.traits import Traits
 
 if TYPE_CHECKING:
     from pydantic_ai.toolsets import AbstractToolset
@@ -62,7 +63,7 @@ class Scope:
     agent: Any = None
     history: Sequence[Any] = ()
     url: str | None = None
-    offer: ToolRegistry | None = None
+    registry: ToolRegistry | None = None
     model: UsageMeter | None = None
     vault: Vault | None = None
     private_access: PrivateAccess | None = None
@@ -73,7 +74,7 @@ class Toolbox:
 
     Attributes:
         tools: Those on offer, by name.
-        offer: Those, and the ones that only a step of another call can reach.
+        registry: Those, and the ones that only a step of another call can reach.
         handled: The built-ins that the user's own handlers run.
         screen: What the model sees and points at, in the modes with pictures.
         watchers: Add one to record what is done.
@@ -84,10 +85,10 @@ class Toolbox:
         self._scope = scope = _scope or Scope()
         if options.get("mode") == "computer" and not scope.agent:
             raise UsageError("mode='computer' needs a provider's own tool, so only Agent has it. Use 'hybrid'.")
-        self.offer = scope.offer or choose_tools(options)
-        self.tools: Mapping[str, Tool] = self.offer.shown
+        self.registry = scope.registry or choose_tools(options)
+        self.tools: Mapping[str, Tool] = self.registry.visible
         self.handled = frozenset(options.get("handlers", ()))
-        self.screen = self.offer.screen
+        self.screen = self.registry.screen
         self.browser = options.get("browser") or Browser()
         self.private_access = scope.private_access
         self.vault = _vault(options, scope, self.browser)
@@ -170,6 +171,10 @@ class Toolbox:
         log.debug("%s", result.text)
         return result
 
+    def traits_of(self, name: str) -> Traits:
+        """Those of the tool of that name, or the defaults if there is none."""
+        return self.registry.callable[name].traits if name in self.registry.callable else Traits()
+
     async def picture(self) -> list[Image]:
         """The active tab's screenshot, if it has one to give."""
         with self.formatter.masked(), suppress(WebhandError):
@@ -184,12 +189,12 @@ class Toolbox:
         try:
             state.tool = tool = self._find(name, state)
             if not state.outer:
-                args, state.vault = expand_arguments(name, args, self.vault)
+                args, state.vault = expand_arguments(tool, args, self.vault)
             state.args = tool.parse(args)
             state.page = await self._page_for(tool, state)
-            if state.page and name in BUILTINS and Page in tool.injected.values():
-                await refuse_probing(state.args, state.page, self.vault)
-                self._scale_points(state)
+            if state.page and tool.traits.builtin and Page in tool.injected.values():
+                await refuse_probing(map(state.args.get, tool.traits.target_args), state.page, self.vault)
+                self._scale_points(tool, state)
             call = await self._guards.admit(tool, state, watched=bool(self.watchers))
             for watcher in self.watchers:
                 await watcher.before(call, state.page)
@@ -210,22 +215,23 @@ class Toolbox:
         return result
 
     def _find(self, name: str, state: CallState) -> Tool:
-        tools = self.offer.reachable if state.outer else self.tools
+        tools = self.registry.callable if state.outer else self.tools
         if not isinstance(name, str) or name not in tools:
             raise ArgumentError(f"There is no tool {str(name)[:100]!r}. {nearest(str(name), tools)}")
         return tools[name]
 
-    def _scale_points(self, state: CallState) -> None:
+    def _scale_points(self, tool: Tool, state: CallState) -> None:
         """In hybrid mode the model's points are on a screenshot, which is smaller than a large viewport."""
         if self.screen and self._options.get("mode") == "hybrid" and not state.outer:
             for args in (state.args, *state.args.get("fields", ())):
-                args.update({name: self.screen.aim(args[name]) for name in TARGETS if isinstance(args.get(name), str)})
+                named = [name for name in tool.traits.target_args if isinstance(args.get(name), str)]
+                args.update({name: self.screen.aim(args[name]) for name in named})
 
     async def _page_for(self, tool: Tool, state: CallState) -> Page | None:
         """The tab that the call concerns. One is opened only for a tool that needs it."""
         browser = self.browser
         if Page in tool.injected.values():
-            named = browser.page_of(state.args.get("target") or state.args.get("source"))
+            named = browser.page_of(tool.traits.target_in(state.args))
             if named or browser.pages or not tool.domains:
                 return named or await browser.tab(state.tab)
         if state.tab is not None:
@@ -241,10 +247,10 @@ class Toolbox:
             ask=partial(self._ask, state),
             reveal=partial(self._reveal, state),
             call=partial(self._step, state),
-            tools=self.offer.reachable,
+            tools=self.registry.callable,
             secrets=state.vault,
             model=self._model,
-            files=self.offer.files,
+            files=self.registry.files,
             search_url=self._options.get("search_url", SEARCH_URL),
             start_url=self._scope.url,
             private_access=self.private_access,
@@ -280,9 +286,9 @@ class Toolbox:
             result,
             self.browser.active if moved or not state.page else state.page,
             look=not (tool and tool.background),  # its result is read out of turn
-            anew=state.stale or moved,
-            whole=name == "snapshot" and not any(map(args.get, ("cursor", "target", "urls"))),
-            brief=name in BUILTINS,
+            in_full=state.stale or moved,
+            default_view=name == "snapshot" and not any(map(args.get, ("cursor", "target", "urls"))),
+            brief=bool(tool and tool.traits.builtin),
         )
         # An agent in hybrid mode takes one for each turn, not for each call.
         hybrid = self._options.get("mode") == "hybrid" and not self._scope.agent and not result.images

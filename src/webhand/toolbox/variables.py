@@ -7,22 +7,22 @@ from typing import Any
 from webhand.errors import ArgumentError
 from webhand.policy.domains import fill_address
 from webhand.policy.secrets import Vault
+from webhand.tools.tool import Tool
 
 LONGEST_ARGUMENTS = 10_000_000  # characters of text in one call
-OPEN_ADDRESS = ("goto", "new_tab")
 
 
-def expand_arguments(tool: str, args: Any, vault: Vault) -> tuple[Any, Vault]:
+def expand_arguments(tool: Tool, args: Any, vault: Vault) -> tuple[Any, Vault]:
     """The arguments, and the vault for their call. JSON is parsed first, so no value can break out of its string."""
     try:
         if sum(map(len, _texts(args))) > LONGEST_ARGUMENTS:
-            raise ArgumentError(f"The arguments of {tool} are over {LONGEST_ARGUMENTS:,} characters. Send less.")
+            raise ArgumentError(f"The arguments of {tool.name} are over {LONGEST_ARGUMENTS:,} characters. Send less.")
         if not vault.variables:
             return args, vault
         given = json.loads(args, strict=False) if isinstance(args, str) and "%" in args else args
         expanded = _expand(given, vault)
-        if tool in OPEN_ADDRESS and isinstance(given, Mapping) and isinstance(given.get("url"), str):
-            expanded["url"] = fill_address(given["url"], vault.variables)
+        if (name := tool.traits.url_arg) and isinstance(given, Mapping) and isinstance(given.get(name), str):
+            expanded[name] = fill_address(given[name], vault.variables)
         return expanded, vault.for_call(_texts(given))
     except (ValueError, RecursionError):
         return args, vault  # for `Tool.parse` to explain

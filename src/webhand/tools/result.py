@@ -9,7 +9,8 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json
 
-from webhand.view.model import Report
+from webhand.browser.actions.outcome import Outcome
+from webhand.view.model import Report, View
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Image:
 
     @property
     def base64(self) -> str:
+        """The picture's bytes in base64, as providers take them."""
         return base64.b64encode(self.data).decode()
 
 
@@ -36,8 +38,12 @@ class ToolResult:
         attachments: Files that the call produced.
 
     Attributes:
-        text: All that the model reads, the error included.
+        text: All that the model reads: `summary`, then `view_text`.
+        summary: The error, if any, and `message`.
+        message: What the tool said, and what else happened in the browser.
+        view_text: What the page shows, or what has changed on it.
         data: The content as it was returned, for the program alone: neither cut nor masked.
+        report: The outcome or view that the tool returned, until the toolbox has worded it for its reader.
         name: The tool that was called; set by the toolbox.
         approved: A person was asked, and allowed the call; set by the toolbox.
         denied: A person refused the call and ended the run; set by the toolbox.
@@ -64,11 +70,17 @@ class ToolResult:
         self.success = error is None and success is not False
         self.attachments = [Path(path) for path in attachments]
         self.images = [item for item in items if isinstance(item, Image)]
-        lines = [] if error is None else [f"Error: {error}"]
-        lines += [_as_text(item) for item in items if item is not None and not isinstance(item, Image)]
-        if memory and memory not in lines:
-            lines.append(f"Remember: {memory}")
-        self.text = "\n".join(lines)
+        # An outcome or a view is worded only when it is read, since a difference takes work.
+        self.report = content if isinstance(content, Outcome | View) and error is None and not memory else None
+        said = [
+            _as_text(item)
+            for item in items
+            if item is not None and not isinstance(item, Image) and item is not self.report
+        ]
+        if memory and memory not in said:
+            said.append(f"Remember: {memory}")
+        self.message = self.report.summary if isinstance(self.report, Outcome) else "\n".join(said)
+        self._view_text = None if self.report else ""
 
     @classmethod
     def of(cls, value: Any) -> "ToolResult":
@@ -81,7 +93,27 @@ class ToolResult:
             return result
 
     @property
+    def summary(self) -> str:
+        return _lines("" if self.error is None else f"Error: {self.error}", self.message)
+
+    @property
+    def view_text(self) -> str:
+        if self._view_text is None:
+            said = self.report.summary if isinstance(self.report, Outcome) else ""
+            self._view_text = str(self.report).removeprefix(said).lstrip("\n")
+        return self._view_text
+
+    @view_text.setter
+    def view_text(self, text: str) -> None:
+        self._view_text, self.report = text, None
+
+    @property
+    def text(self) -> str:
+        return _lines(self.summary, self.view_text)
+
+    @property
     def ok(self) -> bool:
+        """Whether the call had no error."""
         return self.error is None
 
     def copy(self) -> "ToolResult":
@@ -93,16 +125,18 @@ class ToolResult:
     def reject(self, error: str) -> None:
         """Turn a result that would have ended the run into an error."""
         self.error, self.done, self.success = error, False, False
-        self.text = f"Error: {error}\n{self.text.removeprefix('Done.').strip()}".strip()
 
     def halt(self, error: str) -> None:
-        """End the run on a person's refusal, even if the tool took that of one of its steps lightly."""
-        if self.error is None:
-            self.error, self.text = error, f"Error: {error}\n{self.text}".strip()
+        """End the run on a person's refusal, even if the tool ignored that one of its steps was refused."""
+        self.error = self.error or error
         self.done, self.success, self.denied = True, False, True
 
     def __repr__(self) -> str:
         return f"ToolResult(ok={self.ok}, text={self.text[:200]!r})"
+
+
+def _lines(*texts: str) -> str:
+    return "\n".join(filter(None, texts))
 
 
 def _as_text(value: Any) -> str:

@@ -14,6 +14,7 @@ from webhand.errors import ArgumentError, UsageError
 from webhand.policy.domains import Domains
 from webhand.tools.arguments import Arguments, SchemaArguments, TypedArguments
 from webhand.tools.signature import Signature, read_docstring, read_signature, unwrap
+from webhand.tools.traits import Traits
 
 P = ParamSpec("P", default=...)
 Q = ParamSpec("Q", default=...)
@@ -38,7 +39,12 @@ class Options(TypedDict, total=False):
 class Tool(Generic[P, R]):
     """A function with a name, a description and a schema. Calling it calls the function, unchecked.
 
-    Made by `tool` or `Tool.from_schema`.
+    Made by `tool` or `Tool.from_schema`. Each option of `tool` is an attribute.
+
+    Attributes:
+        description: All that a model is told of it, with its domains and examples.
+        schema: The JSON Schema of its arguments.
+        injected: The parameters that the toolbox supplies, and their types.
     """
 
     def __init__(
@@ -60,6 +66,7 @@ class Tool(Generic[P, R]):
             raise UsageError(f"{name}: a tool has no option {option!r}. Its options are {known}.")
         self.name = name
         self.schema = arguments.schema
+        self.traits = Traits()
         self._arguments, self._summary, self._options = arguments, description, options
         self._adopt(function, signature)
         domains = options.get("domains")
@@ -98,6 +105,12 @@ class Tool(Generic[P, R]):
         """Call the function with parsed and injected arguments. An async one gives its coroutine."""
         positional, keywords = self._signature.bind(dict(kwargs))
         return self.function(*positional, **keywords)
+
+    def with_traits(self, traits: Traits) -> Self:
+        """A copy with these traits."""
+        twin = copy(self)
+        twin.traits = traits
+        return twin
 
     def with_handler(self, handler: Callable[..., Any]) -> "Tool":
         """The same tool to a model, run by another function, which gets the arguments that it declares."""
@@ -197,6 +210,7 @@ def tool(
         summary, described = read_docstring(signature.doc)
         arguments, description = TypedArguments(signature, described), description or summary
     made = Tool(function, signature, arguments, name or signature.name, description or "", **options)
+    made.traits = earlier.traits if earlier else made.traits
     if not made._summary.strip():
         raise UsageError(f"{made.name} has no description for the model. Add a docstring, or description=.")
     return made
