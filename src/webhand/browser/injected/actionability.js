@@ -16,7 +16,7 @@ import {
 } from "./dom.js";
 import { boxOf, isOutOfFlow, isVisible, onScreen } from "./geometry.js";
 import { visibleProxyOf } from "./heuristics/visible_proxy.js";
-import { isBlankIcon, isOff, reaches } from "./hit_target.js";
+import { hitsTarget, isBlankIcon, isInDisabledControl } from "./hit_target.js";
 import { isPressable, listeners } from "./listeners.js";
 import { Problem } from "./problem.js";
 import { elementOf } from "./refs.js";
@@ -52,11 +52,11 @@ export function frameOrigin(id) {
   ];
 }
 
-/** Points to try, the middle first. @param {Element} face @returns {[number, number][]} */
-export function pointsOn(face) {
-  let boxes = [...face.getClientRects()].filter((box) => box.width > 1 && box.height > 1);
-  if (!boxes.length) boxes = [...childrenOf(face)].map(boxOf).filter((box) => box.width && box.height);
-  if (face instanceof HTMLAreaElement) boxes = areaBoxes(face);
+/** Points to try, the middle first. @param {Element} proxy @returns {[number, number][]} */
+export function pointsOn(proxy) {
+  let boxes = [...proxy.getClientRects()].filter((box) => box.width > 1 && box.height > 1);
+  if (!boxes.length) boxes = [...childrenOf(proxy)].map(boxOf).filter((box) => box.width && box.height);
+  if (proxy instanceof HTMLAreaElement) boxes = areaBoxes(proxy);
   const spots = [
     [0.5, 0.5],
     [0.15, 0.5],
@@ -122,18 +122,18 @@ export async function clickablePoint(id, how) {
     if (!how.stay) el.scrollIntoView({ block: "nearest", behavior: "instant" }); // it may load only once on screen
     await nextFrame();
   }
-  const face = el instanceof HTMLAreaElement ? el : visibleProxyOf(el);
-  if (!face) throw new Problem("hidden");
-  if (how.enabled && isOff(el) && !(await wakesOnLeaving(id))) throw new Problem("disabled");
-  await comeToRest(face);
-  const find = () => pointsOn(face).find(([x, y]) => how.loose || reaches(el, elementAt(x, y)));
+  const proxy = el instanceof HTMLAreaElement ? el : visibleProxyOf(el);
+  if (!proxy) throw new Problem("hidden");
+  if (how.enabled && isInDisabledControl(el) && !(await becomesEnabledOnBlur(id))) throw new Problem("disabled");
+  await waitForStable(proxy);
+  const find = () => pointsOn(proxy).find(([x, y]) => how.loose || hitsTarget(el, elementAt(x, y)));
   let point = how.centre ? undefined : find();
   const scrolled = !point && !how.stay;
-  const boxed = face.getClientRects().length ? face : (face.firstElementChild ?? parentOf(face) ?? face);
+  const boxed = proxy.getClientRects().length ? proxy : (proxy.firstElementChild ?? parentOf(proxy) ?? proxy);
   for (const [block, inline] of scrolled ? ALIGNMENTS : []) {
     boxed.scrollIntoView({ block, inline, behavior: "instant" });
     // A list may ignore the pointer while it scrolls, which more scrolling would only prolong.
-    if ((point = find()) || getComputedStyle(face).pointerEvents === "none") break;
+    if ((point = find()) || getComputedStyle(proxy).pointerEvents === "none") break;
   }
   // The page answers a scroll in the next frame, perhaps by moving or recycling the target.
   if (scrolled || how.still) {
@@ -144,29 +144,29 @@ export async function clickablePoint(id, how) {
     point = find();
   }
   if (point) return point;
-  const [middle] = pointsOn(face);
+  const [middle] = pointsOn(proxy);
   const hit = middle && elementAt(...middle);
   if (!hit) throw new Problem("unreachable");
   if (contains(hit, el)) throw new Problem(el.closest("[inert]") ? "inert" : "unreachable");
   const problem = coveredBy(hit, el);
-  if (how.enabled) leaveFieldOf(hit, el);
+  if (how.enabled) blurIfPopupCovers(hit, el);
   throw problem;
 }
 
 /** A form may check a field, and enable its button, only when the field is left. @param {number} id */
-async function wakesOnLeaving(id) {
+async function becomesEnabledOnBlur(id) {
   const field = focused();
   if (!isField(field) || !field.value || field.ariaExpanded === "true") return false;
   field.blur();
   await nextFrame();
   clearCaches();
-  if (!isOff(elementOf(id))) return true;
+  if (!isInDisabledControl(elementOf(id))) return true;
   if (document.activeElement === document.body) field.focus({ preventScroll: true });
   return false;
 }
 
 /** Suggestions or a calendar hang from a field until it is left, as the action would leave it. @param {Element} hit @param {Element} el */
-function leaveFieldOf(hit, el) {
+function blurIfPopupCovers(hit, el) {
   const field = focused();
   const popup = [...selfAndAncestors(hit)].findLast((outer) => isOutOfFlow(outer) && !contains(outer, el));
   if (!popup || !isField(field) || field === el || contains(popup, field) || contains(el, field)) return;
@@ -176,7 +176,7 @@ function leaveFieldOf(hit, el) {
 }
 
 /** Wait for the short animations that carry an element along. @param {Element} el */
-async function comeToRest(el) {
+async function waitForStable(el) {
   const moving = document.getAnimations().filter((animation) => {
     const moved = movedBy(animation);
     return moved && contains(moved, el);

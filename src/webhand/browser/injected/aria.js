@@ -2,11 +2,11 @@
 // would cost the whole page for every view.
 
 import { FIELDS, isClobbered, isField, labelsOf, nodesIn, NONE, tagOf } from "./dom.js";
-import { decorated, transformed } from "./generated_content.js";
+import { transformed, withGeneratedText } from "./generated_content.js";
 import { isVisible } from "./geometry.js";
 import { codeEditorOf, codeOf } from "./heuristics/code_editors.js";
 import { isPressable } from "./listeners.js";
-import { scrollRoom } from "./overflow.js";
+import { scrollDirections } from "./overflow.js";
 import { normalizeWhitespace, wordSet } from "./text.js";
 
 export const CONTROLS = wordSet(
@@ -123,7 +123,7 @@ export function contentText(el, naming, style = getComputedStyle(el)) {
     if (child instanceof Text) text += transformed(child.substringData(0, 2 * NAME_LIMIT), transform);
     else if (child instanceof Element) text += partText(child, naming);
   }
-  return decorated(el, text);
+  return withGeneratedText(el, text);
 }
 
 /** What a descendant adds to a name. @param {Element} el @param {Naming} naming @returns {string} */
@@ -136,7 +136,7 @@ function partText(el, naming) {
   const role = roleOf(el);
   if (/^(group|menu|tree|listbox|dialog|tabpanel|frame)$/.test(role) && !isField(el)) return "";
   const embedded = /^(textbox|searchbox|combobox|slider|spinbutton)$/.test(role) ? valueOf(el, role) : "";
-  const own = embedded || givenName(el, naming);
+  const own = embedded || authorName(el, naming);
   if (own) return ` ${own} `;
   const text = isField(el) ? "" : contentText(el, naming, style);
   if (!text.trim() && el.hasAttribute("title") && (role || el.localName === "abbr"))
@@ -145,7 +145,7 @@ function partText(el, naming) {
 }
 
 /** A name that the author gave, other than by content. @param {Element} el @param {Naming} naming @returns {string} */
-function givenName(el, naming) {
+function authorName(el, naming) {
   /** @param {Element[]} sources */
   const from = (sources) =>
     sources
@@ -153,7 +153,9 @@ function givenName(el, naming) {
         const inner = { owner: el, hidden: !source.checkVisibility({ visibilityProperty: true }), linked: true };
         if (source === el) return el.ariaLabel || contentText(el, inner);
         return (
-          (isField(source) && valueOf(source, roleOf(source))) || givenName(source, inner) || contentText(source, inner)
+          (isField(source) && valueOf(source, roleOf(source))) ||
+          authorName(source, inner) ||
+          contentText(source, inner)
         );
       })
       .join(" ")
@@ -163,8 +165,8 @@ function givenName(el, naming) {
   if (el === naming.owner && "labels" in el) {
     // An input that is not drawn has no name in the tree, and goes by the label that stands in for it.
     const labels = labelsOf(el);
-    const face = labels.length > 1 && !el.checkVisibility() && labels.find(isVisible);
-    const labelled = from(face ? [face] : labels);
+    const proxy = labels.length > 1 && !el.checkVisibility() && labels.find(isVisible);
+    const labelled = from(proxy ? [proxy] : labels);
     if (labelled) return labelled;
   }
   if (el instanceof HTMLInputElement) {
@@ -182,7 +184,7 @@ export function nameOf(el, role) {
   const naming = namingOf(el);
   const byContent = NAMED_BY_CONTENT.has(role) && !isField(el);
   return (
-    normalizeWhitespace(givenName(el, naming)) ||
+    normalizeWhitespace(authorName(el, naming)) ||
     (byContent && normalizeWhitespace(contentText(el, naming))) ||
     normalizeWhitespace(
       el.getAttribute("title") || el.getAttribute("placeholder") || el.getAttribute("aria-placeholder") || "",
@@ -230,7 +232,7 @@ export function statesOf(el, role) {
     if (el.hasAttribute("readonly")) states.push("readonly");
     if (el.matches(":user-invalid")) states.push("invalid");
   }
-  const room = el instanceof HTMLTextAreaElement ? scrollRoom(el, getComputedStyle(el)) : NONE;
+  const room = el instanceof HTMLTextAreaElement ? scrollDirections(el, getComputedStyle(el)) : NONE;
   if (room.length) states.push("scrolls " + room.join("/"));
   if (el.localName === "summary") states.push(el.parentElement?.hasAttribute("open") ? "expanded" : "collapsed");
   for (const attribute of el.getAttributeNames()) {

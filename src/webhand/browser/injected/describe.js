@@ -3,7 +3,7 @@
 import { CONTROLS, isPassword, maskedFields, NAME_LIMIT, nameOf, roleOf, statesOf, valueOf } from "./aria.js";
 import { isField, tagOf } from "./dom.js";
 import { boxOf, edges } from "./geometry.js";
-import { grips, takesTouch } from "./heuristics/clickable.js";
+import { disablesTouchScroll, isDragCursor } from "./heuristics/clickable.js";
 import { fallbackNameOf } from "./heuristics/fallback_names.js";
 import { visibleProxyOf } from "./heuristics/visible_proxy.js";
 import { isPressable } from "./listeners.js";
@@ -44,8 +44,8 @@ export function describe(el) {
     control || !(el instanceof HTMLElement) || el.childElementCount > 50 ? "" : normalizeWhitespace(el.innerText);
   const name = nameOf(el, role) || text || fallbackNameOf(el);
   const style = getComputedStyle(el);
-  const drags = el.getAttribute("draggable") === "true" || grips(style.cursor);
-  const use = drags || (style.cursor !== "pointer" && takesTouch(style)) ? "draggable" : "";
+  const drags = el.getAttribute("draggable") === "true" || isDragCursor(style.cursor);
+  const use = drags || (style.cursor !== "pointer" && disablesTouchScroll(style)) ? "draggable" : "";
   const plain = use || (isPressable(el) || style.cursor === "pointer" ? "clickable" : tagOf(el).replace(/[^\w-]/g, ""));
   return factsOf(el, role || plain, name);
 }

@@ -59,7 +59,7 @@ function fieldFactsOf(el) {
     limit: el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement ? el.maxLength : -1,
     ...purposeOf(el),
     veiled: maskedFields.has(el),
-    held: kindOf(el) ? heldIn(el) : null,
+    held: kindOf(el) ? currentValueOf(el) : null,
     commits: waitsForChange(el),
   };
 }
@@ -143,7 +143,7 @@ export function readField(id) {
   }
   if (codeEditorOf(el)) acceptCodeEdit(el);
   const usable = !!visibleProxyOf(el) && !isDisabled(el) && !el.hasAttribute("readonly");
-  return { facts: describe(el), text: heldIn(el), usable, focused: focused() === el };
+  return { facts: describe(el), text: currentValueOf(el), usable, focused: focused() === el };
 }
 
 /** Whether it may be one of a row of boxes that take a character each. @param {Element} el */
@@ -155,11 +155,11 @@ const isDigitBox = (el) =>
 /** @param {number} id */
 export function heldBy(id) {
   const el = nodesById.get(id)?.deref();
-  return el instanceof Element && el.isConnected ? heldIn(el) : null;
+  return el instanceof Element && el.isConnected ? currentValueOf(el) : null;
 }
 
 /** The value that a field holds, or for one box of a code, that it and the next boxes hold. @param {Element} el */
-function heldIn(el) {
+function currentValueOf(el) {
   if (!(el instanceof HTMLElement)) return null;
   if (kindOf(el) === "code") return codeOf(el);
   if (kindOf(el) === "editor")
@@ -183,7 +183,7 @@ function heldIn(el) {
 }
 
 /** @param {Element} el */
-function announce(el) {
+function dispatchInputAndChange(el) {
   el.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   el.dispatchEvent(new Event("change", { bubbles: true }));
 }
@@ -201,7 +201,7 @@ export function setValue(id, value) {
   if (!fits) return false;
   el.focus({ preventScroll: true });
   el.value = value;
-  announce(el);
+  dispatchInputAndChange(el);
   return true;
 }
 
@@ -220,7 +220,7 @@ export function pickOptions(id, indexes) {
   if (indexes.length !== 1 && !el.multiple) throw new Problem("single");
   el.focus({ preventScroll: true });
   [...el.options].forEach((option, index) => (option.selected = indexes.includes(index)));
-  announce(el);
+  dispatchInputAndChange(el);
 }
 
 /** @param {number} id */

@@ -4,7 +4,7 @@ import { memo } from "./cache.js";
 import { NONE, shadowOf } from "./dom.js";
 
 /** A selector for all that the rules may give generated text, or null if that cannot be told. @param {CSSRuleList} rules @returns {string[] | null} */
-function decoratedBy(rules) {
+function generatingSelectors(rules) {
   const selectors = [];
   for (const rule of rules) {
     if (rule instanceof CSSStyleRule && /^(?!none$|normal$|" ?"$)./.test(rule.style.content)) {
@@ -14,7 +14,7 @@ function decoratedBy(rules) {
     const inner =
       rule instanceof CSSImportRule ? rulesOf(rule.styleSheet) : /** @type {CSSGroupingRule} */ (rule).cssRules;
     if (inner === null) return null;
-    const more = inner?.length ? decoratedBy(inner) : NONE;
+    const more = inner?.length ? generatingSelectors(inner) : NONE;
     if (!more) return null;
     selectors.push(...more);
   }
@@ -22,10 +22,10 @@ function decoratedBy(rules) {
 }
 
 /** A selector for all in the document that may have generated text. */
-function decorationSelector() {
+function generatedTextSelector() {
   const lists = [...document.styleSheets, ...document.adoptedStyleSheets].map((sheet) => {
     const rules = rulesOf(sheet);
-    return rules && decoratedBy(rules);
+    return rules && generatingSelectors(rules);
   });
   return lists.includes(null) || lists.flat().length > 100 ? "*" : ["q", ...lists.flat()].join();
 }
@@ -41,15 +41,15 @@ function rulesOf(sheet) {
 }
 
 /** Asking an element for its generated text is dear, and so is reading the rules: that waits until it pays. */
-const decoration = memo((/** @type {Document} */ { styleSheets }) => ({
+const generatedTextFilter = memo((/** @type {Document} */ { styleSheets }) => ({
   selector: "*",
   left: Math.ceil([...styleSheets].reduce((sum, sheet) => sum + (rulesOf(sheet)?.length ?? 0) / 3, 30)),
 }));
 
 /** An element's text, with what its style puts before and after it. @param {Element} el @param {string} text */
-export function decorated(el, text) {
-  const known = decoration(document);
-  if (!--known.left) known.selector = decorationSelector();
+export function withGeneratedText(el, text) {
+  const known = generatedTextFilter(document);
+  if (!--known.left) known.selector = generatedTextSelector();
   const may = known.selector === "*" || el.matches(known.selector) || el.getRootNode() !== document || shadowOf(el);
   return may ? generated(el, "::before") + text + generated(el, "::after") : text;
 }

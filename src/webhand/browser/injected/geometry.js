@@ -15,14 +15,14 @@ export function boxOf(node) {
   return spanOf(node, 0, node, node instanceof Text ? node.length : node.childNodes.length);
 }
 
-const ruler = new Range();
+const measuringRange = new Range();
 
 /** @param {Node} start @param {number} from @param {Node} end @param {number} to */
 export function spanOf(start, from, end, to) {
-  ruler.setStart(start, from);
-  ruler.setEnd(end, to);
-  const box = ruler.getBoundingClientRect();
-  ruler.selectNodeContents(document); // a range left inside the page would slow its every change
+  measuringRange.setStart(start, from);
+  measuringRange.setEnd(end, to);
+  const box = measuringRange.getBoundingClientRect();
+  measuringRange.selectNodeContents(document); // a range left inside the page would slow its every change
   return box;
 }
 
@@ -46,15 +46,15 @@ export const onScreen = (box) => box.bottom > 0 && box.right > 0 && box.top < in
 export const fillsScreen = (box) =>
   box.left <= 20 && box.top <= 20 && box.right >= innerWidth - 20 && box.bottom >= innerHeight - 20;
 
-export const LOW = 150;
+export const MAX_ROW_HEIGHT = 150;
 
 /** So low that all in it belongs on its row's line. */
-export const isLow = memo((/** @type {Element} */ el) => boxOf(el).height < LOW);
+export const hasRowHeight = memo((/** @type {Element} */ el) => boxOf(el).height < MAX_ROW_HEIGHT);
 
 /** @param {Element} el */
 export const isOutOfFlow = (el) => /absolute|fixed/.test(getComputedStyle(el).position);
 
-export const SEEN = { opacityProperty: true, visibilityProperty: true };
+export const VISIBILITY_OPTIONS = { opacityProperty: true, visibilityProperty: true };
 
 /** Parked beyond the page's edge, or clipped to nothing: kept for screen readers. @param {Element} el */
 export function isVisuallyHidden(el, style = getComputedStyle(el), box = el.getBoundingClientRect()) {
@@ -86,7 +86,7 @@ function isPastTheEdge(el) {
 
 /** Whether a person could see the element, by scrolling if need be. @param {Element} el @returns {boolean} */
 export function isVisible(el) {
-  if (!el.checkVisibility(SEEN)) {
+  if (!el.checkVisibility(VISIBILITY_OPTIONS)) {
     const parent = parentOf(el);
     return getComputedStyle(el).display === "contents" && !!parent && isVisible(parent);
   }
@@ -107,7 +107,9 @@ const holdsVisible = (el) =>
   );
 
 /** An icon has no size until it has loaded, which no action waits for. @param {Element} el */
-export function awaitsPicture(el) {
+export function isLoadingImage(el) {
   const image = el instanceof HTMLImageElement ? el : el.querySelector("img");
-  return image ? !image.complete && image.checkVisibility(SEEN) : getComputedStyle(el).content.startsWith("url(");
+  return image
+    ? !image.complete && image.checkVisibility(VISIBILITY_OPTIONS)
+    : getComputedStyle(el).content.startsWith("url(");
 }

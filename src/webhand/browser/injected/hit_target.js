@@ -3,7 +3,7 @@
 import { CONTROLS, isDisabled, roleOf } from "./aria.js";
 import { clearCaches } from "./cache.js";
 import { contains, CONTROL_SELECTOR, elementAt, focused, isField, selfAndAncestors } from "./dom.js";
-import { awaitsPicture, boxOf, edges } from "./geometry.js";
+import { boxOf, edges, isLoadingImage } from "./geometry.js";
 import { isReused } from "./heuristics/reused_elements.js";
 import { visibleProxyOf } from "./heuristics/visible_proxy.js";
 import { isPressable } from "./listeners.js";
@@ -12,12 +12,12 @@ import { elementOf } from "./refs.js";
 import { normalizeWhitespace } from "./text.js";
 
 /** Whether a press on `hit` counts as one on `el`. @param {Element} el @param {Element | null} hit */
-export function reaches(el, hit) {
-  const face = visibleProxyOf(el) ?? el;
+export function hitsTarget(el, hit) {
+  const proxy = visibleProxyOf(el) ?? el;
   for (const outer of selfAndAncestors(hit)) {
-    if (outer === el || outer === face || (outer instanceof HTMLLabelElement && outer.control === el)) return true;
+    if (outer === el || outer === proxy || (outer instanceof HTMLLabelElement && outer.control === el)) return true;
     // A card's middle may be its Delete button, and a label's may be a link.
-    if (outer.matches(CONTROL_SELECTOR) && !fills(outer, face)) return false;
+    if (outer.matches(CONTROL_SELECTOR) && !fills(outer, proxy)) return false;
   }
   if (!hit) return false;
   if (getComputedStyle(el).pointerEvents === "none" && !CONTROLS.has(roleOf(el))) return contains(hit, el);
@@ -43,10 +43,10 @@ function fills(inner, outer) {
 }
 
 /** @param {Element} el */
-export const isOff = (el) => isDisabled(el) || !!el.closest("button:disabled");
+export const isInDisabledControl = (el) => isDisabled(el) || !!el.closest("button:disabled");
 
 /** @param {Element} el */
-export const isBlankIcon = (el) => !(boxOf(el).width && boxOf(el).height) && el.checkVisibility() && awaitsPicture(el);
+export const isBlankIcon = (el) => !(boxOf(el).width && boxOf(el).height) && el.checkVisibility() && isLoadingImage(el);
 
 /** @type {{id: number, verdict: "" | "hit" | "miss", outer: boolean, clicked?: boolean, left?: {field: Element, place: string}} | null} */
 let hitCheck = null;
@@ -84,10 +84,10 @@ function checkPress(event) {
     const el = nodesById.get(hitCheck.id)?.deref();
     // A press meant for a frame's content is never heard out here, unless the browser's map of the frames is behind.
     const usable = el instanceof Element && !hitCheck.outer && !isReused(el);
-    const hit = usable && reaches(el, elementAt(event.clientX, event.clientY));
+    const hit = usable && hitsTarget(el, elementAt(event.clientX, event.clientY));
     hitCheck.verdict = hit ? "hit" : "miss";
     const field = focused();
-    if (hit && isField(field) && field !== el) hitCheck.left = { field, place: placeOf(el) };
+    if (hit && isField(field) && field !== el) hitCheck.left = { field, place: positionKeyOf(el) };
   }
   hitCheck.clicked ||= event.type === "click";
   // An icon that swaps its picture under the pointer has no size until the new one loads, so the click would miss.
@@ -115,7 +115,7 @@ function fellThrough(id, { target }) {
 }
 
 /** @param {Element} el */
-const placeOf = (el) => edges(boxOf(visibleProxyOf(el) ?? el)).join();
+const positionKeyOf = (el) => edges(boxOf(visibleProxyOf(el) ?? el)).join();
 
 /**
  * A field that is left may show its error, which moves or disables the target between the press and the release.
@@ -124,10 +124,10 @@ const placeOf = (el) => edges(boxOf(visibleProxyOf(el) ?? el)).join();
 function wasPushedAway(el, release) {
   const left = hitCheck?.left;
   if (!left || focused() === left.field || !el.isConnected || !visibleProxyOf(el)) return false;
-  if (isOff(el)) return true;
-  if (placeOf(el) === left.place) return false;
+  if (isInDisabledControl(el)) return true;
+  if (positionKeyOf(el) === left.place) return false;
   const answered = el.ariaExpanded === "true" || el.ariaSelected === "true" || isReused(el);
-  return !answered && !reaches(el, elementAt(release.clientX, release.clientY));
+  return !answered && !hitsTarget(el, elementAt(release.clientX, release.clientY));
 }
 
 export function stopHitTargetCheck() {

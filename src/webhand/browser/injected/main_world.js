@@ -7,19 +7,20 @@
 export function installHooks(channel) {
   /** Milliseconds. An action always waits for a timer up to this long. */
   const LONGEST_TIMER = 500;
-  /** It waits for one up to this long if typing started it, or if nothing has changed yet. */
+  /** An action waits for a timer up to this long if typing started it, or if the page has not changed yet. */
   const LONGEST_PAUSE = 2000;
-  /** A timer shorter than this only defers work, as a framework does. It is no debounce. */
+  /** A timer shorter than this only defers work, as frameworks do. It is not counted as a debounce. */
   const SHORTEST_PAUSE = 100;
   /** The longest timers that may still send a write: a window for "Undo", and an autosave. */
   const LONGEST_DELAYED_WRITE = 10000;
   const LONGEST_AUTOSAVE = 30000;
-  // How much waiting one chain of callbacks may ask for, so that a loop that an action starts ends the wait.
-  const ACTION_CREDIT = 1500;
-  const LOAD_CREDIT = 500;
+  // Each chain of callbacks has a budget of milliseconds, from which every timer and request takes its cost.
+  // Once the budget is spent the action stops waiting for the chain, so a polling loop cannot hold it for ever.
+  const ACTION_WAIT_BUDGET = 1500;
+  const LOAD_WAIT_BUDGET = 500;
   const REQUEST_COST = 150;
 
-  // Taken now, since a page may replace any of them.
+  // Keep the originals, because the page may replace any of them later.
   const bus = performance;
   const { apply } = Reflect;
   const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
@@ -30,33 +31,33 @@ export function installHooks(channel) {
 
   /**
    * @typedef {object} Cause What led to a callback.
-   * @property {number} epoch The action's number: 0 for the page's own loading, -1 for background work.
-   * @property {number} credit
+   * @property {number} actionId The action's number: 0 for the page's own loading, -1 for background work.
+   * @property {number} waitBudgetMs What is left of this chain's budget. Below 0, the chain is not waited for.
    * @property {boolean} [drawing] It is an animation frame.
    * @property {number} [pauses] How many timers of SHORTEST_PAUSE or more lie between the action and it.
    * @property {boolean} [answered] It follows the reply to a request.
    *
-   * @typedef {object} Work
-   * @property {boolean} awaited
+   * @typedef {object} Work A timer, request or other task that has not finished.
+   * @property {boolean} awaited Whether the action waits for it.
    * @property {string} label
    * @property {number} delay Of a timer.
    * @property {Cause} from
    */
   /** @type {Cause} */
-  const BACKGROUND = { epoch: -1, credit: 0 };
+  const BACKGROUND = { actionId: -1, waitBudgetMs: 0 };
   /** @type {Cause} The action under way; at first, the page's own loading. */
-  let action = { epoch: 0, credit: LOAD_CREDIT };
+  let action = { actionId: 0, waitBudgetMs: LOAD_WAIT_BUDGET };
   /** The last action that typed, and whether the page has changed after a pause since its last key. */
-  let typing = { epoch: NaN, reacted: false };
-  /** @type {Cause} A message from a window may come of anything, so all of them share one credit. */
-  let hearsay = { ...action };
-  /** @type {Cause | null} The cause of the callback that is running, if it is one of ours. */
+  let typing = { actionId: NaN, reacted: false };
+  /** @type {Cause} The cause of a `postMessage` to this window is unknown, so all of them share one budget. */
+  let windowMessageCause = { ...action };
+  /** @type {Cause | null} The cause of the callback that is running, if we wrapped that callback. */
   let running = null;
   /** @type {WeakMap<EventTarget, Cause>} The cause of a script, or of the events that a request or socket gets. */
   const sources = new WeakMap();
-  /** @type {Set<Work>} What the action has started and is not over. */
+  /** @type {Set<Work>} What the action has started that has not finished. */
   const work = new Set();
-  /** @type {Set<{label: string}>} From any action: writes with no answer yet, and unlabelled timers that may send one. */
+  /** @type {Set<{label: string}>} Unanswered writes of any action. A timer that may yet send one has no label. */
   const writes = new Set();
   let sentMessage = false;
 
@@ -68,31 +69,34 @@ export function installHooks(channel) {
   const on = (type, handler) => apply(listen, bus, [channel + type, handler]);
 
   on("begin", () => {
-    action = { epoch: action.epoch + 1, credit: ACTION_CREDIT };
-    hearsay = { ...action, credit: LOAD_CREDIT };
+    action = { actionId: action.actionId + 1, waitBudgetMs: ACTION_WAIT_BUDGET };
+    windowMessageCause = { ...action, waitBudgetMs: LOAD_WAIT_BUDGET };
     work.clear();
-    for (const script of document.scripts) sources.set(script, BACKGROUND); // some may be on their way
+    for (const script of document.scripts) sources.set(script, BACKGROUND); // some may still be loading
     sentMessage = false;
   });
   on("foreign", (event) => sources.set(event.relatedTarget, BACKGROUND));
   on("busy", () => send("answer", isBusy()));
-  // Asked each time that the document has changed.
+  // The isolated world asks this after each batch of mutations, to learn what caused them.
   on("whose", () => {
-    if (running?.epoch === typing.epoch && (running.pauses || running.answered)) typing.reacted = true;
-    send("answer", !running || running.epoch === action.epoch ? "action" : running.drawing ? "frame" : "background");
+    if (running?.actionId === typing.actionId && (running.pauses || running.answered)) typing.reacted = true;
+    send(
+      "answer",
+      !running || running.actionId === action.actionId ? "action" : running.drawing ? "frame" : "background",
+    );
   });
   on("report", () => {
     const all = [...work];
     send("answer", {
-      pending: all.filter(({ awaited, label }) => awaited || (label && action.epoch)).map(({ label }) => label),
+      pending: all.filter(({ awaited, label }) => awaited || (label && action.actionId)).map(({ label }) => label),
       timers: all.filter(({ awaited, delay }) => !awaited && delay).map(({ delay }) => delay),
       debouncing: all.some(isDebounce),
       paused: all.some(isPause),
       sentMessage,
     });
   });
-  on("awaitDebounces", () => work.forEach((piece) => (piece.awaited ||= isDebounce(piece))));
-  on("awaitPauses", () => work.forEach((piece) => (piece.awaited ||= isPause(piece))));
+  on("awaitDebounces", () => work.forEach((task) => (task.awaited ||= isDebounce(task))));
+  on("awaitPauses", () => work.forEach((task) => (task.awaited ||= isPause(task))));
   on("writes", () =>
     send(
       "answer",
@@ -104,32 +108,35 @@ export function installHooks(channel) {
   const TYPED_KEY = /^(.|Unidentified|Backspace|Delete)$/u;
   /** @param {KeyboardEvent} event */
   function noticeKey({ isTrusted, key }) {
-    if (isTrusted && TYPED_KEY.test(key)) typing = { epoch: action.epoch, reacted: false };
+    if (isTrusted && TYPED_KEY.test(key)) typing = { actionId: action.actionId, reacted: false };
   }
   apply(listen, window, ["keydown", noticeKey, true]);
 
-  /** A timer that is too long to wait for without a reason. @param {Work} piece */
+  /** A timer that is too long to wait for without a reason. @param {Work} task */
   const isPause = ({ awaited, delay, from }) =>
-    !awaited && delay > LONGEST_TIMER && delay <= LONGEST_PAUSE && from.credit >= 0;
+    !awaited && delay > LONGEST_TIMER && delay <= LONGEST_PAUSE && from.waitBudgetMs >= 0;
 
-  /** @param {Work} piece */
-  const isDebounce = (piece) => isPause(piece) && followsTyping(piece.from);
+  /** @param {Work} task */
+  const isDebounce = (task) => isPause(task) && followsTyping(task.from);
 
   /**
    * Whether typing started a timer. A debounce may set a second timer for the rest of its pause. That differs from
    * a toast's timer in that the page has not changed in between.
    * @param {Cause} timer
    */
-  const followsTyping = ({ epoch, pauses = 0, answered }) =>
-    epoch === typing.epoch && !answered && pauses <= (typing.reacted ? 1 : 2);
+  const followsTyping = ({ actionId, pauses = 0, answered }) =>
+    actionId === typing.actionId && !answered && pauses <= (typing.reacted ? 1 : 2);
 
-  /** The calls with which a page hides a toast or gives up a request. A function that makes no other cannot write. */
+  /** The calls with which a page hides a toast or aborts a request. A callback that makes only these cannot write. */
   const HARMLESS_CALL =
     /(?:\bclassList\.\w+|\.(?:remove(?:Child|Class|Attribute)?|(?:set|toggle)Attribute|replaceChildren|hide(?:Popover)?|fadeOut|abort|getElementById|querySelector(?:All)?)|\b(?:function|if|clearTimeout)|(?<![\w$])\$)\s*\(/g;
 
-  /** Whether a timer could be holding back a write of the action's. @param {Cause} from @param {number} delay @param {Function} callback */
+  /**
+   * Whether a timer could be holding back a write of the action's.
+   * @param {Cause} from @param {number} delay @param {Function} callback
+   */
   function mayWrite(from, delay, callback) {
-    if (from.epoch <= 0 || from.credit < 0) return false;
+    if (from.actionId <= 0 || from.waitBudgetMs < 0) return false;
     const typed = followsTyping(from);
     const longest = typed ? LONGEST_AUTOSAVE : from.answered ? LONGEST_PAUSE : LONGEST_DELAYED_WRITE;
     const polls = !typed && (from.pauses ?? 0) > 2;
@@ -138,7 +145,7 @@ export function installHooks(channel) {
     return !source || /[\w$\])]\s*\(|\?\.\(|\[native code\]|\blocation\b/.test(source.replace(HARMLESS_CALL, ";"));
   }
 
-  /** Count a write as not yet answered. The function returned ends that. @param {string} label */
+  /** Record a write as unanswered. Returns the function to call when it has been answered. @param {string} label */
   function trackWrite(label) {
     const write = { label };
     writes.add(write);
@@ -151,26 +158,29 @@ export function installHooks(channel) {
   }
 
   /** What led to the code that is running. When in doubt, the action did. */
-  function origin() {
+  function currentCause() {
     if (running) return running;
     const event = apply(currentEvent, window, []);
     if (!event?.target) return sources.get(document.currentScript ?? bus) ?? action;
     const { type, target } = event;
-    if (type === "message") return target === window ? hearsay : causeOfMessage(event);
+    if (type === "message") return target === window ? windowMessageCause : causeOfMessage(event);
     if (type === "animationiteration" || target instanceof HTMLMediaElement || target instanceof EventSource)
       return BACKGROUND;
     return sources.get((target instanceof IDBRequest && target.transaction) || target) ?? action;
   }
 
   /** @param {number} cost @returns {Cause} */
-  function cause(cost) {
-    const parent = origin();
-    const credit = parent.credit - cost;
-    if (parent === hearsay && cost < Infinity) hearsay.credit = credit;
-    return { epoch: parent.epoch, credit, pauses: parent.pauses, answered: parent.answered };
+  function childCause(cost) {
+    const parent = currentCause();
+    const waitBudgetMs = parent.waitBudgetMs - cost;
+    if (parent === windowMessageCause && cost < Infinity) windowMessageCause.waitBudgetMs = waitBudgetMs;
+    return { actionId: parent.actionId, waitBudgetMs, pauses: parent.pauses, answered: parent.answered };
   }
 
-  /** Code after an `await` runs in a later microtask, so the cause is kept for many of those. @param {Cause} from */
+  /**
+   * Make `from` the running cause. It lasts for 200 microtasks, to cover the code that follows an `await`.
+   * @param {Cause} from
+   */
   async function enter(from) {
     const entry = (running = { ...from });
     for (let hops = 200; hops && running === entry; hops--) await undefined;
@@ -178,91 +188,100 @@ export function installHooks(channel) {
   }
 
   /**
-   * Count a piece of work as the action's, if it is. The function returned ends it.
-   * @param {Cause} from @param {{label?: string, delay?: number, patience?: number}} about
-   *   `patience` is for work that may never end: the milliseconds after which it is given up.
+   * Record a task, if the current action caused it. Returns the function to call when the task has finished.
+   * @param {Cause} from @param {{label?: string, delay?: number, timeoutMs?: number}} about
+   *   `timeoutMs` is for a task that may never finish: after that time it is no longer waited for.
    */
-  function track(from, { label = "", delay = 0, patience = 0 }) {
-    if (from.epoch !== action.epoch) return () => {};
-    const piece = { awaited: from.credit >= 0 && delay <= LONGEST_TIMER, label, delay, from };
-    const finish = () => void (work.delete(piece) && piece.awaited && !isBusy() && send("idle"));
-    if (piece.awaited || !patience) work.add(piece);
-    if (piece.awaited && patience) apply(setTimeout, window, [finish, patience]);
+  function track(from, { label = "", delay = 0, timeoutMs = 0 }) {
+    if (from.actionId !== action.actionId) return () => {};
+    const task = { awaited: from.waitBudgetMs >= 0 && delay <= LONGEST_TIMER, label, delay, from };
+    const finish = () => void (work.delete(task) && task.awaited && !isBusy() && send("idle"));
+    if (task.awaited || !timeoutMs) work.add(task);
+    if (task.awaited && timeoutMs) apply(setTimeout, window, [finish, timeoutMs]);
     return finish;
   }
 
-  /** @type {WeakMap<Function, Function>} What each proxy stands for. */
+  /** @type {WeakMap<Function, Function>} The native function behind each proxy. */
   const natives = new WeakMap();
 
   /**
-   * A proxy keeps the function's name and length.
+   * Replace a method with a proxy, which keeps the function's name and length.
    * @param {any} owner @param {string} name @param {(native: Function, self: any, args: any[]) => any} trap
    */
   function wrap(owner, name, trap) {
     const native = owner?.[name];
     if (native) natives.set((owner[name] = new Proxy(native, { apply: trap })), native);
   }
-  // The source text of a proxy has no name in it, by which libraries tell a native function from a polyfill.
+  // Libraries tell a native function from a polyfill by its source text, so a proxy must give the native's.
   const nativeOf = natives.get.bind(natives);
   wrap(Function.prototype, "toString", (native, self, args) => apply(native, nativeOf(self) ?? self, args));
 
   /**
-   * Hear of each call that succeeds.
-   * @param {any} owner @param {string} name @param {(self: any, args: any[], result: any) => unknown} hear
+   * Run `callback` after each call of a method that does not throw.
+   * @param {any} owner @param {string} name @param {(self: any, args: any[], result: any) => unknown} callback
    */
-  function follow(owner, name, hear) {
+  function afterCall(owner, name, callback) {
     wrap(owner, name, (native, self, args) => {
       const result = apply(native, self, args);
-      hear(self, args, result);
+      callback(self, args, result);
       return result;
     });
   }
 
-  /** @param {object} prototype @param {string} name @param {"get" | "set"} part @param {Parameters<typeof follow>[2]} hear */
-  function followProperty(prototype, name, part, hear) {
+  /**
+   * @param {object} prototype @param {string} name @param {"get" | "set"} part
+   * @param {Parameters<typeof afterCall>[2]} callback
+   */
+  function afterAccess(prototype, name, part, callback) {
     const property = Object.getOwnPropertyDescriptor(prototype, name);
-    follow(property, part, hear);
+    afterCall(property, part, callback);
     if (property) Object.defineProperty(prototype, name, property);
   }
 
   /** @param {unknown} value */
   const numberIn = (value) => (typeof value === "number" || typeof value === "string" ? +value || 0 : 0);
 
-  /** What follows a long timer of the page's own loading is background work. @param {number} delay @param {number} cost */
+  /**
+   * What follows a long timer of the page's own loading is background work.
+   * @param {number} delay @param {number} cost
+   */
   function timerCause(delay, cost) {
-    const from = cause(delay > (origin().epoch ? LONGEST_AUTOSAVE : LONGEST_TIMER) ? Infinity : cost);
+    const from = childCause(delay > (currentCause().actionId ? LONGEST_AUTOSAVE : LONGEST_TIMER) ? Infinity : cost);
     if (delay >= SHORTEST_PAUSE) from.pauses = (from.pauses ?? 0) + 1;
     return from;
   }
 
-  /** @param {string} start @param {string} stop @param {Map<number, () => void>} live By their ids. */
+  /**
+   * @param {string} start @param {string} stop void>} live By their ids. =>
+   * @param {Map<number, () => void>} live For each timer's id, what ends its tracking. => void>} live By their ids.
+   */
   function watchTimer(start, stop, live) {
     const [timed, repeats] = [start.startsWith("set"), start === "setInterval"];
     wrap(window, start, (native, self, args) => {
       const callback = args[0];
       if (typeof callback !== "function") return apply(native, self, args);
       const delay = timed ? numberIn(args[1]) : 16;
-      const cost = Math.min(Math.max(delay, action.epoch ? 10 : 50), LONGEST_TIMER);
-      const from = timerCause(delay, repeats && !action.epoch ? Infinity : cost);
+      const cost = Math.min(Math.max(delay, action.actionId ? 10 : 50), LONGEST_TIMER);
+      const from = timerCause(delay, repeats && !action.actionId ? Infinity : cost);
       from.drawing = !timed;
       args[0] = /** @this {unknown} @param {unknown[]} given */ function (...given) {
         enter(from);
-        if (repeats) from.credit -= delay > LONGEST_TIMER ? Infinity : cost;
+        if (repeats) from.waitBudgetMs -= delay > LONGEST_TIMER ? Infinity : cost;
         try {
           return apply(callback, this, given);
         } finally {
-          if (!repeats || from.credit < 0) end(id);
+          if (!repeats || from.waitBudgetMs < 0) end(id);
         }
       };
       const id = apply(native, self, args);
       if (delay > LONGEST_AUTOSAVE) return id;
-      // A frame that is off screen draws nothing, and a busy page is never idle.
-      const finish = track(from, timed ? { delay } : { patience: LONGEST_TIMER });
+      // These two may never fire: an iframe off screen gets no animation frames, and a busy page is never idle.
+      const finish = track(from, timed ? { delay } : { timeoutMs: LONGEST_TIMER });
       const written = timed && mayWrite(from, delay, callback) ? trackWrite("") : null;
       live.set(id, () => (finish(), written?.()));
       return id;
     });
-    follow(window, stop, (_, args) => end(numberIn(args[0])));
+    afterCall(window, stop, (_, args) => end(numberIn(args[0])));
     /** @param {number} id */
     const end = (id) => (live.get(id)?.(), live.delete(id));
   }
@@ -278,38 +297,42 @@ export function installHooks(channel) {
     return `${typeof method === "string" ? method.toUpperCase() : "GET"} ${address?.href ?? "a request"}`;
   }
 
-  /** Track a request. `done` takes its status, 0 for a failure, or nothing if that is no news. @param {string} label */
+  /**
+   * Track a request. `done` takes its status, 0 for a failure, or nothing if there is no status to report.
+   * @param {string} label
+   */
   function request(label, cost = REQUEST_COST) {
-    const asked = cause(0);
+    const asked = childCause(0);
     const finish = track(asked, { label });
-    const caused = asked.epoch > 0 && asked.credit >= 0;
+    const caused = asked.actionId > 0 && asked.waitBudgetMs >= 0;
     const write = caused && /^(POST|PUT|PATCH|DELETE) /.test(label);
     const written = write ? trackWrite(label) : null;
-    const reported = write || (asked.epoch === action.epoch && asked.credit >= 0);
+    const reported = write || (asked.actionId === action.actionId && asked.waitBudgetMs >= 0);
     /** @param {number} [status] */
     function done(status) {
       if (reported && status !== undefined)
-        send("event", { kind: "request", label, status, write, current: asked.epoch === action.epoch });
+        send("event", { kind: "request", label, status, write, current: asked.actionId === action.actionId });
       finish();
       written?.();
     }
-    return { from: { ...cause(cost), answered: asked.answered || cost === REQUEST_COST }, done };
+    return { from: { ...childCause(cost), answered: asked.answered || cost === REQUEST_COST }, done };
   }
 
   /**
-   * The page gets a promise that ends as the native one does, so that a rejection stays its own to handle.
-   * @param {Promise<any>} promise @param {{from: Cause, done: (status?: number) => void}} tracked @param {boolean} [noted]
+   * Return a promise that settles as the native one does, so that a rejection is still the page's to handle.
+   * @param {Promise<any>} promise @param {{from: Cause, done: (status?: number) => void}} tracked @param {boolean}
+   * [reportsStatus]
    */
-  async function after(promise, { from, done }, noted) {
+  async function after(promise, { from, done }, reportsStatus) {
     try {
       const value = await promise;
       enter(from);
-      done(noted && value.type !== "opaque" && value.type !== "opaqueredirect" ? value.status : undefined);
+      done(reportsStatus && value.type !== "opaque" && value.type !== "opaqueredirect" ? value.status : undefined);
       return value;
     } catch (error) {
       const failed = error instanceof TypeError; // else it was aborted, by whatever is running now
       if (failed || !apply(currentEvent, window, [])) enter(running ?? from);
-      done(noted && failed ? 0 : undefined);
+      done(reportsStatus && failed ? 0 : undefined);
       throw error;
     }
   }
@@ -335,8 +358,11 @@ export function installHooks(channel) {
   watchPromises(window.Cache?.prototype, "add addAll put match keys delete", () => "the page's cache", 10);
   watchPromises(window, "createImageBitmap", () => "the reading of a picture", 10);
 
-  /** Have a callback that the browser will call count as `from`'s. @param {any[]} args @param {Cause} from */
-  function entrust(args, from) {
+  /**
+   * Wrap the callback in `args[0]` so that it runs with `from` as its cause.
+   * @param {any[]} args @param {Cause} from
+   */
+  function bindCause(args, from) {
     const callback = args[0];
     if (typeof callback === "function")
       args[0] = (/** @type {unknown[]} */ ...given) => (enter(from), apply(callback, undefined, given));
@@ -345,22 +371,22 @@ export function installHooks(channel) {
     const delay = numberIn(Object.getOwnPropertyDescriptor(args[1] ?? {}, "delay")?.value);
     const from = timerCause(delay, Math.min(Math.max(delay, 10), LONGEST_TIMER));
     const finish = track(from, { delay });
-    entrust(args, from);
+    bindCause(args, from);
     return after(apply(native, self, args), { from, done: finish });
   });
   // The page changes only a frame or two later, and takes no input until the transition is over.
   wrap(Document.prototype, "startViewTransition", (native, self, args) => {
-    const from = cause(REQUEST_COST);
-    entrust(args, from);
+    const from = childCause(REQUEST_COST);
+    bindCause(args, from);
     const transition = apply(native, self, args);
-    const finish = track(from, { patience: 2 * LONGEST_TIMER });
+    const finish = track(from, { timeoutMs: 2 * LONGEST_TIMER });
     transition.finished.then(finish, finish);
     return transition;
   });
 
   /** @type {WeakMap<XMLHttpRequest, {label: string, done?: (status?: number) => void}>} */
   const opened = new WeakMap();
-  follow(XMLHttpRequest.prototype, "open", (self, args) => {
+  afterCall(XMLHttpRequest.prototype, "open", (self, args) => {
     opened.get(self)?.done?.();
     opened.set(self, { label: labelOf(args[0], args[1]) });
   });
@@ -370,7 +396,7 @@ export function installHooks(channel) {
     const { from, done } = request(record.label);
     record.done = done;
     sources.set(self, from);
-    // The page's listeners come first, and may send it anew: that sending is another record.
+    // The page's listeners run first and may reuse the object for a new request, which has its own record.
     for (const type of ["load", "error", "timeout", "abort"]) {
       const ended = () => opened.get(self) === record && done(type === "abort" ? undefined : self.status);
       apply(listen, self, [type, ended, { once: true }]);
@@ -388,7 +414,11 @@ export function installHooks(channel) {
   /** @type {WeakMap<Event, Cause>} */
   const answers = new WeakMap();
 
-  /** A message comes of the oldest that awaits one. The page's listener may ask before ours. @param {Event} event */
+  /**
+   * Treat a message as the reply to the oldest unanswered one. The result is cached, because the page's listener may
+   * need it before ours has run.
+   * @param {Event} event
+   */
   function causeOfMessage(event) {
     if (!answers.has(event)) {
       const asked = event.target && unanswered.get(event.target)?.shift();
@@ -400,51 +430,51 @@ export function installHooks(channel) {
 
   /** Wait a little for the target's next message. @param {EventTarget} target @param {number} cost */
   function expectMessage(target, cost) {
-    const from = cause(cost);
-    if (from.epoch !== action.epoch) return;
-    const earlier = (unanswered.get(target) ?? []).filter((one) => one.from.epoch === from.epoch).slice(-100);
-    unanswered.set(target, [...earlier, { from, finish: track(from, { patience: LONGEST_TIMER }) }]);
+    const from = childCause(cost);
+    if (from.actionId !== action.actionId) return;
+    const earlier = (unanswered.get(target) ?? []).filter((one) => one.from.actionId === from.actionId).slice(-100);
+    unanswered.set(target, [...earlier, { from, finish: track(from, { timeoutMs: LONGEST_TIMER }) }]);
     apply(listen, target, ["message", causeOfMessage]);
   }
-  follow(WebSocket.prototype, "send", (self) => {
-    sentMessage ||= origin().epoch === action.epoch;
+  afterCall(WebSocket.prototype, "send", (self) => {
+    sentMessage ||= currentCause().actionId === action.actionId;
     expectMessage(self, REQUEST_COST);
   });
-  follow(Worker.prototype, "postMessage", (self) => expectMessage(self, REQUEST_COST));
+  afterCall(Worker.prototype, "postMessage", (self) => expectMessage(self, REQUEST_COST));
 
   /** Wait a little for an event. @param {EventTarget} target @param {string} type */
   function expect(target, type) {
-    const from = cause(10);
+    const from = childCause(10);
     if (target !== window) sources.set(target, from);
-    apply(listen, target, [type, track(from, { patience: LONGEST_TIMER }), { once: true }]);
+    apply(listen, target, [type, track(from, { timeoutMs: LONGEST_TIMER }), { once: true }]);
   }
   for (const name of ["readAsText", "readAsDataURL", "readAsArrayBuffer"])
-    follow(FileReader.prototype, name, (self) => expect(self, "loadend"));
-  follow(IDBDatabase.prototype, "transaction", (_, __, transaction) => expect(transaction, "complete"));
-  follow(IDBFactory.prototype, "open", (_, __, opening) => expect(opening, "success"));
-  for (const name of ["back", "forward", "go"]) follow(History.prototype, name, () => expect(window, "popstate"));
-  followProperty(Animation.prototype, "finished", "get", (self) => {
+    afterCall(FileReader.prototype, name, (self) => expect(self, "loadend"));
+  afterCall(IDBDatabase.prototype, "transaction", (_, __, transaction) => expect(transaction, "complete"));
+  afterCall(IDBFactory.prototype, "open", (_, __, opening) => expect(opening, "success"));
+  for (const name of ["back", "forward", "go"]) afterCall(History.prototype, name, () => expect(window, "popstate"));
+  afterAccess(Animation.prototype, "finished", "get", (self) => {
     if (self.playState === "running" && self.effect?.getComputedTiming().endTime <= LONGEST_TIMER)
       expect(self, "finish");
   });
-  follow(window, "close", () => expect(window, "pagehide"));
+  afterCall(window, "close", () => expect(window, "pagehide"));
 
   // Frameworks schedule their rendering by posting to a channel of their own.
   /** @type {WeakMap<MessagePort, MessagePort>} */
   const peers = new WeakMap();
   const ports = ["port1", "port2"].map((name) => Object.getOwnPropertyDescriptor(MessageChannel.prototype, name)?.get);
   for (const name of ["port1", "port2"]) {
-    followProperty(MessageChannel.prototype, name, "get", (self) => {
+    afterAccess(MessageChannel.prototype, name, "get", (self) => {
       const [one, other] = ports.map((port) => port && apply(port, self, []));
       peers.set(one, other).set(other, one);
     });
   }
-  follow(MessagePort.prototype, "postMessage", (self) => expectMessage(peers.get(self) ?? self, 5));
+  afterCall(MessagePort.prototype, "postMessage", (self) => expectMessage(peers.get(self) ?? self, 5));
 
-  // What follows a dialog comes of the answer, whatever opened it.
-  for (const name of ["confirm", "prompt"]) follow(window, name, () => enter(action));
+  // Code that runs after a dialog closes belongs to the action that answered it, whatever opened the dialog.
+  for (const name of ["confirm", "prompt"]) afterCall(window, name, () => enter(action));
 
-  /** @type {[any, string, string][]} What a page can ask of the browser itself. Python has the words for each. */
+  /** @type {[any, string, string][]} What a page can ask of the browser itself. Python words each for the model. */
   const browserRequests = [
     [window.Geolocation?.prototype, "getCurrentPosition watchPosition", "location"],
     [window.Notification, "requestPermission", "notifications"],
@@ -468,8 +498,8 @@ export function installHooks(channel) {
   const TYPING = ["input", "keydown", "keypress", "keyup"];
   /** @param {unknown} node @param {string} type */
   function listens(node, type) {
-    // A connection that the action opens. One that a page opens while loading may well stay silent.
-    if (type === "message" && action.epoch && isConnecting(node))
+    // Wait for a connection that an action opens. One that opens during loading may never send anything.
+    if (type === "message" && action.actionId && isConnecting(node))
       expect(node, node instanceof EventSource ? type : "open");
     if (node instanceof Element || node instanceof Document) {
       if (type === "change" || type === "input") report(type, node);
@@ -481,12 +511,12 @@ export function installHooks(channel) {
     else if (type === "drop" || type === "wheel") report(type, node);
     else if (type === "gotpointercapture") report("root", node); // only a framework's root listens to everything
   }
-  follow(EventTarget.prototype, "addEventListener", (self, args) => listens(self, args[0]));
+  afterCall(EventTarget.prototype, "addEventListener", (self, args) => listens(self, args[0]));
   for (const { prototype } of [HTMLElement, SVGElement]) {
     for (const type of [...PRESSES, ...HOVERS, ...TYPING, "change", "drop", "wheel"])
-      followProperty(prototype, "on" + type, "set", (self, args) => args[0] && listens(self, type));
+      afterAccess(prototype, "on" + type, "set", (self, args) => args[0] && listens(self, type));
   }
   for (const { prototype } of [EventSource, WebSocket])
-    followProperty(prototype, "onmessage", "set", (self, args) => args[0] && listens(self, "message"));
-  follow(Element.prototype, "attachShadow", (_, __, root) => report("shadow", root));
+    afterAccess(prototype, "onmessage", "set", (self, args) => args[0] && listens(self, "message"));
+  afterCall(Element.prototype, "attachShadow", (_, __, root) => report("shadow", root));
 }

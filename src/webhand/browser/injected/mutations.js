@@ -25,15 +25,15 @@ export function observeRoot(root) {
   observer.observe(root, { subtree: true, childList: true, attributeOldValue: true, characterData: true });
 }
 
-/** @param {string} whose "action"; or, for work from before it, "frame" if that draws frames, else "background". */
-export function processMutations(records = observer.takeRecords(), whose = "action") {
+/** @param {string} source "action"; or, for work from before it, "frame" if that draws frames, else "background". */
+export function processMutations(records = observer.takeRecords(), source = "action") {
   for (const record of records) {
     const { type, target, addedNodes } = record;
-    if (whose !== "frame" || type !== "attributes") noticeMessage(record, whose === "action");
+    if (source !== "frame" || type !== "attributes") noticeMessage(record, source === "action");
     if (type === "attributes") scanLater(/** @type {Element} */ (target));
     for (const node of addedNodes) if (node instanceof Element) scanLater(node);
     const nodes = addedNodes.length ? addedNodes : [target];
-    if (whose === "action") {
+    if (source === "action") {
       action.needsFrame = true;
       noticeEffect(record);
       changedInBackground.delete(target);
@@ -42,9 +42,9 @@ export function processMutations(records = observer.takeRecords(), whose = "acti
         action.changedRoots.add(/** @type {Document | ShadowRoot} */ (target.getRootNode()));
     } else {
       for (const node of nodes) changedInBackground.add(node);
-      for (const node of addedNodes) if (node instanceof HTMLScriptElement) noticeForeignCode(node);
+      for (const node of addedNodes) if (node instanceof HTMLScriptElement) noticeBackgroundScript(node);
       // A loop that draws every frame may well be drawing what the action did.
-      if (whose === "background" && type !== "attributes") noticeTick(target);
+      if (source === "background" && type !== "attributes") noticeBackgroundText(target);
     }
   }
 }
@@ -65,13 +65,13 @@ function noticeEffect({ target, attributeName, oldValue, addedNodes, removedNode
 }
 
 /** @param {HTMLScriptElement} script */
-function noticeForeignCode(script) {
+function noticeBackgroundScript(script) {
   action.backgroundScripts = [...action.backgroundScripts.slice(-50), script.src];
   performance.dispatchEvent(new FocusEvent(channel + "foreign", { relatedTarget: script }));
 }
 
 /** @param {Node} node */
-function noticeTick(node) {
+function noticeBackgroundText(node) {
   action.hasBackgroundText = true;
   if (action.backgroundTexts.size >= 500 || (node instanceof Element && node.childElementCount > 10)) return;
   const text = node.textContent ?? "";

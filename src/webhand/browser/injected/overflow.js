@@ -1,7 +1,7 @@
 // Whether an element scrolls, and in which directions.
 
 /** @param {Element} el @param {CSSStyleDeclaration} style @returns {string[]} The directions that hold more. */
-export function scrollRoom(el, style) {
+export function scrollDirections(el, style) {
   const room = [];
   if (/auto|scroll/.test(style.overflowY)) {
     // A pane that fills from its foot, as a chat does, counts from there.
@@ -21,9 +21,10 @@ export function scrollRoom(el, style) {
 export function canScroll(el, dx, dy) {
   const page = document.documentElement;
   if (el === page || (el === document.body && getComputedStyle(page).overflow === "visible")) return false;
-  const room = scrollRoom(el, getComputedStyle(el));
+  const room = scrollDirections(el, getComputedStyle(el));
   return room.some((way) => (way === "up" || way === "down" ? dy : dx));
 }
 
 /** A list that draws its own scrollbar. @param {Element} el */
-export const clipsMore = (el) => getComputedStyle(el).overflowY === "hidden" && el.scrollHeight > el.clientHeight + 30;
+export const hasHiddenOverflow = (el) =>
+  getComputedStyle(el).overflowY === "hidden" && el.scrollHeight > el.clientHeight + 30;

@@ -6,7 +6,7 @@ import { describe } from "./describe.js";
 import { elementAt, isField, selfAndAncestors } from "./dom.js";
 import { boxOf, onScreen } from "./geometry.js";
 import { wheelListeners } from "./listeners.js";
-import { canScroll, clipsMore } from "./overflow.js";
+import { canScroll, hasHiddenOverflow } from "./overflow.js";
 import { elementOf, refOf } from "./refs.js";
 import { findOverlays } from "./snapshot/overlays.js";
 import { nextFrame } from "./timing.js";
@@ -17,7 +17,7 @@ let scrolling = null;
 
 /** A pane that draws its own scrollbar, and answers the wheel by script. @param {Element} el */
 const scrollsItself = (el) =>
-  (wheelListeners.has(el) || el.hasAttribute("onwheel")) && el !== document.body && clipsMore(el);
+  (wheelListeners.has(el) || el.hasAttribute("onwheel")) && el !== document.body && hasHiddenOverflow(el);
 
 /**
  * The pane is the element's nearest scrollable ancestor. With no element it is the page, or if that is still

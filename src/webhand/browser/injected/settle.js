@@ -63,15 +63,17 @@ export async function waitUntilIdle(seconds, draw) {
   let timer = 0;
   const limit = new Promise((resolve) => (timer = setTimeout(() => resolve((late = true)), seconds * 1000)));
   // One animation may start the next for ever, so only a few in a row are waited for.
-  for (let worked = true, sequels = 3; worked && !late;) {
+  for (let worked = true, chainedAnimations = 3; worked && !late;) {
     await nextTask();
     processMutations();
     if (action.needsFrame || draw) await nextFrame();
     action.needsFrame = draw = false;
     clearCaches();
     /** @type {Promise<unknown>[]} */
-    const waits = (sequels ? transitions() : []).map((animation) => animation.finished.then(nextFrame, () => {}));
-    if (waits.length) sequels--;
+    const waits = (chainedAnimations ? transitions() : []).map((animation) =>
+      animation.finished.then(nextFrame, () => {}),
+    );
+    if (waits.length) chainedAnimations--;
     if (askMainWorld("busy")) waits.push(nextFromMainWorld("idle"));
     worked = waits.length > 0;
     await Promise.race([Promise.all(waits), limit]);

@@ -17,14 +17,14 @@ export const nextPaint = () =>
     setTimeout(resolve, 500);
   });
 
-const SHAPES =
+const LAYOUT_PROPERTIES =
   /^(opacity|transform|translate|scale|visibility|display|top|left|right|bottom|grid.*|margin.*|.*(height|width))$/i;
 
 /** The element that an animation moves, sizes or reveals, if it ends soon. @param {Animation} animation */
 export function movedBy({ effect, playState }) {
   if (playState !== "running" || !(effect instanceof KeyframeEffect) || effect.pseudoElement) return null;
   if (!(Number(effect.getComputedTiming().endTime) <= 1000)) return null;
-  return effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => SHAPES.test(key)))
+  return effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => LAYOUT_PROPERTIES.test(key)))
     ? effect.target
     : null;
 }

@@ -5,7 +5,7 @@ import { childElementsOf, parentNodeOf, previousOf, tagOf } from "./dom.js";
 import { boxOf } from "./geometry.js";
 import { firstBelow } from "./snapshot/child_search.js";
 
-const FAR = 1000; // a later child is counted among all its siblings, which takes no pass over them
+const MAX_COUNTED_SIBLINGS = 1000; // a later child is counted among all its siblings, which takes no pass over them
 
 /** @param {Element} el */
 function indexOfFar(el) {
@@ -28,7 +28,7 @@ const positionOf = memo((el) => {
       if (known) return { same: same + known.same, all: all + known.all };
       same++;
     }
-    if (++all > FAR) return { same: 0, all: indexOfFar(el) + 1 };
+    if (++all > MAX_COUNTED_SIBLINGS) return { same: 0, all: indexOfFar(el) + 1 };
   }
   return { same, all };
 });
@@ -38,7 +38,7 @@ function stepTo(el, parent) {
   const tag = tagOf(el);
   const { same, all } = positionOf(el);
   const name = el instanceof HTMLElement && !tag.includes(":") ? tag : `*[name()="${tag}"]`;
-  return (parent instanceof ShadowRoot ? "//" : "/") + (all > FAR ? `*[${all}]` : `${name}[${same}]`);
+  return (parent instanceof ShadowRoot ? "//" : "/") + (all > MAX_COUNTED_SIBLINGS ? `*[${all}]` : `${name}[${same}]`);
 }
 
 /** @param {Node | null} parent */

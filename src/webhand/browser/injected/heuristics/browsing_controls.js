@@ -10,7 +10,7 @@ const PAGING =
 const FINDING = /\b(search|filter|find|sort)\b/i;
 
 /** A pager, a tab or a filter chooses which records are shown, and acts on none. */
-export const onlyBrowses = memo((/** @type {Element} */ el) => {
+export const isBrowsingControl = memo((/** @type {Element} */ el) => {
   const role = roleOf(el);
   const name = `${nameOf(el, role) || (isField(el) ? fallbackNameOf(el) : el.textContent)}`;
   return role === "tab" || role === "searchbox" || PAGING.test(name) || (isField(el) && FINDING.test(name));

@@ -9,14 +9,15 @@ import { visibleProxyOf } from "./visible_proxy.js";
 /** @import { Scope } from "../snapshot/types.js" */
 
 /** @param {string} cursor */
-export const grips = (cursor) =>
+export const isDragCursor = (cursor) =>
   cursor === "grab" || cursor === "move" || cursor === "all-scroll" || cursor.endsWith("-resize");
 
 /** @param {string} cursor */
-export const invites = (cursor) => cursor !== "auto" && (cursor === "pointer" || cursor === "zoom-in" || grips(cursor));
+export const isInteractiveCursor = (cursor) =>
+  cursor !== "auto" && (cursor === "pointer" || cursor === "zoom-in" || isDragCursor(cursor));
 
 /** What is dragged must keep the browser from scrolling under a finger. @param {CSSStyleDeclaration} style */
-export const takesTouch = (style) => style.touchAction === "none";
+export const disablesTouchScroll = (style) => style.touchAction === "none";
 
 /** Of a box's many handles, the corner does all that the others do. @param {Element} el @param {string} cursor */
 const isSpareHandle = (el, cursor) =>
@@ -31,25 +32,26 @@ export const CONTAINERS = wordSet("html body ul ol table tbody form");
  * Why an element with no role of a control still gets a ref, or "".
  * @param {Element} el @param {CSSStyleDeclaration} style @param {Scope} scope
  */
-export function useOf(el, style, scope) {
+export function interactionOf(el, style, scope) {
   const cursor = style.cursor;
   if (el.getAttribute("draggable") === "true" && el.localName !== "img") return "draggable";
   if (listeners.root.has(el)) return "";
   const drops = listeners.drop.has(el) || el.hasAttribute("ondrop");
-  if (drops && el !== document.body && !scope.owned) return "dropzone";
-  const points = invites(cursor) && !scope.pointer;
+  if (drops && el !== document.body && !scope.insideControl) return "dropzone";
+  const points = isInteractiveCursor(cursor) && !scope.pointer;
   const presses = isPressable(el);
   const hovers = listeners.hover.has(el) || el.hasAttribute("onmouseover") || el.hasAttribute("onmouseenter");
-  const drags = (presses || scope.heard) && cursor !== "pointer" && takesTouch(style);
+  const drags = (presses || scope.insidePressListener) && cursor !== "pointer" && disablesTouchScroll(style);
   if ((!points && !presses && !hovers && !drags) || CONTAINERS.has(el.localName)) return "";
   if (el instanceof HTMLLabelElement && el.control && visibleProxyOf(el.control)) return "";
-  if (scope.owned && (!presses || normalizeWhitespace(textIn(el)).toLowerCase() === scope.said)) return "";
-  if (el.firstElementChild && !points && listensForOthers(el, cursor)) return "";
+  if (scope.insideControl && (!presses || normalizeWhitespace(textIn(el)).toLowerCase() === scope.writtenName))
+    return "";
+  if (el.firstElementChild && !points && delegatesEvents(el, cursor)) return "";
   if ((el.firstElementChild || shadowOf(el)) && onlyWraps(el)) return "";
   const before = previousOf(el);
   if (isField(before) && visibleProxyOf(before) === el) return "";
-  if (!presses && !hovers && !drags && lendsCursor(el)) return "";
-  if (grips(cursor) || drags) return isSpareHandle(el, cursor) ? "" : "draggable";
+  if (!presses && !hovers && !drags && onlySetsCursor(el)) return "";
+  if (isDragCursor(cursor) || drags) return isSpareHandle(el, cursor) ? "" : "draggable";
   return points || presses ? "clickable" : "hoverable";
 }
 
@@ -57,12 +59,12 @@ export function useOf(el, style, scope) {
 const textIn = (el) => (el.getRootNode() === document ? (el.textContent ?? "") : contentText(el, namingOf(el)));
 
 /** @param {Element} el @param {string} cursor */
-function listensForOthers(el, cursor) {
+function delegatesEvents(el, cursor) {
   if (boxOf(el).height > 300 && (!el.hasAttribute("onclick") || el.querySelector(CONTROL_SELECTOR))) return true;
   if (cursor === "pointer") return false;
   /** @param {Element} child */
   const speaks = (child, style = getComputedStyle(child)) =>
-    isPressable(child) || invites(style.cursor) || takesTouch(style);
+    isPressable(child) || isInteractiveCursor(style.cursor) || disablesTouchScroll(style);
   while (el.firstElementChild && el.childElementCount === 1 && !speaks(el.firstElementChild)) el = el.firstElementChild;
   // Among many, as in a calendar, a few may be out of use.
   const children = [...childElementsOf(el)].slice(0, 50);
@@ -70,7 +72,7 @@ function listensForOthers(el, cursor) {
 }
 
 /** Whether all that it shows listens for itself. @param {Element} el */
-function lendsCursor(el) {
+function onlySetsCursor(el) {
   if (!el.firstElementChild || !isPressable(el.firstElementChild)) return false;
   return [...el.childNodes].every((node) =>
     node instanceof Element ? isPressable(node) || CONTAINERS.has(node.localName) : !node.textContent?.trim(),

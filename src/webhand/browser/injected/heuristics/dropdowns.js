@@ -7,7 +7,7 @@ import { contains, deepQuery, focused, NONE, selfAndAncestors } from "../dom.js"
 import { kindOf } from "../field_kind.js";
 import { isOutOfFlow, isVisible } from "../geometry.js";
 import { identityOf, nodesById } from "../node_ids.js";
-import { canScroll, clipsMore } from "../overflow.js";
+import { canScroll, hasHiddenOverflow } from "../overflow.js";
 import { elementOf } from "../refs.js";
 import { visibleProxyOf } from "./visible_proxy.js";
 
@@ -36,7 +36,7 @@ function revealedItems(el, clues) {
 }
 
 /** The options on show before a list was opened, which are `foreign` to it once it has brought up others. */
-let standing = { options: new Set(), foreign: false };
+let optionsBeforeOpening = { options: new Set(), foreign: false };
 
 /** The options that are on show for a drawn list, and the pane that scrolls them. @param {number} id @param {boolean} opened */
 export function shownOptions(id, opened) {
@@ -64,15 +64,15 @@ export function shownOptions(id, opened) {
   }
   // Where the page does not say which list is this one's, it is the one that floats.
   const floating = own.length ? NONE : deepQuery(document, OPTION).filter((one) => isVisible(one) && isInPopup(one));
-  if (!opened) standing = { options: new Set(expanded ? NONE : floating), foreign: false };
-  const fresh = floating.filter((one) => !standing.options.has(one));
-  standing.foreign ||= fresh.length > 0;
-  let options = own.length || !(opened || expanded) ? own : standing.foreign ? fresh : floating;
+  if (!opened) optionsBeforeOpening = { options: new Set(expanded ? NONE : floating), foreign: false };
+  const fresh = floating.filter((one) => !optionsBeforeOpening.options.has(one));
+  optionsBeforeOpening.foreign ||= fresh.length > 0;
+  let options = own.length || !(opened || expanded) ? own : optionsBeforeOpening.foreign ? fresh : floating;
   if (!options.length && (opened || expanded)) options = revealedItems(el, named);
   if (!options.length && opened) options = revealedItems(el, [...action.changedNodes]);
   options = [...new Set(options)];
   const pane = [...selfAndAncestors(options[0] ?? null)].find(
-    (outer) => canScroll(outer, 0, 1) || (!contains(outer, el) && clipsMore(outer)),
+    (outer) => canScroll(outer, 0, 1) || (!contains(outer, el) && hasHiddenOverflow(outer)),
   );
   return {
     options: options.map(describe),

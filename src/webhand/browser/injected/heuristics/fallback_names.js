@@ -2,31 +2,32 @@
 
 import { isEditor, roleOf } from "../aria.js";
 import { childrenOf, CONTROL_SELECTOR, isField, selfAndAncestors, tagOf } from "../dom.js";
-import { isLow, isVisible } from "../geometry.js";
+import { hasRowHeight, isVisible } from "../geometry.js";
 import { normalizeWhitespace } from "../text.js";
 import { visibleProxyOf } from "./visible_proxy.js";
 
 const ICON =
   /(?:(?:^|\s)(?:ri|[pt]i|bxs?|ph|la|feather|\w+icons?)|(?:^|[\s-])(?:fa|bi|mdi|icon|lucide))-([a-z][\w-]*)/g;
 
-const MANNER = /^(solid|regular|light|bold|only|fw|lg|sm|xs|xl|spin|pulse|button|btn|wrapper|inner|container|size)\b/;
+const ICON_MODIFIER =
+  /^(solid|regular|light|bold|only|fw|lg|sm|xs|xl|spin|pulse|button|btn|wrapper|inner|container|size)\b/;
 
 /** @param {Element} el */
 const iconOf = (el) =>
-  [...(el.getAttribute("class") ?? "").matchAll(ICON)].findLast((match) => !MANNER.test(match[1]))?.[1];
+  [...(el.getAttribute("class") ?? "").matchAll(ICON)].findLast((match) => !ICON_MODIFIER.test(match[1]))?.[1];
 
 /** Class names, unless they are generated or only say how it looks. @param {string} classes */
-function tellingClasses(classes) {
+function meaningfulClasses(classes) {
   const all = [...new Set(classes.split(/\s+/))];
-  const telling = all.filter((one) => !/[:[/]|^(css|sc|jsx)-|^[a-z]{1,2}-[\d.]+$|-\d00$/.test(one));
-  return all.length - telling.length > 1 ? "" : telling.slice(0, 3).join(" ");
+  const meaningful = all.filter((one) => !/[:[/]|^(css|sc|jsx)-|^[a-z]{1,2}-[\d.]+$|-\d00$/.test(one));
+  return all.length - meaningful.length > 1 ? "" : meaningful.slice(0, 3).join(" ");
 }
 
 /** A label that stands with a field but is not tied to it. @param {Element} el */
 function looseLabelOf(el) {
   for (const outer of [...selfAndAncestors(el)].slice(1, 11)) {
     if (
-      !isLow(outer) ||
+      !hasRowHeight(outer) ||
       outer.querySelectorAll("input:not([type=hidden]),select,textarea").length > Number(isField(el))
     )
       break;
@@ -48,7 +49,7 @@ function partsOf(el, parts) {
 
 /** The best that can be said of a control that has no name. @param {Element} el */
 export function fallbackNameOf(el) {
-  const face = visibleProxyOf(el) ?? el;
+  const proxy = visibleProxyOf(el) ?? el;
   const parts = partsOf(el, []);
   /** @param {string} attribute */
   const first = (attribute) => parts.map((part) => part.getAttribute(attribute)).find(Boolean);
@@ -57,7 +58,7 @@ export function fallbackNameOf(el) {
   if (isField(el) || /box$|^(radio|switch|slider)$/.test(roleOf(el))) {
     const ticks = /^(checkbox|radio|switch)$/.test(roleOf(el));
     const label = () => normalizeWhitespace(looseLabelOf(el)?.innerText ?? "");
-    const beside = ticks ? textBeside(face, true) || label() : label() || textBeside(face, false);
+    const beside = ticks ? textBeside(proxy, true) || label() : label() || textBeside(proxy, false);
     if (beside) return beside;
     if (!isField(el) && /^(list|combo)box$/.test(roleOf(el))) return ""; // its text is its options or its value
   }
@@ -82,13 +83,13 @@ export function fallbackNameOf(el) {
     first("data-testid") ??
     first("name") ??
     first("data-action") ??
-    (el.getAttribute("id")?.replace(/^(_r_|.*[:«]).*/, "") || link || tellingClasses(first("class") ?? ""));
+    (el.getAttribute("id")?.replace(/^(_r_|.*[:«]).*/, "") || link || meaningfulClasses(first("class") ?? ""));
   // A swatch is told from its neighbours by a colour of its own.
   const colour = el instanceof HTMLElement && !isField(el) ? el.style.backgroundColor : "";
   const own = normalizeWhitespace(
     `${/^(initial|inherit|unset|transparent)$/.test(colour) ? "" : colour} ${hint.length > 200 ? "" : hint}`,
   );
-  return own || (isField(el) ? textBeside(face, true) : "");
+  return own || (isField(el) ? textBeside(proxy, true) : "");
 }
 
 /** Text that stands just before the element, or for a tick box just after. @param {Element} el @param {boolean} after */

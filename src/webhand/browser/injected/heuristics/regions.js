@@ -28,24 +28,24 @@ const NODES_PER_TEXT = 6; // nodes visited for each text that may be kept
 export const FLAT_ROW_LENGTH = 12; // most sibling elements in a row that has no element of its own
 export const TEXT_LENGTH = 200; // characters kept of one text
 
-/** @typedef {{text: string, el: Element, kind: "text" | "heading" | "field" | "label"}} Mark One text, and its element. */
+/** @typedef {{text: string, el: Element, kind: "text" | "heading" | "field" | "label"}} RegionText One text, and its element. */
 
 /**
  * @typedef {object} Region The texts in one of an element's ancestors, or in a run of siblings, at one moment.
  * @property {Element} el The ancestor, or the sibling that the run surrounds.
  * @property {boolean} flat Whether it is a run of siblings.
- * @property {Mark[]} marks
+ * @property {RegionText[]} texts
  * @property {string | null} key What the page itself calls it.
- * @property {Element | undefined} twin A sibling of the same build.
- * @property {Mark[]} twinMarks
+ * @property {Element | undefined} similarSibling A sibling of the same build.
+ * @property {RegionText[]} similarSiblingTexts
  * @property {Region | null} outer The next larger region.
  */
 
 const ROW_ROLES = wordSet("row listitem option");
 const ROW_SELECTOR = "tr,li,[role=row],[role=listitem],[role=option]";
 /** What is inside these says nothing about what is outside, nor the reverse. */
-const APART = wordSet("nav aside dialog navigation complementary alertdialog banner");
-const UNREAD = wordSet("script style template noscript svg iframe");
+const SEPARATE_REGIONS = wordSet("nav aside dialog navigation complementary alertdialog banner");
+const IGNORED_TAGS = wordSet("script style template noscript svg iframe");
 export const ACTION_ADDRESS = /\b(delete|remove|archive|approve|reject|cancel|edit)\/?$/i;
 
 /** An address that leads somewhere; one such as `#remove` only starts a script. @param {Element} el */
@@ -56,20 +56,20 @@ export function linkOf(el) {
 }
 
 /** @param {Element} el */
-export const isListed = (el, tag = tagOf(el)) =>
+export const isRowElement = (el, tag = tagOf(el)) =>
   tag === "tr" || tag === "li" || ROW_ROLES.has(attributeIn(el, "role") ?? "");
 
 /** Its tag and its first child's, which the rows of one list share. */
-const buildOf = memo((/** @type {Element} */ el) => {
+const shapeOf = memo((/** @type {Element} */ el) => {
   const first = firstElementOf(el);
   return first ? `${tagOf(el)} ${tagOf(first)}` : tagOf(el);
 });
 
 /** @param {Element} el @param {Element | null} other */
-export const isAlike = (el, other) => !!other && buildOf(el) === buildOf(other);
+export const isAlike = (el, other) => !!other && shapeOf(el) === shapeOf(other);
 
 /** @param {Element} el */
-function twinOf(el) {
+function similarSiblingOf(el) {
   let other = nextElementOf(el);
   return isAlike(el, other) || isAlike(el, (other = previousOf(el))) ? (other ?? undefined) : undefined;
 }
@@ -88,13 +88,16 @@ const regionFrom = memo(
   /** @returns {Region | null} */ (/** @type {Element} */ el) => {
     const tag = tagOf(el);
     const isControl = tag === "button" || FIELDS.has(tag);
-    const last = tag === "body" || APART.has(tag) || (!isControl && APART.has(attributeIn(el, "role") ?? ""));
+    const last =
+      tag === "body" ||
+      SEPARATE_REGIONS.has(tag) ||
+      (!isControl && SEPARATE_REGIONS.has(attributeIn(el, "role") ?? ""));
     const parent = last ? null : parentOf(el);
     let outer = parent && regionFrom(parent);
     if (tag === "tr" || tag === "li") return readRegion(el, false, outer);
     // The parent's region covers an only child, and a row's covers its small cells.
     const only = parent && !previousOf(el) && !nextElementOf(el);
-    if ((only && !isListed(el)) || (tag === "td" && elementCountOf(el) <= 3)) return outer;
+    if ((only && !isRowElement(el)) || (tag === "td" && elementCountOf(el) <= 3)) return outer;
     if (parent && !only && tagOf(parent) !== "td" && runAround(el).length) outer = readRegion(el, true, outer);
     return isControl ? outer : readRegion(el, false, outer);
   },
@@ -102,46 +105,54 @@ const regionFrom = memo(
 
 /** @param {Element} el @param {boolean} flat @param {Region | null} outer @returns {Region} */
 function readRegion(el, flat, outer) {
-  const twin = flat ? undefined : twinOf(el);
+  const similarSibling = flat ? undefined : similarSiblingOf(el);
   const key = attributeIn(el, "data-id") ?? attributeIn(el, "data-key");
-  return { el, flat, marks: marksNow(el, flat), key, twin, twinMarks: twin ? marksOf(twin) : NONE, outer };
+  return {
+    el,
+    flat,
+    texts: currentTexts(el, flat),
+    key,
+    similarSibling,
+    similarSiblingTexts: similarSibling ? textsOf(similarSibling) : NONE,
+    outer,
+  };
 }
 
 /** @param {Element} el @param {boolean} flat */
-export const marksNow = (el, flat) => (flat ? marksOfRun(el) : marksOf(el));
+export const currentTexts = (el, flat) => (flat ? textsOfRun(el) : textsOf(el));
 
-export const marksOf = memo((/** @type {Element} */ el) => readMarks([el], isListed(el) || !!twinOf(el)));
-const marksOfRun = memo((/** @type {Element} */ el) => readMarks(runAround(el), true));
+export const textsOf = memo((/** @type {Element} */ el) => readTexts([el], isRowElement(el) || !!similarSiblingOf(el)));
+const textsOfRun = memo((/** @type {Element} */ el) => readTexts(runAround(el), true));
 
 /** The first texts in some nodes, in order. @param {Node[]} nodes @param {boolean} isRow */
-function readMarks(nodes, isRow) {
-  /** @type {Mark[]} */
-  const marks = [];
+function readTexts(nodes, isRow) {
+  /** @type {RegionText[]} */
+  const texts = [];
   const most = isRow ? ROW_TEXTS : REGION_TEXTS;
   let visits = most * NODES_PER_TEXT;
-  /** @param {string | null} text @param {Element} el @param {Mark["kind"]} kind */
-  const add = (text, el, kind) => (text = text && text.slice(0, TEXT_LENGTH).trim()) && marks.push({ text, el, kind });
-  /** @param {Element} el @param {Mark["kind"]} kind @param {number} limit @param {boolean} [isTop] */
+  /** @param {string | null} text @param {Element} el @param {RegionText["kind"]} kind */
+  const add = (text, el, kind) => (text = text && text.slice(0, TEXT_LENGTH).trim()) && texts.push({ text, el, kind });
+  /** @param {Element} el @param {RegionText["kind"]} kind @param {number} limit @param {boolean} [isTop] */
   const read = (el, kind, limit, isTop) => {
     const tag = tagOf(el);
-    if (UNREAD.has(tag)) return;
+    if (IGNORED_TAGS.has(tag)) return;
     if (tag === "img") return add(el.getAttribute("alt"), el, "label");
     if (tag === "select") return add(/** @type {HTMLSelectElement} */ (el).selectedOptions[0]?.label, el, "label");
     if (FIELDS.has(tag)) return add(enteredIn(el), el, "field");
     if (tag === "button") return add(el.ariaLabel ?? el.textContent, el, "label");
     if (/** @type {HTMLElement} */ (el).contentEditable === "true") return add(enteredIn(el), el, "field");
     // A pane may hold all its records and show one. Rows are too many to ask.
-    if (!isTop && (APART.has(tag) || (!isRow && isUndisplayed(el)))) return;
+    if (!isTop && (SEPARATE_REGIONS.has(tag) || (!isRow && isUndisplayed(el)))) return;
     if (tag.length === 2 && /h\d/.test(tag)) kind = "heading";
     const given = tag === "slot" && el instanceof HTMLSlotElement ? el.assignedNodes() : NONE;
     /** @type {Node | null} */
     let node = given[0] ?? firstOf(shadowOf(el) ?? el);
-    for (let at = 1, text = ""; node && marks.length < limit && visits-- > 0; at++) {
+    for (let at = 1, text = ""; node && texts.length < limit && visits-- > 0; at++) {
       /** @type {Node | null} */
       const next = given.length ? given[at] : nextOf(node);
       const type = typeOf(node);
       if (type === 1)
-        read(/** @type {Element} */ (node), kind, next ? Math.min(limit, marks.length + PART_TEXTS) : limit);
+        read(/** @type {Element} */ (node), kind, next ? Math.min(limit, texts.length + PART_TEXTS) : limit);
       else if (type === 3) text += /** @type {Text} */ (node).data;
       // A framework writes "Order {id}" as several text nodes.
       if (text && (!next || typeOf(next) === 1)) (add(text, el, kind), (text = ""));
@@ -152,7 +163,7 @@ function readMarks(nodes, isRow) {
     if (node instanceof Element) read(node, "text", most, true);
     else if (node instanceof Text && node.parentElement) add(node.data, node.parentElement, "text");
   }
-  return marks;
+  return texts;
 }
 
 const isUndisplayed = memo(
@@ -180,15 +191,15 @@ function gapBeside(el, step) {
 const runAround = memo(
   /** @returns {Node[]} */ (/** @type {Element} */ el) => {
     const parent = parentNodeOf(el);
-    if (!parent || hasFewChildren(parent) || (firstElementOf(el) && twinOf(el) && hasWords(el))) return NONE;
+    if (!parent || hasFewChildren(parent) || (firstElementOf(el) && similarSiblingOf(el) && hasWords(el))) return NONE;
     const [before, after] = [gapBeside(el, "previousSibling"), gapBeside(el, "nextSibling")];
     // In a region too long to keep whole, a control that does not repeat still needs its neighbours.
-    if (!before.repeats && !after.repeats && marksOf(parentOf(el) ?? el).length < REGION_TEXTS) return NONE;
+    if (!before.repeats && !after.repeats && textsOf(parentOf(el) ?? el).length < REGION_TEXTS) return NONE;
     // The first row stops short of the headings above it.
     const adjoining = before.nodes.filter((node) => node instanceof Element && isAlike(el, node)).length;
     const length = before.repeats ? Infinity : after.repeats ? after.nodes.length + 2 * adjoining : ROW_TEXTS / 2;
     // A row's texts follow a control that opens the list, and precede one that closes it.
-    const [opens, closes] = buildsAtEnds(parent).map((builds) => builds.has(buildOf(el)));
+    const [opens, closes] = shapesAtEnds(parent).map((shapes) => shapes.has(shapeOf(el)));
     const front = opens && !closes ? NONE : before.nodes.slice(0, length).reverse();
     return [...front, el, ...(closes && !opens ? NONE : after.nodes)];
   },
@@ -198,20 +209,20 @@ const runAround = memo(
 const hasFewChildren = memo((/** @type {ParentNode} */ parent) => !parent.childNodes[3]);
 
 /** @param {Element} el */
-const hasWords = (el) => marksOf(el).some((mark) => mark.kind !== "label");
+const hasWords = (el) => textsOf(el).some((item) => item.kind !== "label");
 
 /** The builds of the children that come before a parent's first text, and of those after its last. */
-const buildsAtEnds = memo((/** @type {ParentNode} */ parent) =>
+const shapesAtEnds = memo((/** @type {ParentNode} */ parent) =>
   /** @type {const} */ ([
     [parent.firstChild, "nextSibling"],
     [parent.lastChild, "previousSibling"],
   ]).map(([end, step]) => {
-    const builds = new Set();
+    const shapes = new Set();
     for (let node = end, left = FLAT_ROW_LENGTH; node instanceof Node && left--; node = node[step]) {
-      if (node instanceof Element) builds.add(buildOf(node));
+      if (node instanceof Element) shapes.add(shapeOf(node));
       if (node instanceof Element ? hasWords(node) : node instanceof Text && node.data.trim()) break;
     }
-    return builds;
+    return shapes;
   }),
 );
 

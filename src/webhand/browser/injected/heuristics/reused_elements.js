@@ -22,20 +22,20 @@ import {
 import { isPressable } from "../listeners.js";
 import { identities } from "../node_ids.js";
 import { normalizeWhitespace, wordSet } from "../text.js";
-import { onlyBrowses } from "./browsing_controls.js";
+import { isBrowsingControl } from "./browsing_controls.js";
 import {
   ACTION_ADDRESS,
+  currentTexts,
   enteredIn,
   FLAT_ROW_LENGTH,
   isAlike,
-  isListed,
+  isRowElement,
   linkOf,
-  marksNow,
-  marksOf,
   ROW_TEXTS,
+  textsOf,
 } from "./regions.js";
 import { wasEntered } from "./typed_text.js";
-/** @import { Mark, Region } from "./regions.js" */
+/** @import { Region, RegionText } from "./regions.js" */
 
 const LESSER_NAMES = 2; // so many lesser names, replaced together, count as much as the leading one
 const PEERS = 5; // rows on each side that a row is compared with
@@ -61,21 +61,21 @@ const MESSAGE_CLASS =
   /\b(status|state|badge|toast|snackbar|alert|error|invalid|feedback|hint|result|output|clock|timer|CodeMirror)\b|^ace_/;
 const MESSAGE_ROLES = wordSet("status alert timer log tooltip progressbar code");
 
-/** @typedef {Mark & {name: string}} Name A mark that may say which record this is. */
+/** @typedef {RegionText & {name: string}} Name A mark that may say which record this is. */
 /** @typedef {[Name, Name | undefined]} Change A name that has gone, and the one in its place, if any. */
 
 /** The marks that are names, each without the numbers that only count or measure. */
-const namesIn = memo((/** @type {Mark[]} */ marks) =>
-  marks.flatMap((mark, at) => {
-    const text = normalizeWhitespace(mark.text).replace(COUNTER, "");
-    const titled = mark.kind === "heading";
+const namesIn = memo((/** @type {RegionText[]} */ texts) =>
+  texts.flatMap((item, at) => {
+    const text = normalizeWhitespace(item.text).replace(COUNTER, "");
+    const titled = item.kind === "heading";
     if (AGE.test(text) || STATUS.test(text)) return [];
     const undated = titled ? text : text.replace(DATE, "0");
     // A bare number is explained by the text before it: "Order" or "Total".
-    const phrase = /^\d+$/.test(text) ? `${marks[at - 1]?.text.replace(/.*\d.*/, "") ?? ""} ${text}` : undated;
-    if (IDENTIFIER.test(phrase) || (titled && NUMBERED_TITLE.test(text))) return { ...mark, name: text };
+    const phrase = /^\d+$/.test(text) ? `${texts[at - 1]?.text.replace(/.*\d.*/, "") ?? ""} ${text}` : undated;
+    if (IDENTIFIER.test(phrase) || (titled && NUMBERED_TITLE.test(text))) return { ...item, name: text };
     const name = undated.replace(/\d[\d.,:]*/g, "0");
-    return /\p{L}/u.test(name) ? { ...mark, name: name.includes("0") ? name.replace(/s\b/g, "") : name } : [];
+    return /\p{L}/u.test(name) ? { ...item, name: name.includes("0") ? name.replace(/s\b/g, "") : name } : [];
   }),
 );
 
@@ -95,18 +95,18 @@ function replacements(old, now) {
 }
 
 /** What has become of a region's names, or null if all its texts are as they were. */
-const changesIn = memo((/** @type {Region} */ { el, flat, marks }) => {
-  const now = marksNow(el, flat);
-  if (now.length === marks.length && now.every((mark, at) => mark.text === marks[at].text)) return null;
-  /** @param {Mark[]} some @param {RegExp} kinds */
+const changesIn = memo((/** @type {Region} */ { el, flat, texts }) => {
+  const now = currentTexts(el, flat);
+  if (now.length === texts.length && now.every((item, at) => item.text === texts[at].text)) return null;
+  /** @param {RegionText[]} some @param {RegExp} kinds */
   const only = (some, kinds) => namesIn(some).filter(({ kind }) => kinds.test(kind));
   return [/text|heading/, /field/, /label/]
-    .flatMap((kinds) => replacements(only(marks, kinds), only(now, kinds)))
+    .flatMap((kinds) => replacements(only(texts, kinds), only(now, kinds)))
     .filter(([, is]) => !is || !isOwnEdit(is, el));
 });
 
-/** @param {Mark} mark @param {Element} region */
-const isOwnEdit = (mark, region) => wasEntered(mark.text, mark.kind === "field" || isField(mark.el) ? mark.el : region);
+/** @param {RegionText} item @param {Element} region */
+const isOwnEdit = (item, region) => wasEntered(item.text, item.kind === "field" || isField(item.el) ? item.el : region);
 
 /** Whether a name has gone from a region or a larger one, and none has taken its place. */
 export const hasLostName = memo(
@@ -146,53 +146,54 @@ const peersOf = memo((/** @type {Element} */ el) =>
 const isRecord = memo((/** @type {Element} */ el) => {
   const actions = actionsIn(el);
   if (peersOf(el).some((peer) => actionsIn(peer).some((action) => actions.includes(action)))) return true;
-  if (!isListed(el)) return !(el instanceof HTMLFormElement) && isPressable(el) && peersOf(el).some(isPressable);
-  const labelled = /^[^:]+:( |$)/.test(marksOf(el)[0]?.text ?? "") || !!el.querySelector("label");
+  if (!isRowElement(el)) return !(el instanceof HTMLFormElement) && isPressable(el) && peersOf(el).some(isPressable);
+  const labelled = /^[^:]+:( |$)/.test(textsOf(el)[0]?.text ?? "") || !!el.querySelector("label");
   return !labelled && !(tagOf(el) === "tr" && elementCountOf(el) <= 2 && !el.closest("table")?.querySelector("th+th"));
 });
 
-/** The mark's element and its ancestors, as far as they do not hold `el`. @param {Mark} mark @param {Element} el */
-function branchOf(mark, el) {
+/** The mark's element and its ancestors, as far as they do not hold `el`. @param {RegionText} item @param {Element} el */
+function branchOf(item, el) {
   const shared = new Set(selfAndAncestors(parentOf(el)));
-  return [...selfAndAncestors(mark.el)].filter((one) => !shared.has(one) && !(one instanceof HTMLFormElement));
+  return [...selfAndAncestors(item.el)].filter((one) => !shared.has(one) && !(one instanceof HTMLFormElement));
 }
 
 /** Whether the page's markup calls this a message or a status. @param {Element} el */
 const isMessageBox = (el) =>
   MESSAGE_ROLES.has(el.role ?? "") ||
   ((/^(output|time)$/.test(tagOf(el)) || MESSAGE_CLASS.test(`${el.getAttribute("class")} ${el.id}`)) &&
-    (marksOf(el).length <= CAPTION_TEXTS || !!el.querySelector("textarea")));
+    (textsOf(el).length <= CAPTION_TEXTS || !!el.querySelector("textarea")));
 
 /** Whether this is a control's own text, such as the choice that a drawn list writes beside its input. @param {Element} el */
-const isControlFace = (el) =>
+const isControlText = (el) =>
   (CONTROLS.has(el.role ?? "") || el.ariaHasPopup || el.parentElement?.querySelector(":scope>*>[role=combobox]")) &&
   el.role !== "link";
 
 /** The index of a row's leading name: its first that differs in all the nearby rows. Or -1. @param {Region} row */
-function leadingIndexOf({ el, flat, marks }) {
-  const others = peersOf(el).map((peer) => marksNow(peer, flat));
-  /** @param {Mark[]} own @param {number} at */
+function leadingIndexOf({ el, flat, texts }) {
+  const others = peersOf(el).map((peer) => currentTexts(peer, flat));
+  /** @param {RegionText[]} own @param {number} at */
   const differs = (own, at) => new Set([own, ...others].map((one, n) => one[at]?.text ?? n)).size > others.length;
-  return marks.findIndex(({ text, kind }, at) => {
-    if (!/^\d{3,}$/.test(text) && !namesIn(marks).some((name) => name.text === text)) return false;
+  return texts.findIndex(({ text, kind }, at) => {
+    if (!/^\d{3,}$/.test(text) && !namesIn(texts).some((name) => name.text === text)) return false;
     // The old name may have moved to a nearby row. Two buttons may differ only because one was pressed.
     return others.length > 1
-      ? differs(marks, at) || differs(marksNow(el, flat), at)
-      : kind !== "label" && differs(marks, at);
+      ? differs(texts, at) || differs(currentTexts(el, flat), at)
+      : kind !== "label" && differs(texts, at);
   });
 }
 
 /** Whether a row now shows another record. @param {Region} row @param {Element} el @param {Change[]} changes */
 function isOtherRow(row, el, changes) {
   const at = leadingIndexOf(row);
-  const leading = row.marks[at];
+  const leading = row.texts[at];
   // When the next row has changed too, the list has moved, and every name counts.
   const column = Math.max(at, 0);
-  const moved = !!row.twin && marksOf(row.twin)[column]?.text !== row.twinMarks[column]?.text;
+  const moved =
+    !!row.similarSibling && textsOf(row.similarSibling)[column]?.text !== row.similarSiblingTexts[column]?.text;
   const replaced = changes.filter(([was, is]) => {
     if (!is) return false;
     const branch = branchOf(is, el);
-    if (is.kind !== "label" && !branch.some(isControlFace)) return !branch.some(isMessageBox);
+    if (is.kind !== "label" && !branch.some(isControlText)) return !branch.some(isMessageBox);
     return is.el === el ? moved : was.text === leading?.text || !leading;
   });
   if (replaced.length >= (leading && !row.flat && !moved ? LESSER_NAMES : 1)) return true;
@@ -201,27 +202,27 @@ function isOtherRow(row, el, changes) {
   if (!leading || changes.some(([was, is]) => is && was.text === leading.text)) return false;
   if (leading.kind === "label" || (leading.kind === "field" && leading.el.isConnected && !enteredIn(leading.el)))
     return false;
-  const name = namesIn(row.marks).find(({ text }) => text === leading.text)?.name;
-  const now = marksNow(row.el, row.flat);
+  const name = namesIn(row.texts).find(({ text }) => text === leading.text)?.name;
+  const now = currentTexts(row.el, row.flat);
   if (now.some(({ text }) => text === leading.text) || namesIn(now).some((one) => one.name === name)) return false;
   return !(now[at] && isOwnEdit(now[at], row.el));
 }
 
 /** Whether a number or a status has changed that alone told a row from the next. @param {Region} row */
-function isOtherLookalike({ el, flat, marks }) {
-  const now = marksNow(el, flat);
-  /** @param {Mark[]} some */
+function isOtherLookalike({ el, flat, texts }) {
+  const now = currentTexts(el, flat);
+  /** @param {RegionText[]} some */
   const named = (some) => `${namesIn(some).flatMap(({ name, kind }) => (kind === "label" ? [] : name))}`;
-  if (now.length !== marks.length || !(named(marks) || isListed(el))) return false;
+  if (now.length !== texts.length || !(named(texts) || isRowElement(el))) return false;
   const alike = peersOf(el)
-    .map((peer) => marksNow(peer, flat))
-    .filter((other) => other.length && named(other) === named(marks));
-  const changed = now.filter((mark, at) => mark.text !== marks[at].text && mark.kind !== "label");
-  /** @param {Mark[]} other */
-  const staysApart = (other) => now.some((mark, at) => mark.text === marks[at].text && mark.text !== other[at]?.text);
-  /** @param {Mark} mark */
-  const matters = (mark) => !AGE.test(mark.text) && !(STATUS.test(mark.text) && alike.every(staysApart));
-  return alike.length > 0 && changed.some((mark) => matters(mark) && !isOwnEdit(mark, el));
+    .map((peer) => currentTexts(peer, flat))
+    .filter((other) => other.length && named(other) === named(texts));
+  const changed = now.filter((item, at) => item.text !== texts[at].text && item.kind !== "label");
+  /** @param {RegionText[]} other */
+  const staysApart = (other) => now.some((item, at) => item.text === texts[at].text && item.text !== other[at]?.text);
+  /** @param {RegionText} item */
+  const matters = (item) => !AGE.test(item.text) && !(STATUS.test(item.text) && alike.every(staysApart));
+  return alike.length > 0 && changed.some((item) => matters(item) && !isOwnEdit(item, el));
 }
 
 /**
@@ -231,19 +232,19 @@ function isOtherLookalike({ el, flat, marks }) {
  * @param {boolean} far The element's own row or section lies within, so only a heading above it counts.
  */
 function isOtherSubject(region, el, changes, far) {
-  const names = namesIn(region.marks);
+  const names = namesIn(region.texts);
   let weight = 0;
   for (const [was, is] of changes) {
     const titled = was.kind === "heading";
     if (!is || is.kind === "label" || was.kind === "label" || (far && !titled)) continue;
     const branch = [...branchOf(is, el), ...branchOf(was, el)];
-    if (branch.some((one) => isRecord(one) || isMessageBox(one) || isControlFace(one))) continue;
+    if (branch.some((one) => isRecord(one) || isMessageBox(one) || isControlText(one))) continue;
     if (is.kind !== "field" && (branch.includes(el) || (!titled && [was, is].some(({ text }) => MESSAGE.test(text)))))
       continue;
     const before = contains(is.el, el) || precedes(is.el, el);
-    if (far && !(before && branch.every((one) => marksOf(one).length <= CAPTION_TEXTS))) continue;
+    if (far && !(before && branch.every((one) => textsOf(one).length <= CAPTION_TEXTS))) continue;
     const first = was === names.find(({ kind }) => kind === was.kind);
-    if (titled || (is.kind === "field" ? first : before || (first && region.twin))) return true;
+    if (titled || (is.kind === "field" ? first : before || (first && region.similarSibling))) return true;
     if (is.kind === "field" || !isField(el)) weight++;
   }
   return weight >= LESSER_NAMES;
@@ -254,13 +255,15 @@ function isOtherRecord(region, el) {
   for (let far = false; region && hasAnyChange(region); region = region.outer) {
     if (!contains(region.el, el)) continue; // it was moved, as a dragged card is
     const changes = changesIn(region);
-    const isRow = region.flat ? isRecord(region.el) : (!!region.twin && isRecord(region.el)) || isListed(region.el);
-    if (isRekeyed(region) && (isRow || !onlyBrowses(el))) return true;
-    if (changes && !far && (isRow || region.twin) && isOtherLookalike(region)) return true;
+    const isRow = region.flat
+      ? isRecord(region.el)
+      : (!!region.similarSibling && isRecord(region.el)) || isRowElement(region.el);
+    if (isRekeyed(region) && (isRow || !isBrowsingControl(el))) return true;
+    if (changes && !far && (isRow || region.similarSibling) && isOtherLookalike(region)) return true;
     if (changes && isRow && isOtherRow(region, el, changes)) return true;
     const isDetail = !isRow || !isRecord(region.el);
-    if (changes?.length && isDetail && isOtherSubject(region, el, changes, far) && !onlyBrowses(el)) return true;
-    far ||= isDetail ? region.marks.some(({ kind }) => kind === "heading") : namesIn(region.marks).length > 0;
+    if (changes?.length && isDetail && isOtherSubject(region, el, changes, far) && !isBrowsingControl(el)) return true;
+    far ||= isDetail ? region.texts.some(({ kind }) => kind === "heading") : namesIn(region.texts).length > 0;
   }
   return false;
 }
@@ -269,7 +272,7 @@ function isOtherRecord(region, el) {
 export function isReused(el, identity = identities.get(el)) {
   if (!identity) return false;
   const { link, around, earlier } = identity;
-  if (link && link !== linkOf(el)) return !onlyBrowses(el);
+  if (link && link !== linkOf(el)) return !isBrowsingControl(el);
   if (!isOtherRecord(around, el) && !isOtherRecord(earlier, el)) return false;
   if (!link || !around || ACTION_ADDRESS.test(link)) return true;
   // The same address is the same record, unless other rows have it too.

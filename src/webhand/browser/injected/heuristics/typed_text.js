@@ -2,7 +2,7 @@
 
 import { valueOf } from "../aria.js";
 import { focused, isField, selfAndAncestors } from "../dom.js";
-import { onlyBrowses } from "./browsing_controls.js";
+import { isBrowsingControl } from "./browsing_controls.js";
 import { enteredIn, TEXT_LENGTH } from "./regions.js";
 
 const SHORTEST_ECHO = 3; // letters and digits; a shorter entry turns up in other texts by chance
@@ -23,7 +23,7 @@ export function wasEntered(text, within) {
   return [...(entries.get(within) ?? [])].some(
     ([field, entry]) =>
       (bare === entry || (entry.length >= SHORTEST_ECHO && bare.includes(entry))) &&
-      (field === within || !onlyBrowses(field)),
+      (field === within || !isBrowsingControl(field)),
   );
 }
 

@@ -2,12 +2,12 @@
 
 import { memo } from "../cache.js";
 import { CONTROL_SELECTOR, isField, labelsOf, parentOf, tagOf } from "../dom.js";
-import { boxOf, isVisible, isVisuallyHidden, SEEN } from "../geometry.js";
+import { boxOf, isVisible, isVisuallyHidden, VISIBILITY_OPTIONS } from "../geometry.js";
 import { codeEditorOf } from "./code_editors.js";
 /** @import { Field } from "../dom.js" */
 
 /** The small, wordless box that follows a hidden input with no label. @param {Field} el */
-function tickBoxOf(el) {
+function drawnCheckboxOf(el) {
   const next = el.nextElementSibling;
   if (!next || el.type === "file" || el.ariaHidden === "true" || !/^(span|div|i)$/.test(tagOf(next))) return null;
   const { width, height } = boxOf(next);
@@ -29,22 +29,23 @@ export const visibleProxyOf = memo((/** @type {Element} */ el) => {
   if (!clipped && isVisible(el)) return el;
   const parent = parentOf(el);
   if (!isField(el) || !parent || el.type === "hidden") return null;
-  const drawn = el.checkVisibility({ visibilityProperty: true }) && parent.checkVisibility(SEEN);
+  const drawn = el.checkVisibility({ visibilityProperty: true }) && parent.checkVisibility(VISIBILITY_OPTIONS);
   const box = el.getBoundingClientRect();
-  const glass = drawn && box.width > 1 && box.height > 1 && !isVisuallyHidden(el);
-  if (picked) return (glass && !clipped ? el : null) ?? labelsOf(el).find(isVisible) ?? tickBoxOf(el);
+  const transparentOverlay = drawn && box.width > 1 && box.height > 1 && !isVisuallyHidden(el);
+  if (picked)
+    return (transparentOverlay && !clipped ? el : null) ?? labelsOf(el).find(isVisible) ?? drawnCheckboxOf(el);
   // A drawn list that cannot be searched keeps its input out of sight.
   if (el.role === "combobox" && !drawn && el.checkVisibility({ visibilityProperty: true }))
     return labelsOf(el).find(isVisible) ?? null;
   if (!drawn || el.tabIndex < 0 || el.ariaHidden === "true") return null;
   // A drawn slider, list or editor keeps its real input, shrunk to nothing, inside itself.
   const kept = el.type === "range" || el.role === "combobox" || el.role === "textbox";
-  if (kept && !glass && !clipped && parent !== document.body && isVisible(parent)) return parent;
+  if (kept && !transparentOverlay && !clipped && parent !== document.body && isVisible(parent)) return parent;
   // Any other editor may also type into a speck of a text area, and draws the text itself.
   if (el instanceof HTMLTextAreaElement && boxOf(parent).height <= 1) {
     const editor = parentOf(parent);
     return editor && editor !== document.body && isVisible(editor) ? editor : null;
   }
   const behind = parent.childElementCount > 1 && boxOf(parent).height < box.height + 60;
-  return glass && (behind || el.role || el instanceof HTMLSelectElement) ? el : null;
+  return transparentOverlay && (behind || el.role || el instanceof HTMLSelectElement) ? el : null;
 });

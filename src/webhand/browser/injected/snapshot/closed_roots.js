@@ -10,7 +10,7 @@ import { scanLater } from "./floating.js";
 const HOSTS = wordSet("article aside blockquote div footer h1 h2 h3 h4 h5 h6 header main nav p section span");
 
 /** The document that was there before this script. A same-origin frame keeps this world for its next one. */
-let lateFor = document.documentElement ? document : null;
+let preexistingDocument = document.documentElement ? document : null;
 /** @type {WeakSet<Element>} */
 const probed = new WeakSet();
 /** @type {Map<string, boolean>} The custom tags that were asked about, and whether one had a closed root. */
@@ -18,7 +18,7 @@ const closedTags = new Map();
 /** @type {number[]} */
 let possibleHosts = [];
 /** @type {(Document | ShadowRoot)[]} Those whose listeners may be older than the shim. */
-const unaskedRoots = [];
+const unprobedRoots = [];
 const MOST_ROOTS = 500;
 
 /** Note an element that may draw more than its children account for. @param {Element} el @param {CSSStyleDeclaration} style */
@@ -43,16 +43,16 @@ function isFilled(el, style) {
 }
 
 export function takeProbeRequest() {
-  if (lateFor === document) {
+  if (preexistingDocument === document) {
     for (const el of [document, ...deepQuery(document, "*")]) {
       const root = el instanceof Element ? shadowOf(el) : el;
-      if (root) unaskedRoots.push(root);
+      if (root) unprobedRoots.push(root);
     }
   }
-  const roots = unaskedRoots.splice(0).slice(0, MOST_ROOTS);
-  const doubts = { roots: roots.map((root) => identityOf(root).id), hosts: possibleHosts };
-  [lateFor, possibleHosts] = [null, []];
-  return roots.length || doubts.hosts.length ? doubts : null;
+  const roots = unprobedRoots.splice(0).slice(0, MOST_ROOTS);
+  const request = { roots: roots.map((root) => identityOf(root).id), hosts: possibleHosts };
+  [preexistingDocument, possibleHosts] = [null, []];
+  return roots.length || request.hosts.length ? request : null;
 }
 
 /** @param {Record<string, number[]>} learnt Nodes, by "shadow" or by what they listen for. */
@@ -62,7 +62,7 @@ export function applyProbeResult(learnt) {
       if (node instanceof Element) listeners[kind].add(node);
       if (!(node instanceof ShadowRoot)) continue;
       shadows.set(node.host, node);
-      unaskedRoots.push(node);
+      unprobedRoots.push(node);
       closedTags.set(node.host.localName, true);
       scanLater(node.host);
     }

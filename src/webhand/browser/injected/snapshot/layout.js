@@ -2,24 +2,24 @@
 
 import { memo } from "../cache.js";
 import { NONE, parentOf, previousOf, selfAndAncestors, tagOf } from "../dom.js";
-import { boxOf, fillsScreen, isLow, isShrunk, isVisuallyHidden, LOW, meets } from "../geometry.js";
-import { scrollRoom } from "../overflow.js";
+import { boxOf, fillsScreen, hasRowHeight, isShrunk, isVisuallyHidden, MAX_ROW_HEIGHT, meets } from "../geometry.js";
+import { scrollDirections } from "../overflow.js";
 import { wordSet } from "../text.js";
-/** @import { Flow, Row, Scope } from "./types.js" */
+/** @import { Placement, Row, Scope } from "./types.js" */
 
 /** @param {boolean} blocked @param {number[]} band @returns {Scope} */
 export const outerScope = (blocked, [top, bottom]) => ({
   kind: "",
-  said: "",
-  owned: false,
+  writtenName: "",
+  insideControl: false,
   pointer: false,
-  heard: false,
+  insidePressListener: false,
   disabled: false,
   blocked,
   across: "",
   cell: null,
   row: null,
-  afloat: false,
+  floating: false,
   clip: null,
   top,
   bottom,
@@ -30,31 +30,31 @@ const CELLS = wordSet("cell gridcell columnheader rowheader");
 export const HEADINGS = wordSet("h1 h2 h3 h4 h5 h6");
 
 /** A table with headings holds data. One without may only lay out the page. */
-const isHeaded = memo((/** @type {Element} */ row) => {
+const isInDataTable = memo((/** @type {Element} */ row) => {
   const table = row.closest("table");
   return !table || !!table.tHead || !!table.rows[0]?.querySelector(":scope > th");
 });
 
 /** Whether all in a cell belongs on its row's line. */
-export const isFlat = memo((/** @type {Element} */ cell) => {
+export const fitsOnRowLine = memo((/** @type {Element} */ cell) => {
   const height = boxOf(cell).height;
-  if (height < LOW) return true;
-  const datum = height < 600 && cell.matches("td,th,[role$=cell]") && isHeaded(cell.parentElement ?? cell);
+  if (height < MAX_ROW_HEIGHT) return true;
+  const datum = height < 600 && cell.matches("td,th,[role$=cell]") && isInDataTable(cell.parentElement ?? cell);
   return datum && !cell.querySelector("table,[role=row]");
 });
 
-/** @param {Element} el @param {string} tag @param {string} role @param {string} display @param {CSSStyleDeclaration} style @param {Scope} outer @returns {Flow} */
-export function flowOf(el, tag, role, display, style, outer) {
+/** @param {Element} el @param {string} tag @param {string} role @param {string} display @param {CSSStyleDeclaration} style @param {Scope} outer @returns {Placement} */
+export function placementOf(el, tag, role, display, style, outer) {
   if (display === "table-row" || role === "row" || (tag === "tr" && display !== "block"))
-    return outer.cell && outer.row && isLow(outer.cell) && isHeaded(outer.row.el) ? "beside" : "row";
+    return outer.cell && outer.row && hasRowHeight(outer.cell) && isInDataTable(outer.row.el) ? "beside" : "row";
   if (display === "table-cell" || (role && CELLS.has(role)) || (outer.kind === "row" && (tag === "td" || tag === "th")))
-    return outer.cell && isLow(outer.cell) ? "beside" : "cell";
+    return outer.cell && hasRowHeight(outer.cell) ? "beside" : "cell";
   if (display === "inline" || display === "contents") return "inline";
   if (display.startsWith("inline") || display.startsWith("ruby") || display === "math") return "beside";
-  if ((outer.said && outer.owned) || (outer.cell && isFlat(outer.cell))) return "beside";
-  if (outer.across === "grid" && isLow(el)) return "cell";
+  if ((outer.writtenName && outer.insideControl) || (outer.cell && fitsOnRowLine(outer.cell))) return "beside";
+  if (outer.across === "grid" && hasRowHeight(el)) return "cell";
   const sideways = outer.across || (display !== "list-item" && style.float !== "none" && style.clear === "none");
-  return sideways && isLow(el) ? "beside" : "block";
+  return sideways && hasRowHeight(el) ? "beside" : "block";
 }
 
 /** @param {Element} cell */
@@ -62,7 +62,7 @@ export const columnsOf = (cell) =>
   Math.min(/** @type {HTMLTableCellElement} */ (cell).colSpan ?? (Number(cell.ariaColSpan) || 1), 50);
 
 /** How many columns a section's table has, as far as the first rows of both tell. */
-const breadthOf = memo((/** @type {Element} */ section) => {
+const columnCountOf = memo((/** @type {Element} */ section) => {
   const rows = [section.closest("table")?.rows, section.children].flatMap((all) => [all?.[0], all?.[1], all?.[2]]);
   return Math.max(...rows.map((row) => [...(row?.children ?? [])].reduce((sum, cell) => sum + columnsOf(cell), 0)));
 });
@@ -92,8 +92,8 @@ const isLaidOut = (el) => el.checkVisibility();
 /** Only a row that is short of cells can have been reached into. @param {Element} el @returns {Row} */
 function rowAt(el) {
   const section = el instanceof HTMLTableRowElement && el.parentElement;
-  const gaps = section && el.childElementCount < breadthOf(section) ? gapsIn(section) : null;
-  return { el, owed: 0, column: 0, gaps };
+  const gaps = section && el.childElementCount < columnCountOf(section) ? gapsIn(section) : null;
+  return { el, separators: 0, column: 0, gaps };
 }
 
 /** Whether a row begins a table. A grid may keep its headings in a table of their own. @param {Element} row @param {Element} before */
@@ -111,22 +111,22 @@ export function opensRow(cell) {
   if (!before) return true;
   const [a, b] = [boxOf(before), boxOf(cell)];
   const advances = getComputedStyle(cell).direction === "ltr" ? b.left > a.left : b.right < a.right;
-  return !isLow(before) || !advances;
+  return !hasRowHeight(before) || !advances;
 }
 
-/** @param {Element} el @param {string} role @param {Flow} flow @param {string} display @param {CSSStyleDeclaration} style @param {Scope} scope */
-export function arrange(el, role, flow, display, style, scope) {
+/** @param {Element} el @param {string} role @param {Placement} placement @param {string} display @param {CSSStyleDeclaration} style @param {Scope} scope */
+export function applyLayout(el, role, placement, display, style, scope) {
   const tag = tagOf(el);
-  if (flow === "row") {
+  if (placement === "row") {
     scope.kind = "row";
     scope.cell = null;
     scope.row = rowAt(el);
   } else if ((role === "heading" || HEADINGS.has(tag)) && !scope.cell) {
     scope.kind = el.ariaLevel && HEADINGS.has("h" + el.ariaLevel) ? "h" + el.ariaLevel : HEADINGS.has(tag) ? tag : "h2";
-  } else if (flow === "cell") {
+  } else if (placement === "cell") {
     scope.cell = el;
     if (scope.across === "grid") scope.kind = "row";
-  } else if (flow === "block") {
+  } else if (placement === "block") {
     if (display === "list-item" || role === "listitem") scope.kind = tag === "summary" ? "" : "item";
     else if (style.whiteSpaceCollapse !== "collapse") scope.kind = "code";
     else if (scope.kind === "row") scope.kind = "";
@@ -151,7 +151,7 @@ function overflowOf(el, style) {
  * null if it is parked off the page or clipped away.
  * @param {Element} el @param {CSSStyleDeclaration} style @param {Scope} scope @returns {string[] | null}
  */
-export function enclose(el, style, scope) {
+export function applyClipping(el, style, scope) {
   const position = style.position;
   const overflow = overflowOf(el, style);
   if (position === "static" && overflow === "visible" && !scope.clip) return NONE;
@@ -160,11 +160,11 @@ export function enclose(el, style, scope) {
   if ((loose || box.right < 0) && isVisuallyHidden(el, style, box)) return null;
   if (loose && escapes(el, position)) scope.clip = null;
   if (loose) scope.zone = null;
-  if (position === "fixed") Object.assign(scope, { top: 0, bottom: innerHeight, afloat: !fillsScreen(box) });
+  if (position === "fixed") Object.assign(scope, { top: 0, bottom: innerHeight, floating: !fillsScreen(box) });
   if (scope.clip && box.width && box.height && !meets(box, scope.clip)) return null;
   if (overflow === "visible") return isShrunk(el, box) ? null : NONE;
   if (box.width <= 1 || box.height <= 1) return null;
-  const room = scrollRoom(el, style);
+  const room = scrollDirections(el, style);
   if (room.length && box.top < scope.bottom && box.bottom > scope.top)
     Object.assign(scope, { top: Math.max(scope.top, box.top), bottom: Math.min(scope.bottom, box.bottom) });
   scope.clip = overflow === "hidden" || overflow === "clip" ? box : null;

@@ -11,7 +11,7 @@ import { ABOVE, BELOW, INSIDE, zoneOf } from "./zones.js";
 /** @import { Line, Piece, Place, Row, Scope, SnapshotRequest } from "./types.js" */
 
 export const LINE_LIMIT = 700;
-export const SHOWN = 300; // characters of a name or value that reach the reader
+export const MAX_SHOWN_LENGTH = 300; // characters of a name or value that reach the reader
 
 /** @param {string} kind @param {number} zone @param {Node} node @param {number} offset @returns {Line} */
 const lineAt = (kind, zone, node, offset) => ({
@@ -30,9 +30,15 @@ const lineAt = (kind, zone, node, offset) => ({
 function sizeOf(piece) {
   if (piece === CELL) return 2;
   if (typeof piece === "string") return Math.max(piece.length - 2, 1);
-  if (piece.length === 4) return 13 + Math.min(piece[1].length, SHOWN);
+  if (piece.length === 4) return 13 + Math.min(piece[1].length, MAX_SHOWN_LENGTH);
   const [id, role, name, value, states] = piece;
-  return (id ? 6 : 0) + role.length + Math.min(name.length, SHOWN) + Math.min(value.length, SHOWN) + 6 * states.length;
+  return (
+    (id ? 6 : 0) +
+    role.length +
+    Math.min(name.length, MAX_SHOWN_LENGTH) +
+    Math.min(value.length, MAX_SHOWN_LENGTH) +
+    6 * states.length
+  );
 }
 
 /** @param {Line} line */
@@ -51,13 +57,13 @@ function offsetsByNode(places) {
 }
 
 export class LineWriter {
-  /** @param {SnapshotRequest} wish @param {boolean} fromTop Gather what is above the viewport too, or give up. */
-  constructor(wish, fromTop) {
-    this.wish = wish;
+  /** @param {SnapshotRequest} request @param {boolean} fromTop Gather what is above the viewport too, or give up. */
+  constructor(request, fromTop) {
+    this.request = request;
     this.fromTop = fromTop;
-    this.budget = wish.budget ?? Infinity;
+    this.budget = request.budget ?? Infinity;
     /** The viewport comes first, so each line needs its zone. */
-    this.spatial = wish.budget !== null && !wish.inOrder;
+    this.spatial = request.budget !== null && !request.inOrder;
     /** @type {Line[]} */
     this.lines = [];
     /** @type {Line | null} The one being written. */
@@ -73,16 +79,16 @@ export class LineWriter {
     this.done = false;
     /** Nothing has been added since something was skipped. */
     this.skipping = false;
-    this.shown = offsetsByNode(wish.shown ?? []);
-    this.cuts = offsetsByNode([...(wish.shown ?? []), ...(wish.cuts ?? [])]);
-    this.until = wish.until && nodesById.get(wish.until[0])?.deref();
-    this.sieve = wish.terms && sieveFor(wish.terms);
+    this.shown = offsetsByNode(request.shown ?? []);
+    this.cuts = offsetsByNode([...(request.shown ?? []), ...(request.cuts ?? [])]);
+    this.until = request.until && nodesById.get(request.until[0])?.deref();
+    this.searchFilter = request.terms && searchFilterFor(request.terms);
   }
 
   /** @param {number} zone */
-  isSpent(zone) {
+  isOverBudget(zone) {
     if (this.fromTop) return false;
-    if (zone === ABOVE || (zone === BELOW && this.wish.boxes)) return true;
+    if (zone === ABOVE || (zone === BELOW && this.request.boxes)) return true;
     return this.spent[zone + 1] + (zone === BELOW ? this.spent[INSIDE + 1] : 0) > this.budget;
   }
 
@@ -99,7 +105,7 @@ export class LineWriter {
   arrive(node, offset = 0) {
     if (!this.cuts.get(node)?.includes(offset)) return;
     this.flush();
-    if (node !== this.until || offset !== this.wish.until?.[1] || this.done) return;
+    if (node !== this.until || offset !== this.request.until?.[1] || this.done) return;
     this.lines.push(lineAt("end", INSIDE, node, offset));
     this.done = true;
   }
@@ -139,14 +145,14 @@ export class LineWriter {
     const { line, scope } = this;
     if (!line || !scope) return;
     this.line = null;
-    if (this.done || !tidy(line) || (this.sieve && !this.sieve(line))) return;
+    if (this.done || !normalizeLine(line) || (this.searchFilter && !this.searchFilter(line))) return;
     if (line.kind !== "frame" && this.shown.size && this.shown.get(line.node)?.includes(line.offset)) return;
     if (this.spatial && scope.zone !== null) line.zone = scope.zone;
     else if (this.spatial) {
       const box = boxOfLine(line);
       line.zone = zoneOf(box.top, box.bottom, scope);
     }
-    if (this.isSpent(line.zone)) return this.skip(line.zone, line.node, line.offset);
+    if (this.isOverBudget(line.zone)) return this.skip(line.zone, line.node, line.offset);
     this.spent[line.zone + 1] += line.size;
     const row = line.kind === "row" ? scope.row : null;
     if (row) this.join(line, row);
@@ -163,7 +169,7 @@ export class LineWriter {
 }
 
 /** Collapse a line's white space and measure it. False if it says nothing. @param {Line} line */
-function tidy(line) {
+function normalizeLine(line) {
   const { pieces, kind } = line;
   let says = false;
   line.size = 0;
@@ -178,7 +184,7 @@ function tidy(line) {
 }
 
 /** A test that passes lines with every term, some with fewer, and the two after each. @param {string[]} terms */
-function sieveFor(terms) {
+function searchFilterFor(terms) {
   /** @type {Map<string, number>} By the terms that they hold, so that a common word crowds out no rare one. */
   const kept = new Map();
   let following = 0;
@@ -200,28 +206,29 @@ function sieveFor(terms) {
   };
 }
 
-/** Write a text that may take many lines: a long one, or code. @param {LineWriter} sheet @param {Text} node @param {number} offset @param {Scope} scope */
-export function writeLong(sheet, node, offset, scope) {
+/** Write a text that may take many lines: a long one, or code. @param {LineWriter} writer @param {Text} node @param {number} offset @param {Scope} scope */
+export function writeLong(writer, node, offset, scope) {
   const data = node.data;
-  const { margin } = sheet.wish;
-  let mayJump = sheet.spatial && sheet.isSpent(ABOVE);
+  const { margin } = writer.request;
+  let mayJump = writer.spatial && writer.isOverBudget(ABOVE);
   while (offset < data.length) {
-    if (mayJump && data.length - offset > 4 * LINE_LIMIT) offset = skipAbove(sheet, node, offset, scope);
+    if (mayJump && data.length - offset > 4 * LINE_LIMIT) offset = skipAbove(writer, node, offset, scope);
     mayJump = false;
-    const cut = sheet.cuts.get(node)?.find((at) => at > offset) ?? Infinity;
+    const cut = writer.cuts.get(node)?.find((at) => at > offset) ?? Infinity;
     const end = Math.min(cut, lineEnd(data, offset, scope.kind === "code"));
     const breaks = scope.kind === "code" && data[end - 1] === "\n";
     const text = data.slice(offset, breaks ? end - 1 : end);
-    const line = sheet.line || scope.kind === "code" || text.trim() ? sheet.add(text, node, scope, offset, end) : null;
+    const line =
+      writer.line || scope.kind === "code" || text.trim() ? writer.add(text, node, scope, offset, end) : null;
     if (line && margin) {
       const before =
         line.more?.around?.[0] ?? (line.node === node ? data.slice(Math.max(0, offset - margin), offset) : "");
       line.more = { around: [before, data.slice(offset + text.length, end + margin)] };
     }
     if (end === data.length && !breaks) return;
-    sheet.flush();
-    if (end < data.length) sheet.arrive(node, end);
-    if (sheet.done || (line && sheet.skipping && line.zone !== ABOVE)) return;
+    writer.flush();
+    if (end < data.length) writer.arrive(node, end);
+    if (writer.done || (line && writer.skipping && line.zone !== ABOVE)) return;
     offset = end;
   }
 }
@@ -236,12 +243,12 @@ function lineEnd(data, offset, code) {
   return offset + LINE_LIMIT - (space >= 0 ? 99 - space : Number(/[\ud800-\udbff]$/.test(text)));
 }
 
-/** The offset at which a long text comes on screen. @param {LineWriter} sheet @param {Text} node @param {number} offset @param {Scope} scope */
-function skipAbove(sheet, node, offset, scope) {
+/** The offset at which a long text comes on screen. @param {LineWriter} writer @param {Text} node @param {number} offset @param {Scope} scope */
+function skipAbove(writer, node, offset, scope) {
   /** @param {number} at */
   const reaches = (at) => spanOf(node, at, node, at + 40).bottom > scope.top;
   if (scope.zone === BELOW || reaches(offset + LINE_LIMIT)) return offset;
-  sheet.skip(ABOVE, node, offset);
+  writer.skip(ABOVE, node, offset);
   const first = bisect(offset + LINE_LIMIT, node.length - 40, reaches, 100);
   const start = first - 200;
   const space = node.substringData(start, 100).search(scope.kind === "code" ? /\n/ : /\s/);

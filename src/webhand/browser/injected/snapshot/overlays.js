@@ -27,12 +27,14 @@ let scans = [];
 let idling = false;
 
 /** @param {Element} el */
-function inspect(el) {
+function noteIfFloating(el) {
   const style = getComputedStyle(el);
   const position = style.position;
   if (position === "static" || position === "relative") return;
   const floats =
-    position === "sticky" ? style.top !== "auto" || style.bottom !== "auto" : position === "fixed" || strays(el);
+    position === "sticky"
+      ? style.top !== "auto" || style.bottom !== "auto"
+      : position === "fixed" || liesOutsideParent(el);
   if (floats) floatingElements.add(el);
 }
 
@@ -45,7 +47,7 @@ function* scan(roots) {
     for (const el of siblings) {
       if (++count % 100 === 0) yield;
       if (!el.isConnected) continue;
-      inspect(el);
+      noteIfFloating(el);
       const shadow = shadowOf(el);
       if ((!shadow && !el.firstElementChild) || el instanceof SVGElement || tagOf(el) === "select") continue;
       if (getComputedStyle(el).display === "none") continue;
@@ -62,16 +64,17 @@ function* lastToFirst(parent) {
 }
 
 /** Where the search has not got to yet, look at the spots at which dialogs and bars stand. @param {number} count */
-function probe(count) {
+function scanCommonSpots(count) {
   const [right, bottom] = [innerWidth - 45, innerHeight - 10];
   const [x, y] = [innerWidth / 2, innerHeight / 2];
   // prettier-ignore
   const spots = [[x, y], [x, bottom], [x, 10], [right, bottom - 30], [45, bottom - 30], [10, y], [right, y], [right, 30]];
-  for (const [left, top] of spots.slice(0, count)) for (const el of selfAndAncestors(elementAt(left, top))) inspect(el);
+  for (const [left, top] of spots.slice(0, count))
+    for (const el of selfAndAncestors(elementAt(left, top))) noteIfFloating(el);
 }
 
 /** @param {Element} el */
-function strays(el) {
+function liesOutsideParent(el) {
   const [box, parent] = [boxOf(el), parentOf(el)];
   const home = parent && boxOf(parent);
   return !home || !box.height || fillsScreen(box) || box.top < home.top - 50 || box.bottom > home.bottom + 50;
@@ -100,7 +103,8 @@ function findFloating() {
   processMutations();
   continueScan(overlayScan.started ? 3 : 30);
   // A hit test costs what the page weighs, so a vast one gets them only at first.
-  if (scans.length) probe(!overlayScan.started ? 8 : document.documentElement.scrollHeight < 200 * innerHeight ? 2 : 0);
+  if (scans.length)
+    scanCommonSpots(!overlayScan.started ? 8 : document.documentElement.scrollHeight < 200 * innerHeight ? 2 : 0);
   overlayScan.started = true;
   return [...floatingElements].filter((el) => {
     if (!el.isConnected) return !floatingElements.delete(el);
@@ -115,48 +119,48 @@ const DIALOG = "dialog[open],[role=dialog],[role=alertdialog]";
 /**
  * `afloat`: the floaters on screen. `above`: if one of them blocks the whole page, what can still be
  * used. `modal`: whether the page calls that a dialog.
- * @returns {{afloat: Element[], above: Set<Element> | null, modal: boolean}}
+ * @returns {{floating: Element[], above: Set<Element> | null, modal: boolean}}
  */
 export function findOverlays() {
-  const afloat = findFloating();
-  const clear = { afloat, above: null, modal: false };
-  const cover = coverAmong(afloat);
+  const floating = findFloating();
+  const clear = { floating, above: null, modal: false };
+  const cover = coverAmong(floating);
   if (!cover) return clear;
-  if (cover.matches(":modal")) return { afloat, above: new Set([cover]), modal: true };
-  const parts = besides(cover).filter((part) => !afloat.includes(part));
+  if (cover.matches(":modal")) return { floating, above: new Set([cover]), modal: true };
+  const parts = partsAround(cover).filter((part) => !floating.includes(part));
   const raised = parts.filter(isOnTop);
   // With the page's own content drawn over it and none under it, it is a background.
   if (raised.length && raised.length === parts.length && !raised.some((part) => part.matches(DIALOG))) return clear;
-  const above = new Set([cover, ...raised, ...afloat.filter((el) => !contains(el, cover) && isOnTop(el))]);
+  const above = new Set([cover, ...raised, ...floating.filter((el) => !contains(el, cover) && isOnTop(el))]);
   // A backdrop may lie inside its dialog.
   const around = [...selfAndAncestors(cover)].find((el) => el.matches(DIALOG));
   if (around && parts.every((part) => raised.includes(part) || !contains(around, part))) above.add(around);
   const dialogs = [...above].flatMap(dialogsIn);
   // With nothing under it, it is the application's own shell, and what opens in it blocks nothing.
-  const blocks = parts.length > raised.length || afloat.some((el) => !contains(el, cover) && !contains(cover, el));
-  return { afloat, above, modal: dialogs.some((el) => blocks || el.ariaModal === "true") };
+  const blocks = parts.length > raised.length || floating.some((el) => !contains(el, cover) && !contains(cover, el));
+  return { floating, above, modal: dialogs.some((el) => blocks || el.ariaModal === "true") };
 }
 
 /** @param {Element} el */
 const dialogsIn = (el) => (el.matches(DIALOG) ? [el] : deepQuery(el, DIALOG).filter(isVisible));
 
-/** The backdrop of a modal dialog may spare a bar, or be drawn by the dialog's style. @param {Element} el @param {Element[]} afloat */
-function mayCover(el, afloat) {
+/** The backdrop of a modal dialog may spare a bar, or be drawn by the dialog's style. @param {Element} el @param {Element[]} floating */
+function mayCover(el, floating) {
   const box = boxOf(el);
   if (el.matches(":modal") || fillsScreen(box)) return true;
   if (el.matches(DIALOG)) return [5, innerWidth - 25].every((x) => elementAt(x, 5) === el) && box.top > 5;
   const large = box.width * box.height > 0.7 * innerWidth * innerHeight && getComputedStyle(el).position === "fixed";
   return (
     large &&
-    afloat
+    floating
       .flatMap(dialogsIn)
-      .some((one) => one.ariaModal === "true" && (!witnessOf(el) || contains(one, witnessOf(el))))
+      .some((one) => one.ariaModal === "true" && (!visibleContentOf(el) || contains(one, visibleContentOf(el))))
   );
 }
 
-/** The uppermost floater that fills the screen and takes the presses there. @param {Element[]} afloat */
-function coverAmong(afloat) {
-  const covers = afloat.filter((el) => mayCover(el, afloat));
+/** The uppermost floater that fills the screen and takes the presses there. @param {Element[]} floating */
+function coverAmong(floating) {
+  const covers = floating.filter((el) => mayCover(el, floating));
   if (!covers.length) return null;
   const spots = [
     [25, innerHeight / 2],
@@ -168,18 +172,18 @@ function coverAmong(afloat) {
 }
 
 /** The parts of the page around an element that have something on screen. @param {Element} el */
-function besides(el) {
+function partsAround(el) {
   const line = [...selfAndAncestors(el)];
   return line.slice(1).flatMap((parent) => {
     const children = childElementsOf(shadowOf(parent) ?? parent);
     const from = children.length > 100 ? firstBelow(children, 0) : 0;
     const near = Array.from({ length: Math.min(children.length - from, 100) }, (_, at) => children[from + at]);
-    return near.filter((part) => !line.includes(part) && witnessOf(part));
+    return near.filter((part) => !line.includes(part) && visibleContentOf(part));
   });
 }
 
 /** Something in an element that a person could read or press, on screen. */
-const witnessOf = memo((/** @type {Element} */ part) => {
+const visibleContentOf = memo((/** @type {Element} */ part) => {
   const waiting = [part];
   for (let left = 200, el; left-- && (el = waiting.pop());) {
     const box = boxOf(el);
@@ -197,7 +201,7 @@ const witnessOf = memo((/** @type {Element} */ part) => {
 
 /** @param {Element} el */
 function isOnTop(el) {
-  return [witnessOf(el) ?? el, el].some((one) => {
+  return [visibleContentOf(el) ?? el, el].some((one) => {
     const box = boxOf(one);
     const x = (Math.max(box.left, 0) + Math.min(box.right, innerWidth)) / 2;
     const y = (Math.max(box.top, 0) + Math.min(box.bottom, innerHeight)) / 2;

@@ -14,9 +14,9 @@ import {
   shadowOf,
   tagOf,
 } from "../dom.js";
-import { decorated, transformed } from "../generated_content.js";
-import { awaitsPicture, boxOf, isShrunk, isVisible, SEEN } from "../geometry.js";
-import { CONTAINERS, invites, takesTouch, useOf } from "../heuristics/clickable.js";
+import { transformed, withGeneratedText } from "../generated_content.js";
+import { boxOf, isLoadingImage, isShrunk, isVisible, VISIBILITY_OPTIONS } from "../geometry.js";
+import { CONTAINERS, disablesTouchScroll, interactionOf, isInteractiveCursor } from "../heuristics/clickable.js";
 import { CODE_DRAWING, CODE_INPUTS, CODE_ROOTS, codeEditorOf, codeOf } from "../heuristics/code_editors.js";
 import { fallbackNameOf } from "../heuristics/fallback_names.js";
 import { visibleProxyOf } from "../heuristics/visible_proxy.js";
@@ -25,30 +25,30 @@ import { refOf } from "../refs.js";
 import { normalizeWhitespace, wordSet } from "../text.js";
 import { pathIndexOf } from "../xpath.js";
 import { HEADINGS } from "./layout.js";
-import { SHOWN } from "./lines.js";
+import { MAX_SHOWN_LENGTH } from "./lines.js";
 /** @import { LineWriter } from "./lines.js" */
 /** @import { Scope } from "./types.js" */
 
 const LEAVES = wordSet("input textarea select img canvas video audio progress meter");
 const GROUPS = wordSet("dialog alertdialog alert menu radiogroup progressbar meter image");
-const NOTABLE = /^(aria-|on|role$|inert$|draggable$|contenteditable$)/;
-const WORDED = /[^\s\p{Co}]/u; // an icon font's glyphs say nothing
+const SEMANTIC_ATTRIBUTE = /^(aria-|on|role$|inert$|draggable$|contenteditable$)/;
+const READABLE = /[^\s\p{Co}]/u; // an icon font's glyphs say nothing
 
 /** Has no attribute that could give it a role, a name, a state or a use. Most elements are so. @param {Element} el */
 export function isPlain(el) {
   for (const name of el.getAttributeNames())
-    if (name !== "class" && name !== "href" && NOTABLE.test(name)) return false;
+    if (name !== "class" && name !== "href" && SEMANTIC_ATTRIBUTE.test(name)) return false;
   return true;
 }
 
 /** Whether a plain element with no role has nothing to add to its content. @param {Element} el @param {string} tag @param {string} display @param {CSSStyleDeclaration} style @param {Scope} outer */
-export const isMute = (el, tag, display, style, outer) =>
+export const isPlainContainer = (el, tag, display, style, outer) =>
   tag !== "label" &&
   tag !== "svg" &&
   !HEADINGS.has(tag) &&
   !isListening(el) &&
-  !(outer.heard && (display !== "inline" || el instanceof SVGElement) && takesTouch(style)) &&
-  (outer.owned || (!outer.pointer && !invites(style.cursor)));
+  !(outer.insidePressListener && (display !== "inline" || el instanceof SVGElement) && disablesTouchScroll(style)) &&
+  (outer.insideControl || (!outer.pointer && !isInteractiveCursor(style.cursor)));
 
 /**
  * "through": the element is hidden, but its children may show themselves.
@@ -56,12 +56,13 @@ export const isMute = (el, tag, display, style, outer) =>
  * @param {boolean} drawn Count all that is drawn, as a picture does.
  * @returns {"seen" | "through" | "none"}
  */
-export function sightOf(el, tag, plain, display, style, outer, drawn) {
-  if (!plain && !drawn && (el.hasAttribute("inert") || (outer.owned && el.ariaHidden === "true"))) return "none";
+export function visibilityOf(el, tag, plain, display, style, outer, drawn) {
+  if (!plain && !drawn && (el.hasAttribute("inert") || (outer.insideControl && el.ariaHidden === "true")))
+    return "none";
   if (FIELDS.has(tag)) return (visibleProxyOf(el)?.localName ?? "label") === "label" ? "none" : "seen";
   if (display === "none" || (tag === "div" && !drawn && repeatsCode(el))) return "none";
   if (!plain && editContextOf(el) && !isEditor(el) && codeEditorOf(el)) return "none"; // see `presentCodeEditor`
-  if (el.checkVisibility(SEEN)) return "seen";
+  if (el.checkVisibility(VISIBILITY_OPTIONS)) return "seen";
   if (style.visibility !== "visible") return "through";
   // Transparent, or in a closed `details`; or else it only has no box of its own.
   return display === "contents" && isVisible(el) && !el.matches("details:not([open]) > :not(summary)")
@@ -70,15 +71,15 @@ export function sightOf(el, tag, plain, display, style, outer, drawn) {
 }
 
 /** Transparent letters may be filled with a background. @param {Node} node */
-const isPainted = (node) =>
+const hasTextBackground = (node) =>
   [...selfAndAncestors(node)].slice(0, 4).some((el) => getComputedStyle(el).backgroundClip === "text");
 
-/** @typedef {{style: CSSStyleDeclaration, legible?: boolean}} Ink How the texts of one element are drawn. */
+/** @typedef {{style: CSSStyleDeclaration, legible?: boolean}} TextStyle How the texts of one element are drawn. */
 
 /** @param {Text} node @param {CSSStyleDeclaration} style */
 export function isLegible(node, style) {
   const color = style.color;
-  const clear = color.endsWith(", 0)") && color.startsWith("rgba") && !isPainted(node);
+  const clear = color.endsWith(", 0)") && color.startsWith("rgba") && !hasTextBackground(node);
   return !clear && style.fontSize !== "0px";
 }
 
@@ -88,7 +89,7 @@ const PRICE = /\p{Sc}|\d[.,]\d\d(?!\d)/u;
  * A short text, marked where it would pass for another number: 10³ for 103, or a struck price for the present one.
  * @param {string} text @param {Text} node @param {CSSStyleDeclaration} style
  */
-export function figure(text, node, style) {
+export function markNumber(text, node, style) {
   const holder = /\d/.test(text) && node.parentElement;
   if (!holder) return text;
   if (tagOf(holder) === "sup") return /\d$/.test(holder.previousSibling?.textContent ?? "") ? "^" + text : text;
@@ -99,64 +100,66 @@ export function figure(text, node, style) {
 /**
  * Write down what the element has to say, and tell its children. Returns whether they are to be visited.
  * @param {Element} el @param {string} role @param {CSSStyleDeclaration} style @param {Scope} scope
- * @param {string[]} room The directions in which it scrolls. @param {LineWriter | null} sheet Null if it was said already.
+ * @param {string[]} room The directions in which it scrolls. @param {LineWriter | null} writer Null if it was said already.
  */
-export function present(el, role, style, scope, room, sheet) {
+export function renderElement(el, role, style, scope, room, writer) {
   const tag = tagOf(el);
-  if (role === "frame") return (sheet && presentFrame(el, scope, sheet), false);
-  if (role === "link" && sheet && !room.length && presentPlainLink(el, style, scope, sheet)) return false;
+  if (role === "frame") return (writer && renderFrame(el, scope, writer), false);
+  if (role === "link" && writer && !room.length && renderPlainLink(el, style, scope, writer)) return false;
   const cursor = style.cursor;
   const native = CONTROLS.has(role);
-  const use = native ? "" : useOf(el, style, scope);
-  scope.pointer = invites(cursor) && !CONTAINERS.has(tag);
-  scope.heard ||= listeners.press.has(el) && !listeners.root.has(el) && tag !== "body" && tag !== "html";
+  const interaction = native ? "" : interactionOf(el, style, scope);
+  scope.pointer = isInteractiveCursor(cursor) && !CONTAINERS.has(tag);
+  scope.insidePressListener ||= listeners.press.has(el) && !listeners.root.has(el) && tag !== "body" && tag !== "html";
   scope.disabled ||= el.ariaDisabled === "true";
-  if (el instanceof HTMLLabelElement) presentLabel(el, scope, sheet);
-  if (tag === "div" && sheet && el.matches(CODE_ROOTS)) presentCodeEditor(el, scope, sheet);
-  if (el instanceof HTMLImageElement && el.useMap && sheet) presentMap(el, scope, sheet);
-  if (native || use || room.length) return presentUsable(el, role, use, scope, room, sheet);
-  if ((GROUPS.has(role) || (tag === "svg" && !role)) && sheet && !scope.owned) presentGroup(el, role, scope, sheet);
+  if (el instanceof HTMLLabelElement) renderLabel(el, scope, writer);
+  if (tag === "div" && writer && el.matches(CODE_ROOTS)) renderCodeEditor(el, scope, writer);
+  if (el instanceof HTMLImageElement && el.useMap && writer) renderImageMap(el, scope, writer);
+  if (native || interaction || room.length) return renderInteractive(el, role, interaction, scope, room, writer);
+  if ((GROUPS.has(role) || (tag === "svg" && !role)) && writer && !scope.insideControl)
+    renderGroup(el, role, scope, writer);
   return !LEAVES.has(tag);
 }
 
-/** @param {Element} el @param {string} role @param {string} name @param {Scope} scope @param {LineWriter} sheet @param {Element} place */
-function write(el, role, name, scope, sheet, place = el) {
-  const facts = factsOf(el, role, name, sheet.wish);
+/** @param {Element} el @param {string} role @param {string} name @param {Scope} scope @param {LineWriter} writer @param {Element} place */
+function write(el, role, name, scope, writer, place = el) {
+  const facts = factsOf(el, role, name, writer.request);
   if (scope.blocked) facts[4].push("covered");
-  if (el.localName !== "area") sheet.wrap(); // the areas of a map share one place, so they must share a line
-  sheet.add(facts, place, scope);
+  if (el.localName !== "area") writer.wrap(); // the areas of a map share one place, so they must share a line
+  writer.add(facts, place, scope);
   return facts;
 }
 
 const PHRASES = wordSet("span code b i em strong small");
 
 /** Whether it holds one text, bare or in marks that only style it. @param {Element} el @returns {boolean} */
-function onlySays(el) {
+function holdsOnlyText(el) {
   const child = firstOf(el);
   if (!child || nextOf(child)) return false;
   if (!(child instanceof Element)) return child instanceof Text;
-  return PHRASES.has(tagOf(child)) && isPlain(child) && !isListening(child) && !shadowOf(child) && onlySays(child);
+  return PHRASES.has(tagOf(child)) && isPlain(child) && !isListening(child) && !shadowOf(child) && holdsOnlyText(child);
 }
 
 /**
  * Links that hold only text are most of the controls of a large page, so they get a short way and a short form.
- * @param {Element} el @param {CSSStyleDeclaration} style @param {Scope} scope @param {LineWriter} sheet
+ * @param {Element} el @param {CSSStyleDeclaration} style @param {Scope} scope @param {LineWriter} writer
  */
-function presentPlainLink(el, style, scope, sheet) {
-  if (scope.blocked || scope.disabled || sheet.wish.boxes) return false;
-  if (!(el instanceof HTMLAnchorElement) || !isPlain(el) || !onlySays(el) || style.fontSize === "0px") return false;
+function renderPlainLink(el, style, scope, writer) {
+  if (scope.blocked || scope.disabled || writer.request.boxes) return false;
+  if (!(el instanceof HTMLAnchorElement) || !isPlain(el) || !holdsOnlyText(el) || style.fontSize === "0px")
+    return false;
   const bare = firstOf(el);
   const box = bare instanceof Text ? null : el.getBoundingClientRect();
   if (box && (box.width <= 1 || box.height <= 1 || box.right < 0)) return false;
   const name = normalizeWhitespace(
     bare instanceof Text
-      ? decorated(el, transformed(bare.data, style.textTransform))
+      ? withGeneratedText(el, transformed(bare.data, style.textTransform))
       : contentText(el, namingOf(el), style),
   );
   const url = addressOf(el);
-  if (name.length > SHOWN || !url || url.length > 2000 || !WORDED.test(name)) return false;
-  sheet.wrap();
-  sheet.add([refOf(el), name, url, sheet.wish.xpaths ? pathIndexOf(el) : 0], el, scope);
+  if (name.length > MAX_SHOWN_LENGTH || !url || url.length > 2000 || !READABLE.test(name)) return false;
+  writer.wrap();
+  writer.add([refOf(el), name, url, writer.request.xpaths ? pathIndexOf(el) : 0], el, scope);
   return true;
 }
 
@@ -173,104 +176,107 @@ function addressOf(el) {
   return url.includes(":") ? url : "";
 }
 
-/** A frame has a line to itself, after which Python puts the frame's own. @param {Element} el @param {Scope} scope @param {LineWriter} sheet */
-function presentFrame(el, scope, sheet) {
+/** A frame has a line to itself, after which Python puts the frame's own. @param {Element} el @param {Scope} scope @param {LineWriter} writer */
+function renderFrame(el, scope, writer) {
   const box = boxOf(el);
   if (box.width <= 1 || box.height <= 1 || el.clientWidth <= 1 || el.clientHeight <= 1) return;
-  sheet.flush();
-  write(el, "frame", nameOf(el, "frame"), { ...scope, kind: "frame" }, sheet);
+  writer.flush();
+  write(el, "frame", nameOf(el, "frame"), { ...scope, kind: "frame" }, writer);
   const scale = el.clientHeight / box.height;
   const band = [Math.max(0, scope.top - box.top) * scale, Math.min(box.height, scope.bottom - box.top) * scale];
-  if (sheet.line && sheet.spatial) sheet.line.more = { band };
-  sheet.flush();
+  if (writer.line && writer.spatial) writer.line.more = { band };
+  writer.flush();
 }
 
-/** A label's words are its control's name, and it stands in for a hidden one. @param {HTMLLabelElement} el @param {Scope} scope @param {LineWriter | null} sheet */
-function presentLabel(el, scope, sheet) {
+/** A label's words are its control's name, and it stands in for a hidden one. @param {HTMLLabelElement} el @param {Scope} scope @param {LineWriter | null} writer */
+function renderLabel(el, scope, writer) {
   const control = el.control;
-  const face = control && visibleProxyOf(control);
-  if (!face) return;
+  const proxy = control && visibleProxyOf(control);
+  if (!proxy) return;
   const role = roleOf(control);
   const name = nameOf(control, role);
   // A widget that has a role of its own may keep an input within it for the sake of forms.
   if (
-    scope.owned &&
-    face === el &&
+    scope.insideControl &&
+    proxy === el &&
     [...selfAndAncestors(el)].some((outer) => /(checkbox|radio|switch)$/.test(outer.role ?? ""))
   )
     return;
-  if (face === el && sheet) write(control, role, name || fallbackNameOf(control), scope, sheet, el);
-  scope.said = name.slice(0, SHOWN).toLowerCase();
+  if (proxy === el && writer) write(control, role, name || fallbackNameOf(control), scope, writer, el);
+  scope.writtenName = name.slice(0, MAX_SHOWN_LENGTH).toLowerCase();
   scope.pointer = true;
 }
 
-/** An editor stands in for its EditContext element, which has no size. @param {Element} el @param {Scope} scope @param {LineWriter} sheet */
-function presentCodeEditor(el, scope, sheet) {
+/** An editor stands in for its EditContext element, which has no size. @param {Element} el @param {Scope} scope @param {LineWriter} writer */
+function renderCodeEditor(el, scope, writer) {
   const input = el.querySelector(CODE_INPUTS);
   if (input && editContextOf(input) && !isEditor(input) && visibleProxyOf(input) === el)
-    write(input, "textbox", nameOf(input, "textbox"), scope, sheet, el);
+    write(input, "textbox", nameOf(input, "textbox"), scope, writer, el);
 }
 
-/** @param {HTMLImageElement} el @param {Scope} scope @param {LineWriter} sheet */
-function presentMap(el, scope, sheet) {
+/** @param {HTMLImageElement} el @param {Scope} scope @param {LineWriter} writer */
+function renderImageMap(el, scope, writer) {
   const root = /** @type {Document} */ (el.getRootNode());
   for (const area of root.querySelectorAll(`map[name="${CSS.escape(el.useMap.slice(1))}"] area[href]`))
-    write(area, "link", nameOf(area, "link") || fallbackNameOf(area), scope, sheet, el);
+    write(area, "link", nameOf(area, "link") || fallbackNameOf(area), scope, writer, el);
 }
 
-/** @param {Element} el @param {string} role @param {Scope} scope @param {LineWriter} sheet */
-function presentGroup(el, role, scope, sheet) {
+/** @param {Element} el @param {string} role @param {Scope} scope @param {LineWriter} writer */
+function renderGroup(el, role, scope, writer) {
   const [name, value] = [nameOf(el, role), valueOf(el, role)];
-  const marks = /dialog|alert/.test(role)
+  const hasContent = /dialog|alert/.test(role)
     ? el.textContent?.trim() || shadowOf(el) || el.querySelector("slot")
     : name || value;
-  if (!marks || (name && scope.said.includes(name.toLowerCase()))) return;
-  sheet.wrap();
-  sheet.add([0, role || "image", name.slice(0, 2 * NAME_LIMIT), value.slice(0, 2 * NAME_LIMIT), []], el, scope);
+  if (!hasContent || (name && scope.writtenName.includes(name.toLowerCase()))) return;
+  writer.wrap();
+  writer.add([0, role || "image", name.slice(0, 2 * NAME_LIMIT), value.slice(0, 2 * NAME_LIMIT), []], el, scope);
 }
 
-/** Too much to be named by its content, which is then shown after it. @param {Element} el @param {string} use */
-const isHolder = (el, use) =>
-  !use ||
-  use === "dropzone" ||
+/** Too much to be named by its content, which is then shown after it. @param {Element} el @param {string} interaction */
+const isContainer = (el, interaction) =>
+  !interaction ||
+  interaction === "dropzone" ||
   el.localName === "tr" ||
   !!el.querySelector(CONTROL_SELECTOR) ||
   !!el.querySelector("li + li")?.checkVisibility() ||
   (el.textContent ?? "").length > 200;
 
-/** @param {Element} el @param {string} role @param {string} use @param {Scope} scope @param {string[]} room @param {LineWriter | null} sheet */
-function presentUsable(el, role, use, scope, room, sheet) {
+/** @param {Element} el @param {string} role @param {string} interaction @param {Scope} scope @param {string[]} room @param {LineWriter | null} writer */
+function renderInteractive(el, role, interaction, scope, room, writer) {
   const field = isField(el);
   const editor = !field && isEditor(el);
   if (!field && !room.length && el !== document.body) {
     const box = boxOf(el);
     const drawn = el instanceof SVGGeometryElement && box.width + box.height > 2; // a straight line has no breadth
     const flat = box.width <= 1 || box.height <= 1;
-    if ((flat || box.right < 0) && !drawn && !isVisible(el) && !(box.right >= 0 && awaitsPicture(el)))
+    if ((flat || box.right < 0) && !drawn && !isVisible(el) && !(box.right >= 0 && isLoadingImage(el)))
       return !isShrunk(el, box);
   }
   const native = CONTROLS.has(role);
-  const holder = !native && isHolder(el, use);
+  const holder = !native && isContainer(el, interaction);
   const content = native || holder || el.ariaLabel ? "" : normalizeWhitespace(contentText(el, namingOf(el)));
   const given = content || nameOf(el, holder ? "" : role);
-  const name = WORDED.test(given) ? given : holder ? (el.getAttribute("id") ?? "") : fallbackNameOf(el);
-  if (sheet) {
-    const called = native || /^(gridcell|columnheader|rowheader|dialog|image)$/.test(role) ? role : use || "pane";
-    const states = write(el, called, name, scope, sheet)[4];
+  const name = READABLE.test(given) ? given : holder ? (el.getAttribute("id") ?? "") : fallbackNameOf(el);
+  if (writer) {
+    const called =
+      native || /^(gridcell|columnheader|rowheader|dialog|image)$/.test(role) ? role : interaction || "pane";
+    const states = write(el, called, name, scope, writer)[4];
     if (native && el.getAttribute("draggable") === "true") states.push("draggable");
     if (room.length) states.push("scrolls " + room.join("/"));
   }
   if (LEAVES.has(el.localName)) return false;
   if (role === "listbox" || holder) return true;
   const value = valueOf(el, role);
-  scope.said = normalizeWhitespace(`${name.slice(0, SHOWN)} ${value.slice(0, SHOWN)}`).toLowerCase();
-  scope.owned = true;
-  return !editor || value.length > SHOWN || !!el.querySelector(CONTROL_SELECTOR);
+  scope.writtenName = normalizeWhitespace(
+    `${name.slice(0, MAX_SHOWN_LENGTH)} ${value.slice(0, MAX_SHOWN_LENGTH)}`,
+  ).toLowerCase();
+  scope.insideControl = true;
+  return !editor || value.length > MAX_SHOWN_LENGTH || !!el.querySelector(CONTROL_SELECTOR);
 }
 
 /** Whether the element only draws text that the view already gives as an editor's value. @param {Element} el */
 function repeatsCode(el) {
   if (!CODE_DRAWING.test(el.className) || el.hasAttribute("contenteditable")) return false;
   const input = el.closest(CODE_ROOTS)?.querySelector(CODE_INPUTS);
-  return !!input && !!visibleProxyOf(input) && codeOf(input).length <= SHOWN;
+  return !!input && !!visibleProxyOf(input) && codeOf(input).length <= MAX_SHOWN_LENGTH;
 }

@@ -21,16 +21,16 @@
 /**
  * @typedef {object} Scope What an element's ancestors decide for it.
  * @property {string} kind Of the lines in here: "h1" to "h6", "item", "row", "code" or "".
- * @property {string} said A name that was just given, in lower case, whose words need not be repeated.
- * @property {boolean} owned Inside a control.
+ * @property {string} writtenName A name that was just given, in lower case, whose words need not be repeated.
+ * @property {boolean} insideControl Inside a control.
  * @property {boolean} pointer
- * @property {boolean} heard Inside something that listens for presses, short of the whole page.
+ * @property {boolean} insidePressListener Inside something that listens for presses, short of the whole page.
  * @property {boolean} disabled
  * @property {boolean} blocked Behind a dialog or an overlay.
  * @property {"" | "row" | "grid"} across Blocks in here stand side by side.
  * @property {Element | null} cell
  * @property {Row | null} row
- * @property {boolean} afloat In a bar or box that is fixed to the screen.
+ * @property {boolean} floating In a bar or box that is fixed to the screen.
  * @property {DOMRect | null} clip What lies outside is cut off for good.
  * @property {number} top The edges of what is on screen in here.
  * @property {number} bottom
@@ -38,11 +38,11 @@
  *
  * @typedef {object} Row
  * @property {Element} el
- * @property {number} owed How many separators come before its next cell.
+ * @property {number} separators How many separators come before its next cell.
  * @property {number} column How many have been written.
  * @property {Map<Element, number> | null} gaps Before a cell, the columns that cells of earlier rows reach down into.
  *
- * @typedef {"inline" | "beside" | "cell" | "row" | "block"} Flow The last two have lines of their own.
+ * @typedef {"inline" | "beside" | "cell" | "row" | "block"} Placement The last two have lines of their own.
  */
 
 /**

@@ -10,7 +10,7 @@ export const ABOVE = -1,
 /** @param {number} top @param {number} bottom @param {Scope} scope */
 export function zoneOf(top, bottom, scope) {
   if (top >= scope.bottom) return BELOW;
-  return bottom <= scope.top && top < scope.top ? ABOVE : scope.afloat ? FIXED : INSIDE;
+  return bottom <= scope.top && top < scope.top ? ABOVE : scope.floating ? FIXED : INSIDE;
 }
 
 /** The zone of a block, whose content may hang out below it. @param {Element} el @param {DOMRect} box @param {Scope} scope */
