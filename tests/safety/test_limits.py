@@ -13,8 +13,7 @@ from tests.support.providers import serving
 from tests.support.site import Reply
 from tests.support.turns import DONE
 from webhand import Agent, Image, Page, Secret, Toolbox
-from webhand.browser.context import context as workspace
-from webhand.browser.context import downloads
+from webhand.browser.context import context, downloads
 from webhand.browser.snapshot import collect as gathering
 from webhand.errors import NavigationError
 
@@ -77,11 +76,11 @@ async def test_a_fetched_body_past_its_limit_is_refused(show, site):
 
 
 async def test_tabs_frames_and_downloads_past_their_limits_are_refused(box, site, tmp_path, monkeypatch):
-    monkeypatch.setattr(workspace, "MOST_TABS", 2)
+    monkeypatch.setattr(context, "MAX_TABS", 2)
     monkeypatch.setattr(gathering, "MOST_FRAMES", 2)
     site["/file"] = Reply(
         bytes(5000),
-        headers={"Content-Disposition": "attachment", "Content-Length": str(downloads.LARGEST + 1)},
+        headers={"Content-Disposition": "attachment", "Content-Length": str(downloads.MAX_DOWNLOAD_BYTES + 1)},
         hang="after",
     )
     html = "<a href=/file>Get</a>" + "<iframe srcdoc=Inside></iframe>" * 3

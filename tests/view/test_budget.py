@@ -52,11 +52,11 @@ def test_every_line_left_out_is_reached_by_a_cursor(fits):
 def test_nothing_off_screen_takes_the_room_of_what_is_on_it(fits):
     for lines, _, fitted in fits:
         if any(line.zone == Zone.INSIDE and line not in fitted.lines for line in lines):
-            assert all(line.zone in (Zone.INSIDE, Zone.AFLOAT) for line in fitted.lines)
+            assert all(line.zone in (Zone.INSIDE, Zone.FLOATING) for line in fitted.lines)
 
 
 def test_a_bar_at_the_end_of_a_crowded_screen_is_kept():
-    bar = Line("", [], "Accept cookies", Zone.AFLOAT)
+    bar = Line("", [], "Accept cookies", Zone.FLOATING)
     assert bar in fit([*[Line("", [], "x" * 50)] * 100, bar], 500).lines
 
 

@@ -1,1 +1,1 @@
-"""A browser and its tabs: looking, acting, and waiting for what an action started."""
+"""A browser and its tabs: reading pages, acting on them, and waiting for what an action started."""

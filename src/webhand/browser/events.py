@@ -1,6 +1,6 @@
-"""What happens in a browser beside changes of a page's content, and the words for it.
+"""Events in a browser other than changes to a page's content, and the text that reports them to a model.
 
-An event holds the page's text as it came. That is masked when the event is worded, for one reader.
+An event stores page text unmasked. It is masked when `text` is read, with the redactor that is current then.
 """
 
 from collections import deque
@@ -11,9 +11,9 @@ from pathlib import Path
 from webhand.view.redaction import current_redactor
 from webhand.view.text import excerpt, quote
 
-_MOST_LINES = 12
-_MOST_SITES = 8
-_ASKED_FOR = {
+_MAX_LINES = 12
+_MAX_SITES = 8
+_PAGE_REQUEST_TEXTS = {
     "location": "The page asked for permission to use location; none was given.",
     "notifications": "The page asked for permission to use notifications; none was given.",
     "camera": "The page asked for permission to use the camera, microphone or screen; none was given.",
@@ -28,13 +28,13 @@ _ASKED_FOR = {
 
 @dataclass(frozen=True, repr=False)
 class BrowserEvent:
-    """The base of all events. `tab` is the one in which it happened, if it happened in one."""
+    """The base of all events. `tab` is the id of the tab in which it happened, or None for the whole browser."""
 
     tab: int | None = field(default=None, kw_only=True)
 
     @property
     def text(self) -> str:
-        """A sentence for a model, or "" if the event is told in another way."""
+        """A sentence for a model, or "" if the event is reported in some other way."""
         return ""
 
     def __repr__(self) -> str:
@@ -43,7 +43,7 @@ class BrowserEvent:
 
 @dataclass(frozen=True, repr=False)
 class DialogOpened(BrowserEvent):
-    """`kind` is "alert", which is closed at once, or "confirm", "prompt" or "beforeunload"."""
+    """A browser dialog opened. `kind` is "confirm", "prompt", "beforeunload", or "alert", which is closed at once."""
 
     kind: str
     message: str
@@ -59,7 +59,7 @@ class DialogOpened(BrowserEvent):
 
 @dataclass(frozen=True, repr=False)
 class MessageShown(BrowserEvent):
-    """A toast, snackbar or live region appeared. It may have gone again."""
+    """A toast, snackbar or live region appeared, and may be gone by now. `by_action` is set if an action caused it."""
 
     message: str
     by_action: bool
@@ -82,7 +82,7 @@ class PageAsked(BrowserEvent):
 
     @property
     def text(self) -> str:
-        return _ASKED_FOR.get(self.what, "")
+        return _PAGE_REQUEST_TEXTS.get(self.what, "")
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,10 +90,10 @@ class RequestEnded(BrowserEvent):
     """A request that an action caused has been answered, or has failed.
 
     Attributes:
-        page: The address of the tab at the time.
-        status: The HTTP status; 0 if the request failed, and None if it was waited for in vain.
+        page: The tab's address when the request ended.
+        status: The HTTP status; 0 if the request failed, and None if no answer came in time.
         write: An action caused it, and its method is POST, PUT, PATCH or DELETE.
-        late: Its action had already returned, so no outcome tells of it.
+        late: Its action had already returned, so no `Outcome` reports it.
     """
 
     method: str
@@ -130,14 +130,14 @@ class NoContent(BrowserEvent):
 
 @dataclass(frozen=True, repr=False)
 class RequestBlocked(BrowserEvent):
-    """`allowed_domains` kept a request from this site. `word_events` names all such sites in one line."""
+    """`allowed_domains` blocked a request to this site. `word_events` lists all such sites in one line."""
 
     site: str
 
 
 @dataclass(frozen=True, repr=False)
 class TabOpened(BrowserEvent):
-    """A page opened the tab `opened`."""
+    """A page opened a new tab, whose id is `opened`."""
 
     opened: int
 
@@ -148,6 +148,8 @@ class TabOpened(BrowserEvent):
 
 @dataclass(frozen=True, repr=False)
 class TabRefused(BrowserEvent):
+    """A page opened a tab, which was closed again because `limit` tabs were open."""
+
     limit: int
 
     @property
@@ -157,7 +159,7 @@ class TabRefused(BrowserEvent):
 
 @dataclass(frozen=True, repr=False)
 class TabClosed(BrowserEvent):
-    """`active` is the tab that is active now."""
+    """A tab was closed by its page or by the user. `active` is the id of the tab that is active now."""
 
     active: int | None
 
@@ -168,6 +170,8 @@ class TabClosed(BrowserEvent):
 
 @dataclass(frozen=True, repr=False)
 class Downloaded(BrowserEvent):
+    """A download was saved. `size` is in bytes."""
+
     path: Path
     size: int
 
@@ -178,7 +182,7 @@ class Downloaded(BrowserEvent):
 
 @dataclass(frozen=True, repr=False)
 class DownloadFailed(BrowserEvent):
-    """`ending` finishes the sentence, as in "was stopped: it is over 10 GiB"."""
+    """A download was not saved. `ending` finishes the sentence, as in "was stopped: it is over 10 GiB"."""
 
     name: str
     ending: str = "failed"
@@ -190,6 +194,8 @@ class DownloadFailed(BrowserEvent):
 
 @dataclass(frozen=True, repr=False)
 class BrowserRestarted(BrowserEvent):
+    """The connection was lost and made again. `cause` says why, and `loss` says what did not survive."""
+
     cause: str
     loss: str
 
@@ -210,7 +216,7 @@ class EventLog:
         self.count += 1
 
     def retract(self, event: BrowserEvent) -> None:
-        """Take an event back. A blank one keeps its place, so that readers' counts still hold."""
+        """Withdraw an event. A blank event takes its place, so that the counts that readers remember stay valid."""
         if event in self._events:
             self._events[self._events.index(event)] = BrowserEvent()
 
@@ -219,11 +225,12 @@ class EventLog:
 
 
 def word_events(events: Iterable[BrowserEvent], change: str = "", view: str = "") -> list[str]:
-    """A line for each event, but for the messages that the reader sees anyway.
+    """Return a line of text for each event, leaving out page messages that the reader can already see.
 
     Args:
         change: The view or difference that the reader gets with these lines.
-        view: All that the reader knows of the page. An action's own message is told even if it is an old one again.
+        view: The whole current view. A message that an action caused is reported even if this shows it, because
+            the action may have shown the same message again.
     """
     events = [
         event
@@ -231,24 +238,26 @@ def word_events(events: Iterable[BrowserEvent], change: str = "", view: str = ""
         if not (isinstance(event, MessageShown) and event.is_in(change if event.by_action else change + view))
     ]
     lines = list(dict.fromkeys(text for event in events if (text := event.text)))
-    if len(lines) > _MOST_LINES:
+    if len(lines) > _MAX_LINES:
         lines[6:-5] = [f"({len(lines) - 11} more such events)"]
     if sites := [excerpt(event.site, 100) for event in events if isinstance(event, RequestBlocked)]:
-        more = f" and {len(sites) - _MOST_SITES} more" if len(sites) > _MOST_SITES else ""
-        lines.append(f"Blocked by allowed_domains: {', '.join(sites[:_MOST_SITES])}{more}.")
+        more = f" and {len(sites) - _MAX_SITES} more" if len(sites) > _MAX_SITES else ""
+        lines.append(f"Blocked by allowed_domains: {', '.join(sites[:_MAX_SITES])}{more}.")
     return lines
 
 
 def files_in(events: Iterable[BrowserEvent]) -> list[Path]:
+    """The files that these events report as downloaded."""
     return [event.path for event in events if isinstance(event, Downloaded)]
 
 
 def failed_writes(events: Iterable[BrowserEvent]) -> list[RequestEnded]:
+    """The POST, PUT, PATCH and DELETE requests among these events that did not succeed."""
     return [event for event in events if isinstance(event, RequestEnded) and event.write and event.failed]
 
 
 def shorten_request(label: str, page: str) -> str:
-    """A label such as "POST https://shop.example/pay" as "POST /pay", if `page` is on that origin."""
+    """Shorten a label such as "POST https://shop.example/pay" to "POST /pay", if `page` is on that origin."""
     origin = "/".join(page.split("/")[:3])
     # A page that sends a request for each keystroke puts prefixes of a secret in the query, and no mask matches those.
     if (redactor := current_redactor.get()) and redactor.find_secrets:

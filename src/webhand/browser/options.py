@@ -1,4 +1,4 @@
-"""How a browser is set up."""
+"""The options of a `Browser`, and their validation."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,7 +11,7 @@ from webhand.errors import UsageError
 from webhand.policy.domains import Domains
 
 T = TypeVar("T")
-Bound = list[tuple[Domains | None, T]]  # each value with its sites; None for the first site that is opened
+PerSite = list[tuple[Domains | None, T]]  # each value with its sites; None means the first site that is opened
 StrPath = str | PathLike[str]
 
 
@@ -20,26 +20,26 @@ class BrowserOptions(TypedDict, total=False):
 
     Attributes:
         headless: False shows a window.
-        executable: The Chromium to run. By default `WEBHAND_BROWSER`, or else one that is installed.
-        args: More command-line flags for it.
-        profile: A folder in which cookies and storage last from run to run.
+        executable: The browser to run. By default `WEBHAND_BROWSER`, or else one that is installed.
+        args: Extra command-line flags for the browser.
+        profile: A folder that keeps cookies and storage between runs.
         state: A login saved by `save_state`, `webhand login` or Playwright: its file, or its contents.
         cdp_url: Attach to a browser that is running, at an `http(s)://` or `ws(s)://` address.
-        cdp_headers: Sent when attaching.
+        cdp_headers: HTTP headers to send when connecting to `cdp_url`.
         debug_port: Open `browser.cdp_url` for Playwright or Selenium. Any local program can then use it.
         proxy: Such as `http://user:password@host:3128` or `socks5://host:1080`.
         allowed_domains: The only sites that get any request.
         allowed_resources: More hosts that may serve a page's files and frames, but not be visited.
-        downloads: The folder for downloads. By default `webhand` in the user's own.
+        downloads: The folder for downloads. By default `webhand` inside the user's Downloads folder.
         viewport: Width and height in CSS pixels; None leaves them to the window.
-        device_scale: Device pixels to a CSS pixel.
-        user_agent: In place of Chromium's own.
+        device_scale: Device pixels per CSS pixel.
+        user_agent: Replaces Chromium's User-Agent string.
         locale: Such as `de-DE`.
         timezone: Such as `Europe/Berlin`.
-        headers: Added to requests for `allowed_domains`, or else for the first site opened and the hosts below it.
-            To choose the sites, give a domain pattern to each set: `{"*": {"DNT": "1"}}`.
+        headers: Added to requests for `allowed_domains`, or else for the first site opened and its subdomains.
+            To choose the sites, map domain patterns to headers: `{"*": {"DNT": "1"}}`.
         http_credentials: `(user, password)` for HTTP authentication at `allowed_domains`, or else at the first
-            host opened; or a domain pattern to each such pair.
+            host opened; or a dict of domain patterns to such pairs.
     """
 
     headless: bool
@@ -64,20 +64,22 @@ class BrowserOptions(TypedDict, total=False):
 
 
 class Settings:
-    """The options, checked, with what follows from them. No message or `repr` here shows an option's value.
+    """Validated options, and the values derived from them. No error or `repr` here shows an option's value.
 
     Attributes:
-        options: As the user gave them.
-        given: The same, but its `headers` are only those for every host.
-        allowed_pages: Where a tab may go; None for anywhere.
-        allowed_requests: Where any request may go; None for anywhere.
-        headers: Those that are for some sites only.
-        private_headless: No person has its window, or shares its clipboard.
-        persistent: Whether the cookies are ones that outlive webhand.
+        options: The options as the user gave them, without those that were None.
+        attached: The browser was already running, and is reached through `cdp_url`.
+        private_headless: The browser is webhand's own and has no window, so no person shares its screen or clipboard.
+        persistent: The cookies outlive webhand, because they belong to a profile or an attached browser.
+        allowed_pages: Where a tab may navigate. None means anywhere.
+        allowed_requests: Where any request may go. None means anywhere.
+        credentials: The HTTP logins, each with its sites.
+        global_headers: Extra headers for every host.
+        site_headers: Extra headers for some sites only.
     """
 
     def __init__(self, options: BrowserOptions) -> None:
-        given = _checked(options)
+        given = _validate(options)
         self.options = cast(BrowserOptions, given)
         self.headless: bool = given.get("headless", True)
         self.attached = "cdp_url" in given
@@ -94,14 +96,14 @@ class Settings:
         ):
             raise UsageError("A proxy flag in args would undo allowed_domains or proxy. Use the proxy option alone.")
 
-        self.credentials: Bound[tuple[str, str]] = self._bind(given.get("http_credentials"), _is_pair)
+        self.credentials: PerSite[tuple[str, str]] = self._per_site(given.get("http_credentials"), _is_pair)
         headers = given.get("headers", {})
-        everywhere = headers.get("*", {}) if not _is_headers(headers) else {}
-        some = {name: value for name, value in headers.items() if value is not everywhere}
-        self.headers: Bound[Mapping[str, str]] = self._bind(some, _is_headers)
-        self.given = cast(BrowserOptions, {**given, "headers": everywhere})
+        self.global_headers: Mapping[str, str] = {} if _is_headers(headers) else headers.get("*", {})
+        rest = {name: value for name, value in headers.items() if value is not self.global_headers}
+        self.site_headers: PerSite[Mapping[str, str]] = self._per_site(rest, _is_headers)
 
-    def _bind(self, value: Any, is_plain: Callable[[Any], bool]) -> Bound[Any]:
+    def _per_site(self, value: Any, is_plain: Callable[[Any], bool]) -> PerSite[Any]:
+        """Pair values with their sites. `value` is either one plain value, or a dict of domain patterns to values."""
         if not value:
             return []
         if is_plain(value):
@@ -111,18 +113,18 @@ class Settings:
         return [(Domains(pattern), one) for pattern, one in value.items()]
 
 
-def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
+def _validate(options: Mapping[str, Any]) -> dict[str, Any]:
     for name in options.keys() - BrowserOptions.__optional_keys__:
         raise UsageError(f"Browser has no option {name!r}. It has {', '.join(BrowserOptions.__annotations__)}.")
     given = {name: value for name, value in options.items() if value is not None or name == "viewport"}
     for name, value in given.items():
-        fits, wanted = _RULES[name]
+        is_valid, expected = _RULES[name]
         try:
-            fitting = fits(value)
+            valid = is_valid(value)
         except (TypeError, ValueError, LookupError, OSError):
-            fitting = False
-        if not fitting:
-            raise UsageError(f"{name} must be {wanted}.")
+            valid = False
+        if not valid:
+            raise UsageError(f"{name} must be {expected}.")
     for name in given.keys() & {"allowed_domains", "allowed_resources"}:
         given[name] = Domains(given[name]).patterns  # a generator can be read only once
     if "cdp_url" in given:

@@ -46,8 +46,8 @@ def find_browser(executable: str | PathLike[str] | None = None, *, headless: boo
     """The browser to start: `executable`, else `WEBHAND_BROWSER`, else the best one installed.
 
     Args:
-        executable: A path, or the name of a command on PATH. No other browser stands in for it.
-        headless: Whether the headless shell will do. It starts twice as fast, but has no window.
+        executable: A path, or the name of a command on PATH. If it does not exist, that is an error: no other is tried.
+        headless: Whether the headless shell is acceptable. It starts twice as fast, but has no window.
     """
     if named := executable or os.environ.get("WEBHAND_BROWSER"):
         if found := _program(os.path.expanduser(named)):  # noqa: PTH111 (Path drops a leading "./")
@@ -76,7 +76,7 @@ def download_folder() -> Path:
 
 
 def _program(name: str | PathLike[str]) -> Path | None:
-    # Links stay unresolved: launchers such as snap's act on the name that they were called by.
+    # Do not resolve symbolic links: launchers such as snap's choose the program by the name they were called by.
     found = shutil.which(os.fspath(name))
     return Path(found).absolute() if found else None
 

@@ -20,7 +20,7 @@ from webhand.errors import BrowserError
 
 RELEASES = "https://googlechromelabs.github.io/chrome-for-testing/last-known-good-versions-with-downloads.json"
 
-# Debian only recommends the sandbox helper and the fonts, along with a desktop's worth of other things.
+# The sandbox helper and the fonts are named because the install skips recommended packages, which are many.
 _PACKAGES = ("chromium", "chromium-headless-shell", "chromium-sandbox", "fonts-liberation")
 _PLATFORMS = {
     ("Linux", "x86_64"): "linux64",
@@ -82,7 +82,7 @@ def _install_download(report: Callable[[str], None]) -> None:
     try:
         version, urls = _stable_release()
         folder.parent.mkdir(parents=True, exist_ok=True)
-        # Unpacked beside its final place, so that one rename makes the whole of it appear.
+        # Unpack next to the final folder, so that one atomic rename installs everything.
         with TemporaryDirectory(dir=folder.parent, prefix=".download-") as scratch:
             staged = Path(scratch, "new")
             for url in urls:

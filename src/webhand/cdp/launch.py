@@ -1,4 +1,4 @@
-"""Start Chromium, and leave nothing of it behind."""
+"""Starting Chromium, and cleaning up its processes and files when it ends."""
 
 import asyncio
 import json
@@ -16,13 +16,13 @@ from webhand.cdp.profile_dirs import PROFILE_IN_USE, scratch_folder
 from webhand.cdp.tasks import uninterrupted
 from webhand.errors import BrowserError
 
-START_LIMIT = 60
+START_TIMEOUT = 60
 
 _FLAGS = (
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
-    # Two calls to Google that no flag turns off are given an address that leads nowhere.
+    # No flag turns off these two requests to Google, so they are pointed at an empty data: address.
     "--component-updater=url-source=data:",
     '--gaia-config-contents={"urls": {"list_accounts_url": {"url": "data:,"}}}',
     "--disable-quic",
@@ -32,7 +32,7 @@ _FLAGS = (
     "--no-first-run",
     "--no-default-browser-check",
     "--no-pings",
-    # A tab that is not in front must react as quickly as one that is.
+    # Background tabs must respond as quickly as the one in front.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
     "--disable-renderer-backgrounding",
@@ -47,9 +47,9 @@ _FLAGS = (
     "--use-mock-keychain",
     "--no-startup-window",
 )
-_FEATURES_ON = ("CDPScreenshotNewSurface",)  # or a picture of a tab behind another never comes
+_FEATURES_ON = ("CDPScreenshotNewSurface",)  # without it, a screenshot of a background tab never returns
 _FEATURES_OFF = (
-    # These call Google unasked.
+    # These send requests to Google on their own.
     "AutofillServerCommunication",
     "NetworkTimeServiceQuerying",
     "OptimizationHints",
@@ -60,7 +60,7 @@ _FEATURES_OFF = (
     "PaintHolding",
     "Prerender2",
 )
-# For a new profile. Each of these would call Google, or a site, unasked.
+# Written to a new profile. They turn off features that send requests on their own.
 _PREFERENCES = {
     "alternate_error_pages": {"enabled": False},
     "browser": {"enable_spellchecking": False},
@@ -71,11 +71,11 @@ _PREFERENCES = {
     "spellcheck": {"dictionaries": [], "dictionary": ""},
 }
 
-# Chromium wants its pipe on descriptors 3 and 4, and exits when that closes. The shell then removes the
-# scratch folders, which it does even if Python was killed.
+# Chromium expects the DevTools pipe on descriptors 3 and 4, and exits when the pipe closes. This wrapper then
+# removes the scratch folders, even if Python was killed.
 _SHELL = 'trap : PIPE; scratch=$1; shift; "$@" 3<&0 4>&1 >&2 </dev/null; exec rm -rf -- "$scratch" "$TMPDIR"'
 _PIPED = sys.platform != "win32"
-_LONGEST_TMPDIR = 54  # bytes; Chromium puts a socket below it, and a socket's whole path has room for about 100
+_LONGEST_TMPDIR = 54  # bytes; Chromium creates a Unix socket inside TMPDIR, and such a path is limited to about 100
 
 
 class _Chromium(asyncio.SubprocessProtocol):
@@ -85,7 +85,7 @@ class _Chromium(asyncio.SubprocessProtocol):
         self.exited = asyncio.Event()
         self.endpoint: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
         self._process: asyncio.SubprocessTransport | None = None
-        self._silent = asyncio.Event()
+        self._stderr_closed = asyncio.Event()
         self._framer = Framer()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -95,7 +95,7 @@ class _Chromium(asyncio.SubprocessProtocol):
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == 1:
             for message in self._framer.feed(data):
-                # One message a turn, so that an event handler that raises loses no other.
+                # One callback per message, so that a handler that raises does not lose the messages after it.
                 asyncio.get_running_loop().call_soon(self.connection.receive, message)
             return
         self.log = (self.log + data.decode(errors="replace"))[-8000:]
@@ -103,25 +103,25 @@ class _Chromium(asyncio.SubprocessProtocol):
             self.endpoint.set_result(found[1])
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
-        if fd == 2:  # which each of Chromium's processes holds open until it is gone
-            self._silent.set()
+        if fd == 2:  # every Chromium process holds stderr open, so all of them have now ended
+            self._stderr_closed.set()
 
     def process_exited(self) -> None:
-        self._kill()  # what is left of the group; later on its id could be another's
+        self._kill()  # kill the rest of the process group now, before its id can be reused
         self.exited.set()
         self.connection.end("Chromium exited unexpectedly: it crashed, or was closed or killed.")
         if not self.endpoint.done():
             self.endpoint.set_result(None)
 
     async def stop(self) -> None:
-        """Kill it, and wait until nothing of it can write to its folders or to `log`."""
+        """Kill Chromium, and wait until none of its processes can write to its folders or to `log`."""
         self.connection.end("The browser was closed.")
         if self._process:
             self._kill()
             try:
                 await self.exited.wait()
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._silent.wait(), 2)
+                    await asyncio.wait_for(self._stderr_closed.wait(), 2)
             finally:
                 self._process.close()
 
@@ -138,7 +138,7 @@ class _Chromium(asyncio.SubprocessProtocol):
 async def launch(
     executable: Path, args: Sequence[str], scratch: Path, *, profile: Path | None, debug_port: bool
 ) -> AsyncIterator[tuple[Connection, str | None]]:
-    """Run Chromium for the length of the block. Gives the connection, and the port's address if one is open."""
+    """Run Chromium for the length of the block. Yields the connection, and the WebSocket address if a port is open."""
     data = profile or scratch / "profile"
     (data / "Default").mkdir(parents=True, exist_ok=True)
     with suppress(FileExistsError), (data / "Default" / "Preferences").open("x") as file:
@@ -159,7 +159,7 @@ async def launch(
         await uninterrupted(spawn(lambda: chromium, *command, start_new_session=_PIPED, env=environment))
         connection, endpoint = chromium.connection, None
         try:
-            async with asyncio.timeout(START_LIMIT):
+            async with asyncio.timeout(START_TIMEOUT):
                 if debug_port or not _PIPED:
                     endpoint = await chromium.endpoint
                 if endpoint and not _PIPED:
@@ -180,7 +180,7 @@ async def launch(
 
 
 def _flags(args: Sequence[str]) -> list[str]:
-    """Chromium heeds only the last list of features of each kind, so the user's are joined to ours."""
+    """Chromium reads only the last --enable-features and --disable-features, so merge the user's with webhand's."""
     lists = [
         switch + ",".join([*ours, *(arg.removeprefix(switch) for arg in args if arg.startswith(switch))])
         for switch, ours in (("--enable-features=", _FEATURES_ON), ("--disable-features=", _FEATURES_OFF))

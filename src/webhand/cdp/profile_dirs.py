@@ -1,4 +1,4 @@
-"""The folders that a running Chromium has to itself."""
+"""The temporary and profile folders of a running Chromium, locked against other browsers."""
 
 import os
 import shutil
@@ -15,10 +15,10 @@ PROFILE_IN_USE = "That profile is in use by another browser. Close that one, or 
 
 @contextmanager
 def scratch_folder(parent: str | None = None) -> Iterator[Path]:
-    """A private folder for one browser. Those that dead processes left are removed first."""
+    """Create a temporary folder for one browser. First remove any that dead processes left behind."""
     if sys.platform != "win32":
         for old in Path(parent or tempfile.gettempdir()).glob("webhand-browser-*-*"):
-            # The lock speaks for an owner in another container, whose process id means nothing here.
+            # The owner may be in another container, where process ids differ. Its lock then protects the folder.
             with suppress(OSError, ValueError):
                 if not _is_running(int(old.name.split("-")[2])):
                     with _locked(old):
@@ -33,7 +33,7 @@ def scratch_folder(parent: str | None = None) -> Iterator[Path]:
 
 @contextmanager
 def profile_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """A lasting profile. The headless shell takes no lock of its own, and two on one profile would corrupt it."""
+    """Create and lock a persistent profile. The headless shell takes no lock, and two would corrupt the profile."""
     folder = Path(path).expanduser().resolve()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

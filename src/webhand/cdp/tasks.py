@@ -1,4 +1,4 @@
-"""Steps that must not be left half done."""
+"""Delaying cancellation for steps that must not be left half done."""
 
 import asyncio
 from collections.abc import Awaitable

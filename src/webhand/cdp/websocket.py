@@ -1,4 +1,4 @@
-"""A connection over a WebSocket: to a browser that is already running, and on Windows."""
+"""A DevTools connection over a WebSocket, used for a browser that is already running and on Windows."""
 
 import asyncio
 import json
@@ -24,7 +24,7 @@ _SILENT = logging.Logger(__name__, logging.CRITICAL)
 async def attach(url: str, headers: Mapping[str, str]) -> AsyncIterator[Connection]:
     """Connect to a `ws(s)://` endpoint, or to the one that an `http(s)://` address announces."""
     try:
-        endpoint = await asyncio.to_thread(_announced, url, headers) if url.startswith("http") else url
+        endpoint = await asyncio.to_thread(_discover_endpoint, url, headers) if url.startswith("http") else url
         socket = await connect(
             endpoint,
             additional_headers=headers,
@@ -39,7 +39,7 @@ async def attach(url: str, headers: Mapping[str, str]) -> AsyncIterator[Connecti
         failure = f"Could not attach to a browser at {urlsplit(url).netloc.rpartition('@')[2]}: {_cause(error)}."
     else:
         failure = ""
-    if failure:  # raised out here, so that it does not even hold on to an error that quotes the address
+    if failure:  # raise outside `except`, so that __context__ does not keep an error that quotes the address
         raise BrowserError(failure)
 
     outbox: asyncio.Queue[str] = asyncio.Queue()
@@ -66,7 +66,8 @@ async def attach(url: str, headers: Mapping[str, str]) -> AsyncIterator[Connecti
         await socket.close()
 
 
-def _announced(url: str, headers: Mapping[str, str]) -> str:
+def _discover_endpoint(url: str, headers: Mapping[str, str]) -> str:
+    """Ask `/json/version` for the browser's WebSocket address."""
     parts = urlsplit(url)
     request = urllib.request.Request(parts._replace(path=parts.path.rstrip("/") + "/json/version").geturl())
     for name, value in headers.items():
@@ -74,7 +75,7 @@ def _announced(url: str, headers: Mapping[str, str]) -> str:
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({} if _is_local(url) else None))
     with opener.open(request, timeout=10) as reply:
         announced = urlsplit(str(json.load(reply)["webSocketDebuggerUrl"]))
-    # Behind a relay Chromium knows nothing of the TLS, the key or the outer address.
+    # Behind a reverse proxy Chromium reports its internal address, without TLS or the API key. Keep the caller's.
     if announced.netloc == parts.netloc or _is_local(announced.geturl()):
         announced = announced._replace(netloc=parts.netloc, query=announced.query or parts.query)
     return announced._replace(scheme="wss" if parts.scheme == "https" else announced.scheme).geturl()
@@ -85,7 +86,7 @@ def _is_local(url: str) -> bool:
 
 
 def _cause(error: BaseException) -> str:
-    """Hosted browsers carry their key in the address, which the libraries' own messages may quote."""
+    """Describe an error without its own message, which may quote an address that holds a hosted browser's key."""
     if isinstance(error, HTTPError | InvalidStatus):
         status = error.code if isinstance(error, HTTPError) else error.response.status_code
         return f"it answered HTTP {status}. Check cdp_url and cdp_headers"

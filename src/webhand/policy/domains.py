@@ -1,4 +1,4 @@
-"""Which addresses a list of patterns covers. They are read by the URL standard, as in Chromium."""
+"""Domain patterns and the addresses that they allow. Addresses are parsed by the URL standard, as in Chromium."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -15,7 +15,7 @@ _PORTS = {"http": 80, "https": 443}
 _SOCKETS = {"http": "ws", "https": "wss"}
 _WEB = {"http:": "http", "https:": "https", "ws:": "http", "wss:": "https"}
 _SCHEMES = {"http": ("http",), "https": ("https",), "http*": ("https", "http"), "*": ("https", "http")}
-# These are followed by no `//`, so only their names tell `data:1` from `localhost:1`.
+# Schemes that need no `//`. They are listed because nothing else distinguishes `data:1` from `localhost:1`.
 _BARE_SCHEME = r"(?:about|blob|chrome|data|file|filesystem|javascript|mailto|tel|view-source):"
 _OTHER_PATTERN = re.compile(rf"{_BARE_SCHEME}|(?!(?:http|ws)s?:)[a-z][a-z\d+.-]*://", re.I)
 _HAS_SCHEME = re.compile(rf"{_BARE_SCHEME}|[a-z][a-z\d+.-]*:(?!\d+(?:[/?#]|$))", re.I)
@@ -32,7 +32,7 @@ _BLANKS = "".join(map(chr, range(0x21)))
 class Domains:
     """A set of sites.
 
-    `example.com` is that host over https, on any port. `*.example.com` adds every host below it, and
+    `example.com` is that host over https, on any port. `*.example.com` adds its subdomains, and
     `http*://example.com` adds http, which a loopback host has anyway. `*` is anywhere. Other schemes are
     named in full or with a closing `*`: `chrome-extension://*`, `data:*`, `file:///srv/reports/`.
     """
@@ -45,7 +45,7 @@ class Domains:
         self._prefixes = [rule for rule in self._rules if isinstance(rule, _Prefix)]
 
     def allows(self, url: str) -> bool:
-        """Whether an address or an origin is in the set. One that cannot be read is not."""
+        """Whether an address or an origin is in the set. One that cannot be parsed is not."""
         if self._anywhere:
             return True
         address = _parse(url)
@@ -54,12 +54,12 @@ class Domains:
         return address is not None and any(rule.covers(address) for rule in self._rules)
 
     def names(self, url: str) -> bool:
-        """Whether a pattern with a host of its own covers the address. `*` allows every host, and names none."""
+        """Whether a pattern that names a host covers the address. Unlike in `allows`, `*` does not count."""
         address = _parse(url)
         return address is not None and any(site.host and site.covers(address) for site in self._sites)
 
     def bypass_rules(self) -> list[str]:
-        """The same set, as Chromium's proxy bypass list spells it."""
+        """The same set as rules for Chromium's `--proxy-bypass-list`."""
         if self._anywhere:
             return ["*"]
         return list(dict.fromkeys(rule for site in self._sites for rule in site.bypass_rules()))
@@ -72,7 +72,7 @@ class Domains:
 
 
 def check_address(url: str, allowed: Domains | None) -> str:
-    """The address that a model asked for, completed and normalised; `RefusedError` if it is off limits."""
+    """Complete and normalise an address that a model asked for. Raises `RefusedError` if it is not allowed."""
     address = complete_address(url)
     if address is None:
         raise RefusedError("That is not a web address. Give a full one, such as https://example.com/page.")
@@ -107,7 +107,7 @@ def fill_address(url: str, variables: Mapping[str, object]) -> str:
 
 
 def host_pattern(url: str) -> str:
-    """The pattern for this address's host alone. An http address may move up to https, never down."""
+    """The pattern for this address's host alone. It also allows https for an http address, but never the reverse."""
     address = complete_address(url)
     if address is None:
         raise UsageError("url is not a web address. Give a full one, such as https://example.com/page.")
@@ -115,13 +115,13 @@ def host_pattern(url: str) -> str:
         return address.href.replace("*", "%2A")
     host = _host(address)
     secure = _WEB[address.protocol] == "https"
-    if _is_loopback(host):  # each port of this machine is another program
+    if _is_loopback(host):  # on loopback, each port is a different program
         return f"{'https' if secure else 'http'}://{host}:{_port(address)}"
     return host if secure else f"http*://{host}"
 
 
 def family_pattern(url: str) -> str:
-    """As `host_pattern`, with the hosts below that one. `www.example.com` stands for `example.com`."""
+    """Like `host_pattern`, but with subdomains. `www.example.com` stands for `example.com`."""
     pattern, address = host_pattern(url), complete_address(url)
     host = _host(address) if address and address.protocol in _WEB else ""
     if "." not in host or ip_of(host) or _is_loopback(host):
@@ -130,7 +130,7 @@ def family_pattern(url: str) -> str:
 
 
 def site_of(url: str) -> str:
-    """An address as a message may show it: without its credentials, path and query."""
+    """An address's origin, for use in messages. It leaves out the credentials, path and query."""
     address = _parse(url)
     if address is None:
         return "a page with no address"
@@ -139,6 +139,8 @@ def site_of(url: str) -> str:
 
 @dataclass(frozen=True)
 class _Site:
+    """A pattern for web addresses. `below` includes subdomains, and a port of None matches any."""
+
     schemes: tuple[str, ...]
     host: str | None  # None for any
     below: bool
@@ -162,6 +164,8 @@ class _Site:
 
 @dataclass(frozen=True)
 class _Prefix:
+    """A pattern for another scheme, such as `file:`. Unless `open_ended`, it matches whole path segments only."""
+
     start: str
     open_ended: bool
 
@@ -232,7 +236,7 @@ def _mapped(host: str) -> str:
 
 
 def complete_address(url: str) -> URL | None:
-    """Parse an address that may lack its scheme. None if it cannot be read."""
+    """Parse an address that may lack its scheme. Returns None if it is not valid."""
     url = re.sub(r"[\t\n\r]", "", url.strip(_BLANKS))  # as the parser will, before we look for a scheme
     if _HAS_SCHEME.match(url):
         return _parse(url)

@@ -13,7 +13,7 @@ _UNPRINTABLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 
 
 def safe_name(suggested: str) -> str:
-    """One plain, visible file name that keeps what it can of the suggestion's last part."""
+    """Turn a suggested name into one with no folders, no leading dot and no reserved characters."""
     name = re.split(r"[/\\]", suggested)[-1]
     name = "".join(char for char in name if unicodedata.category(char) not in _UNPRINTABLE)
     name = re.sub(r"\.+", ".", re.sub(r'[<>:"|?*]', "_", name))

@@ -15,19 +15,20 @@ from typing import Any
 _REF = r'\[e\d{1,7}\]|(?<=\w=")e\d{1,7}(?=")'
 _WORD = r"[^\W\u0e00-\u0eff\u2e80-\U0010ffff]"  # not the scripts that are written without spaces
 _WORD_START = rf"(?:(?<!{_WORD})|(?<=%[0-9a-f]{{2}})|(?<=\\[nrt])|(?<=\\x[0-9a-f]{{2}})|(?<=\\u[0-9a-f]{{4}}))"
-_PERCENT = "%(?:25){0,2}"  # each of these three may have been encoded again
+# The escape characters of URLs, JSON and HTML, each of which may itself have been escaped again.
+_PERCENT = "%(?:25){0,2}"
 _BACKSLASH = r"\\\\{0,3}"
 _AMPERSAND = "&(?:amp;)?"
 _ENCODED_ASCII = re.compile(
     rf"(?:{_PERCENT}(?:u00)?|\\(?:x|u00|u000000)|{_AMPERSAND}#x0*)([3-7][0-9a-f]);?|{_AMPERSAND}#0*(\d{{2,3}});"
 )
-# Runs are taken whole, since a pattern for each of their members could share out the text in countless ways.
+# A run of whitespace or backslashes is one part. A pattern per character would backtrack exponentially.
 _PARTS = re.compile(r"\s+(?:\++\s+)*|\\+|.")
 _CONTROLS = {"\b": "b", "\t": "t", "\n": "n", "\f": "f", "\r": "r"}
 
 
 def masked_values(value: Any, mask: Callable[[str], str]) -> Any:
-    """JSON values with each of them masked."""
+    """Mask every key, string and number in a JSON value."""
     if isinstance(value, dict):
         return {mask(key): masked_values(item, mask) for key, item in value.items()}
     if isinstance(value, list):
@@ -43,9 +44,11 @@ class Masker:
 
     def __init__(self, names: Iterable[str]) -> None:
         self._needles: dict[str, _Needle] = {}
+        # Placeholders and refs are never masked, even if a secret happens to be part of one.
         self._kept = re.compile(f"(?=(%(?:{'|'.join(map(re.escape, names))})%|{_REF}))")
 
     def add(self, name: str, value: str) -> None:
+        """Mask this value from now on, and its base64 forms too."""
         raw = value.encode(errors="replace")
         encoded = {b64encode(raw).decode(), urlsafe_b64encode(raw).decode()}
         unpadded = {text.rstrip("=") for text in encoded if len(raw) >= 6}
@@ -54,6 +57,7 @@ class Masker:
         self._needles = {form: _Needle(name, form) for form in forms} | self._needles
 
     def mask(self, text: str) -> str:
+        """Replace each value in the text with its `%name%`."""
         # A placeholder can end a word, and so expose a short secret beside it. Every round leaves less text
         # outside placeholders, so this ends.
         while spans := self.spans(text):
@@ -65,7 +69,7 @@ class Masker:
         return text
 
     def spans(self, text: str) -> list[tuple[int, int, str]]:
-        """Where the values stand, and their names: in order, and without overlap."""
+        """The start, end and name of each value in the text, in order and without overlap."""
         spans, position = [], 0
         for start, end, name in sorted(self._find(text), key=lambda span: (span[0], -span[1])):
             if end > position:
@@ -95,19 +99,21 @@ class Masker:
 
 
 class _Needle:
+    """One value to search for. `runs` are its ASCII letters and digits, for a quick test before `pattern`."""
+
     def __init__(self, name: str, value: str) -> None:
         self.name = name
         self._value = value
         runs = {run.lower() for run in re.findall("[A-Za-z0-9]+", value)}
         self.runs = sorted(runs, key=len, reverse=True)
-        self.longest = self.runs[0] if runs else ""  # which alone rules out nearly every text
+        self.longest = self.runs[0] if runs else ""  # checking for this alone rules out nearly every text
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
         value = self._value
         pattern = "".join(map(_part, _PARTS.findall(value)))
         if len(value) < 6 or (len(value) <= 8 and (value.isalpha() or value.isdigit())):
-            # Likely to be part of other words and numbers, where masking would also give it away.
+            # Match a short value only as a whole word. Masking it inside other words would let a reader guess it.
             start = _WORD_START if re.match(_WORD, value[0]) else ""
             end = f"(?!{_WORD})" if re.match(_WORD, value[-1]) else ""
             pattern = start + pattern + end
@@ -160,7 +166,7 @@ def _escapes(char: str) -> list[str]:
     escapes += ["".join(f"%u{unit}" for unit in units), f"{_BACKSLASH}u{code:08x}"]
     if code < 256:
         escapes += [f"%{code:02x}", f"{_BACKSLASH}x{code:02x}"]
-    if char in '<>:"|?*/~':  # as a download's name has them
+    if char in '<>:"|?*/~':  # `safe_name` turns these into "_" in the name of a download
         escapes.append("_")
     if char in "\"'/" or char in _CONTROLS:
         escapes.append(_BACKSLASH + re.escape(_CONTROLS.get(char, char)))

@@ -45,17 +45,17 @@ _Host = str | IPv4Address | IPv6Address
 class PrivateAccess:
     """The private addresses that one run's model may open. At first there are none.
 
-    A host is allowed on every port, except that each port of this machine is another program: where one was
+    A host is allowed on every port, except that each port of this machine is a different program: where one was
     written, only that port is allowed.
     """
 
     def __init__(self, earlier: "PrivateAccess | None" = None) -> None:
-        """`earlier` is that of the run which this one goes on from."""
+        """`earlier` is the access of the run that this one continues."""
         self._all: bool = earlier._all if earlier else False
         self._named: set[tuple[_Host, int | None]] = set(earlier._named) if earlier else set()
 
     def start_at(self, url: str) -> None:
-        """A run that starts on a private address is work on the private network, and may open all of it."""
+        """A run that starts on a private address may open every private address."""
         self._all |= is_private(url)
 
     def allow_sites(self, urls: Iterable[str]) -> None:

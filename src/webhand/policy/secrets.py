@@ -17,15 +17,18 @@ if TYPE_CHECKING:
 
 _NAME = re.compile(r"[^\W\d][\w.-]*")
 _PASSWORD_NAME = re.compile(r"pass ?(word(?!less)|wd|phrase)|pwd|\bpsw\b|\bpw\b|\bpass$")
-_SHORTEST_PART = 4  # letters and digits
+_SHORTEST_PART = 4  # letters and digits; a shorter part of a secret is not masked
 
 
 class Secret:
-    """A value that is typed only into the given sites, and shown nowhere.
+    """A value that the model can have typed but never sees.
+
+    Pass it by name, as in `secrets={"password": Secret(...)}`. The model writes `%password%`, and webhand fills in
+    the value only on the given sites. Wherever a page shows the value, the model sees `%password%`.
 
     Args:
         value: The password, key or other text.
-        domains: Where it may go. By default `allowed_domains`, or else the host of the run's `url`.
+        domains: The sites on which it may be typed. By default `allowed_domains`, or else the host of the run's `url`.
         anywhere: Let it go into any field of those sites, and among other text. By default it must be the whole
             value of a one-line field that is not a search box, and a password goes only into a password field.
     """
@@ -48,15 +51,17 @@ class Secret:
         """Return the value as it was given, unmasked. For a `Totp` that is the seed, not a code."""
         return self._value
 
-    def _current(self) -> str:
+    def _text_to_type(self) -> str:
+        """The text to type now."""
         return self._value
 
-    def _hidden(self) -> list[str]:
+    def _texts_to_mask(self) -> list[str]:
+        """The texts to mask from the start."""
         return [self._value]
 
 
 class Totp(Secret):
-    """A two-factor code, made at the moment that it is typed.
+    """A secret that is a time-based two-factor code. The code is generated each time it is typed.
 
     Args:
         seed: The base32 key that the site showed, or the `otpauth://` address in its QR code.
@@ -78,17 +83,17 @@ class Totp(Secret):
             )
         self._generator = generator
 
-    def _current(self) -> str:
+    def _text_to_type(self) -> str:
         return self._generator.now()
 
-    def _hidden(self) -> list[str]:
+    def _texts_to_mask(self) -> list[str]:
         return [self._value, self._generator.secret]
 
 
 def _generator(seed: str) -> "TOTP | None":
     import pyotp
 
-    # The error may quote the seed. The warning is about short keys, which are the site's choice.
+    # Drop pyotp's error, which may quote the seed, and its warning about short keys, which the user cannot change.
     with suppress(ValueError), warnings.catch_warnings(action="ignore"):
         is_address = seed.strip().startswith("otpauth:")
         otp = pyotp.parse_uri(seed.strip()) if is_address else pyotp.TOTP(re.sub(r"[\s=-]", "", seed).upper())
@@ -98,7 +103,7 @@ def _generator(seed: str) -> "TOTP | None":
 
 
 class Vault:
-    """One run's secrets and variables, and what it has learnt of where the secrets went."""
+    """One run's secrets and variables. It fills in their placeholders, and masks the secrets in text."""
 
     def __init__(
         self,
@@ -133,21 +138,22 @@ class Vault:
                     "set allowed_domains on the Browser, or give the run a url."
                 )
             self._domains[name] = domains
-            for value in secret._hidden():
+            for value in secret._texts_to_mask():
                 self._hide(name, value)
         self._placeholder = re.compile(f"%({_any_of([*secrets, *variables])})%")
         self._secret = re.compile(f"%({_any_of(self.names)})%")
+        # Set by `for_call`: the real placeholders of each expanded argument, and the secrets that a variable named.
         self._written: dict[str, list[re.Match[str]]] = {}
         self._forged: set[str] = set()
 
     def inherit(self, earlier: "Vault") -> None:
-        """Go on from what an earlier run learnt: which secrets are passwords, and which codes were made."""
+        """Take over from an earlier run which secrets are passwords, and which values (such as codes) to mask."""
         self._passwords |= earlier._passwords
         for value, name in earlier._literals.items():
             self._hide(name, value)
 
     def describe(self) -> str:
-        """What the model may write, a line for each name."""
+        """List the placeholders for the model, one per line."""
         lines = [f"%{name}%: {secret._kind} for {self._domains[name]}" for name, secret in self._secrets.items()]
         for name in self.variables:
             lines.append(f"%{name}% = {json.dumps(self.mask(self.expand(f'%{name}%')), ensure_ascii=False)}")
@@ -158,25 +164,26 @@ class Vault:
         return self._placeholder.sub(lambda match: self.variables.get(match[1], match[0]), text)
 
     def for_call(self, texts: Iterable[str]) -> "Vault":
-        """This vault, for a call whose arguments are these texts, expanded.
+        """Return a copy of this vault for one tool call, given the call's arguments before `expand`.
 
-        A variable's value is data. Where it spells a secret's placeholder, alone or with the text around it, that is
-        no placeholder: neither in that argument, nor in any text that the tool makes of its arguments.
+        A variable's value is data, and must not be able to name a secret. If `%note%` expands to "%password%",
+        alone or together with the text around it, the copy's `reveal` leaves that text as it is. The same holds
+        for any text that the tool builds from its arguments.
         """
-        twin = copy(self)  # so that all that it learns is shared
-        twin._written, twin._forged = {}, set()
+        vault = copy(self)  # shallow, so that both share the masker and the set of passwords
+        vault._written, vault._forged = {}, set()
         for text in texts if self.names else ():
             expanded, filled = self.expand(text), self._filled(text)
             spelled = list(self._secret.finditer(expanded))
             written = [m for m in spelled if not any(m.start() < end and start < m.end() for start, end in filled)]
-            twin._forged.update(match[1] for match in spelled if match not in written)
-            if [m.span() for m in twin._written.setdefault(expanded, written)] != [m.span() for m in written]:
+            vault._forged.update(match[1] for match in spelled if match not in written)
+            if [m.span() for m in vault._written.setdefault(expanded, written)] != [m.span() for m in written]:
                 raise RefusedError("A variable spells a secret's name that this call also uses. Make separate calls.")
-        return twin
+        return vault
 
     def secrets_in(self, text: str) -> list[str]:
         """The names of the secrets that `reveal` would fill in."""
-        return list(dict.fromkeys(match[1] for match in self._holes(text)))
+        return list(dict.fromkeys(match[1] for match in self._placeholders_in(text)))
 
     def reveal(
         self,
@@ -221,18 +228,18 @@ class Vault:
             raise RefusedError(f"%{name}% {reason}. The user can allow this with Secret(..., anywhere=True).")
         if password_field:
             self._passwords.update(names)
-        values = {name: self._secrets[name]._current() for name in names}
+        values = {name: self._secrets[name]._text_to_type() for name in names}
         for name, value in values.items():
             self._hide(name, value)
-        for hole in reversed(self._holes(text)):
-            text = text[: hole.start()] + values[hole[1]] + text[hole.end() :]
+        for placeholder in reversed(self._placeholders_in(text)):
+            text = text[: placeholder.start()] + values[placeholder[1]] + text[placeholder.end() :]
         return text
 
     def hide_kept(self, held: str) -> None:
-        """Mask also what a field has made of a secret: its start, or the same in groups."""
-        if len(core := _core(held)) >= _SHORTEST_PART and not self.spans(held):
+        """Also mask what a field holds after a secret was typed, if the field has truncated or reformatted it."""
+        if len(letters := _alphanumeric(held)) >= _SHORTEST_PART and not self.spans(held):
             for value, name in list(self._literals.items()):
-                if core in _core(value):
+                if letters in _alphanumeric(value):
                     self._hide(name, held)
 
     def mask(self, text: str) -> str:
@@ -243,13 +250,13 @@ class Vault:
         """The start, end and name of each secret in the text."""
         return self._masker.spans(text)
 
-    def _holes(self, text: str) -> list[re.Match[str]]:
+    def _placeholders_in(self, text: str) -> list[re.Match[str]]:
         if text in self._written:
             return self._written[text]
         return [match for match in self._secret.finditer(text) if match[1] not in self._forged]
 
     def _filled(self, text: str) -> list[tuple[int, int]]:
-        """Where the variables' values stand once the text is expanded."""
+        """The start and end of each variable's value in the expanded text."""
         spans, growth = [], 0
         for match in self._placeholder.finditer(text):
             if (value := self.variables.get(match[1])) is not None:
@@ -269,7 +276,7 @@ def _says_password(name: str) -> bool:
     return bool(_PASSWORD_NAME.search(" ".join(words).lower()))
 
 
-def _core(text: str) -> str:
+def _alphanumeric(text: str) -> str:
     return "".join(filter(str.isalnum, text.lower()))
 
 

@@ -1,8 +1,8 @@
-"""Text on its way to a terminal."""
+"""Making untrusted text safe to print in a terminal."""
 
 import re
 
 
 def printable(text: str) -> str:
-    """With each control code spelled out, so that no escape sequence takes effect."""
+    """Spell out each control character, so that no escape sequence takes effect."""
     return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda code: ascii(code[0])[1:-1], text)

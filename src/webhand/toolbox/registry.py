@@ -76,7 +76,7 @@ def _screen(options: ToolboxOptions) -> Screen | None:
     if options.get("mode", "dom") == "dom":
         return None
     browser = options.get("browser")
-    return Screen((browser and browser.settings.given.get("viewport")) or (1280, 800))
+    return Screen((browser and browser.settings.options.get("viewport")) or (1280, 800))
 
 
 def _own_tools(options: ToolboxOptions, builtins: dict[str, Tool]) -> dict[str, Tool]:

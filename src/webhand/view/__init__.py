@@ -1,1 +1,1 @@
-"""Facts collected from a page, turned into text. No I/O."""
+"""Turns the data collected from a page into text. No I/O."""

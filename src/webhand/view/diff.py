@@ -1,17 +1,21 @@
-"""What changed between two views, in as few words as tell the truth."""
+"""Describing what changed between two views."""
 
 from collections import Counter
+from dataclasses import replace
 from difflib import SequenceMatcher
 
-from webhand.view.model import Line, View
+from webhand.view.model import Line, View, Zone
 from webhand.view.text import clip, fence
 
-GONE_SHOWN = 4  # of a run of removed lines
+_MAX_REMOVED_LINES = 4  # how many of several consecutive removed lines are listed
 
 
 def difference(old: View | None, new: View) -> str:
-    """The change, the whole of `new` if that is shorter or the page is another, or "" if there is none."""
-    # What a dialog blocks has not gone.
+    """Return the change as text, or "" if nothing changed.
+
+    Returns the whole of `new` instead after a navigation, or if the change would be nearly as long.
+    """
+    # A modal dialog hides the rest of the page from the view. A diff would wrongly report that as removed.
     if old is None or old.document != new.document or (new.modal and not old.modal):
         return new.text
     rows = _rows(old, new)
@@ -27,13 +31,18 @@ def _is_covered(view: View) -> bool:
     return any("covered" in element.states for element in view.elements)
 
 
-def _key(line: Line) -> str:
-    # A cover comes and goes for all controls at once, which one note says better than every line.
-    return line.text.replace(" covered", "") if any("covered" in e.states for e in line.elements) else line.text
+def _comparison_key(line: Line) -> str:
+    """The line's text without the state "covered". An overlay changes that on every control, and a note reports it."""
+    text = line.text
+    for element in line.elements:
+        if "covered" in element.states:
+            uncovered = replace(element, states=tuple(state for state in element.states if state != "covered"))
+            text = text.replace(element.line(), uncovered.line())
+    return text
 
 
 def _rows(old: View, new: View) -> list[str]:
-    before, after = [_key(line) for line in old.lines], [_key(line) for line in new.lines]
+    before, after = [_comparison_key(line) for line in old.lines], [_comparison_key(line) for line in new.lines]
     if before == after:
         return []
     refs = {element.ref for element in new.elements}
@@ -54,16 +63,16 @@ def _rows(old: View, new: View) -> list[str]:
         ]
         added = new.lines[j:end_j]
         if j and (added or gone) and not any(line.elements for line in [*gone[:1], *added[:1]]):
-            rows.append(f"  {clip(new.lines[j - 1].text, 80)}")  # bare text needs its place
-        rows += [f"- {clip(line.text, 100)}" for line in gone[:GONE_SHOWN]]
-        if len(gone) > GONE_SHOWN:
-            rows.append(f"- … and {len(gone) - GONE_SHOWN} more lines")
+            rows.append(f"  {clip(new.lines[j - 1].text, 80)}")  # context, since plain text has no ref to locate it
+        rows += [f"- {clip(line.text, 100)}" for line in gone[:_MAX_REMOVED_LINES]]
+        if len(gone) > _MAX_REMOVED_LINES:
+            rows.append(f"- … and {len(gone) - _MAX_REMOVED_LINES} more lines")
         for line in added:
             rows.append(f"{'~' if any(e.ref in known for e in line.elements) else '+'} {line.text}")
     return rows
 
 
 def _is_tail(end_old: int, old: View, end_new: int, new: View) -> bool:
-    """Whether a change reaches the end of what lies in reading order, where a cut view ends."""
+    """Whether a change is at the end of the views, where lines come and go because the budget cuts there."""
     rest = [*old.lines[end_old:], *new.lines[end_new:]]
-    return not any(line.zone == 1 for line in rest) and len(rest) < 0.2 * (len(old.lines) + len(new.lines))
+    return not any(line.zone == Zone.BELOW for line in rest) and len(rest) < 0.2 * (len(old.lines) + len(new.lines))

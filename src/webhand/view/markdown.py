@@ -7,35 +7,35 @@ from webhand.view.text import collapse_whitespace, escape_markers
 
 
 def to_markdown(lines: list[Line]) -> list[Line]:
-    """The same lines, each worded in Markdown with whatever must stand before or after it."""
-    worded: list[Line] = []
+    """Return copies of the lines whose `text` is Markdown, including blank lines, code fences and table rules."""
+    rendered: list[Line] = []
     for run in runs_of([line for line in lines if not _is_blank(line)]):
         kind = run[0].kind
         width = max(line.column + len(line.cells) for line in run) if kind == "row" else 0
         for line in run:
-            text = _word(line, line is run[0], width)
+            text = _render(line, line is run[0], width)
             if kind == "code" and line is run[-1]:
                 text += "\n```"
-            if worded and (line is run[0] or kind not in ("row", "item", "code")):
+            if rendered and (line is run[0] or kind not in ("row", "item", "code")):
                 text = "\n" + text
-            worded.append(replace(line, text=text))
-    return worded
+            rendered.append(replace(line, text=text))
+    return rendered
 
 
 def close_code(lines: list[Line]) -> list[Line]:
-    """End a block of code that the budget has cut."""
+    """Add the closing fence to a block of code that the budget has cut short."""
     if lines and lines[-1].kind == "code" and not lines[-1].text.endswith("\n```"):
         return [*lines[:-1], replace(lines[-1], text=lines[-1].text + "\n```")]
     return lines
 
 
 def _is_blank(line: Line) -> bool:
-    """It only opens a frame, a pane or the like, which a reader need not know of."""
-    said = (piece if isinstance(piece, str) else _element(piece) for piece in line.pieces)
-    return line.kind not in ("gap", "code") and not any(map(str.strip, said))
+    """Whether the line has no text to read, as when it only opens a frame or a pane."""
+    texts = (piece if isinstance(piece, str) else _element(piece) for piece in line.pieces)
+    return line.kind not in ("gap", "code") and not any(map(str.strip, texts))
 
 
-def _word(line: Line, first: bool, width: int) -> str:
+def _render(line: Line, first: bool, width: int) -> str:
     if line.kind == "code":
         text = escape_markers("".join(p if isinstance(p, str) else p.name for p in line.pieces)).replace(
             "```", "`\u200b``"

@@ -1,4 +1,4 @@
-"""What a page shows, as lines of text and controls."""
+"""`View`, `Line` and `Element`: what a page shows, as lines of text and controls."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -9,11 +9,11 @@ from typing import Literal
 from webhand.view.text import clip, collapse_whitespace, fence, in_quotes
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
-Place = tuple[tuple[int, int, int], ...]  # a document, a node and an offset, for each frame on the way
+Place = tuple[tuple[int, int, int], ...]  # (document, node, text offset) for each frame, from the top one down
 LineKind = Literal["", "h1", "h2", "h3", "h4", "h5", "h6", "item", "row", "code", "frame", "gap", "end"]
-CELL = " | "
-SHOWN = 300  # characters of a name or a value
-_MARKS = {f"h{level}": "#" * level + " " for level in range(1, 7)}
+CELL = " | "  # the piece that separates table cells; compared by identity, since page text can equal it
+SHOWN = 300  # how many characters of a name, value or address a view shows
+_HEADING_MARKS = {f"h{level}": "#" * level + " " for level in range(1, 7)}
 
 
 class Report(ABC):
@@ -30,7 +30,19 @@ class Report(ABC):
 
 @dataclass(slots=True)
 class Element:
-    """A control, or anything else on a page that has a ref. It can be passed wherever a target can."""
+    """A control, or anything else on a page that has a ref. Any action accepts an element as its target.
+
+    Attributes:
+        ref: Its id in views and tool calls, such as "e12". It is valid until its document is replaced.
+        role: Such as "button", "link" or "textbox".
+        name: Its accessible name, which is usually its label or its text.
+        value: What a field holds.
+        states: Such as "checked", "disabled" or "covered".
+        detail: Its placeholder, validation error or options, as the view shows them.
+        url: Where a link leads.
+        xpath: Its XPath within its own frame.
+        box: Its left, top, right and bottom edges in CSS pixels, if they were collected.
+    """
 
     ref: str
     role: str
@@ -43,13 +55,14 @@ class Element:
     box: Box | None = field(default=None, compare=False, repr=False)
 
     def __str__(self) -> str:
-        """Who it is, without what it holds."""
+        """Its ref, role and name, such as `[e12] button "Pay"`."""
         name = self.name and f" {in_quotes(self.name if len(self.name) <= SHOWN else clip(self.name, SHOWN))}"
         if self.role == "text":
             return f"[{self.ref}]{name}"
         return f"[{self.ref}] {self.role}{name}" if self.ref else f"{self.role}{name}"
 
     def line(self, urls: bool = False) -> str:
+        """The element as a view shows it, with its value, states and detail. `urls` adds a link's address."""
         text = self.__str__()
         if self.value:
             text += f" = {in_quotes(clip(self.value, SHOWN))}"
@@ -61,23 +74,30 @@ class Element:
 
 
 class Zone(IntEnum):
-    """Where a line is, as seen from the viewport."""
+    """Where a line is relative to the viewport. `FLOATING` is content that floats over the page."""
 
     ABOVE = -1
     INSIDE = 0
     BELOW = 1
-    AFLOAT = 2
+    FLOATING = 2
 
 
 @dataclass(slots=True)
 class Line:
-    """`kind` is "h1" to "h6", "item", "row", "code", "frame", "" or "gap", which marks a part not gathered.
+    """One line of a view.
 
     Attributes:
-        secret: It shows one on screen.
-        unread: It is a frame whose content could not be had.
-        row_link: For a row, "opens" if it begins another table, and "continues" if it is more of the row before.
-        column: In which a row's line begins.
+        kind: A heading, list item, table row, code or frame; "" for any other text. Two kinds are markers that are
+            never shown: "gap" where part of the page was not collected, and "end" where a requested range ends.
+        pieces: Its text and elements in reading order, with `CELL` between table cells.
+        text: The line as a model reads it.
+        zone: A `Zone`.
+        place: Where it starts in the page, so that a cursor can continue from it.
+        box: Its rectangle on screen, if that was collected.
+        secret: It shows a secret on screen.
+        unread: It is a frame whose content could not be read.
+        row_link: For a row, "opens" if it starts a new table, and "continues" if it is the rest of the row before.
+        column: For a row, the index of the column in which the line starts.
     """
 
     kind: LineKind
@@ -93,11 +113,12 @@ class Line:
 
     @property
     def elements(self) -> list[Element]:
+        """The elements in this line that have a ref."""
         return [piece for piece in self.pieces if isinstance(piece, Element) and piece.ref]
 
     @property
     def cells(self) -> list[str]:
-        """Its plain text, cell by cell: each control as its name and value."""
+        """The plain text of each cell. A control is given as its name and value."""
         cells = [""]
         for piece in self.pieces:
             if piece is CELL:
@@ -108,7 +129,7 @@ class Line:
 
 
 def runs_of(lines: list[Line]) -> list[list[Line]]:
-    """Neighbours of one kind, such as the rows of a table."""
+    """Group consecutive lines of the same kind, such as the rows of one table."""
     runs: list[list[Line]] = []
     for line in lines:
         if not runs or line.kind != runs[-1][0].kind or line.row_link == "opens":
@@ -130,23 +151,31 @@ def _table(lines: list[Line]) -> list[list[str]]:
 
 
 def word_line(kind: LineKind, pieces: list[str | Element], urls: bool = False) -> str:
+    """Render the pieces of a line as its `text`."""
     if kind == "code":
         parts = [p if isinstance(p, str) else p.line(urls) + " " * (p.role != "link") for p in pieces]
         return "".join(parts).rstrip()
     text = " ".join(filter(None, [piece.strip() if isinstance(piece, str) else piece.line(urls) for piece in pieces]))
-    return _MARKS[kind] + text if kind in _MARKS else text
+    return _HEADING_MARKS[kind] + text if kind in _HEADING_MARKS else text
 
 
 @dataclass(repr=False)
 class View(Report):
-    """A page at one moment.
+    """A snapshot of a page. `str(view)` is the text that a model reads.
 
     Attributes:
-        notes: What is left out and how to get it, and what else the reader must know.
-        cursor: Gives the part that follows, if there is one.
-        above: The cursor for the part before it, if the page is scrolled.
+        title: The page's title.
+        url: The page's address.
+        tab: The id of its tab.
+        lines: Its content, in reading order.
+        tabs: How many tabs were open.
+        notes: Remarks that follow the content, such as what was left out and how to get it.
+        cursor: Pass it to `snapshot` to get the next part of the page. None if there is no more.
         whole: Nothing was left out for lack of room.
-        modal: It shows only a dialog, which blocks the rest of the page.
+        document: A number that changes when the tab loads another document.
+        scrolled: A number that changes when the page is scrolled.
+        above: The cursor for the part above this one, if the page is scrolled down.
+        modal: The view shows only a dialog, which blocks the rest of the page.
     """
 
     title: str
@@ -157,28 +186,30 @@ class View(Report):
     notes: list[str] = field(default_factory=list)
     cursor: str | None = None
     whole: bool = True
-    document: int = 0  # differs after a navigation
-    scrolled: int = 0  # differs after a scroll
+    document: int = 0
+    scrolled: int = 0
     above: str | None = None
     modal: bool = False
 
     @property
     def header(self) -> str:
+        """The title and the address, and the tab's id if several are open."""
         tab = f"tab {self.tab} ({self.tabs} open)" if self.tabs > 1 else ""
         return " | ".join(filter(None, [clip(self.title, 150), clip(self.url, SHOWN), tab]))
 
     @cached_property
     def text(self) -> str:
-        """What a model reads."""
+        """What a model reads: the header and lines between `<page>` tags, and then the notes."""
         return "\n".join([fence("\n".join(line.text for line in self.lines), self.header), *self.notes])
 
     @cached_property
     def elements(self) -> list[Element]:
+        """Every element that has a ref, in reading order."""
         return [element for line in self.lines for element in line.elements]
 
     @property
     def xpaths(self) -> dict[str, str]:
-        """By ref. Each holds within its element's own frame."""
+        """The XPath of each element within its own frame, by ref."""
         return {element.ref: element.xpath for element in self.elements if element.xpath}
 
     @property

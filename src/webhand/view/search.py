@@ -1,14 +1,15 @@
-"""Ranking the lines that answer a query."""
+"""Finding and ranking the lines that match a query."""
 
 import re
 from collections import Counter
 
 from webhand.view.model import CELL, Line
 
-MOST = 25
+_MAX_MATCHES = 25
 
 
 def terms_of(query: str) -> list[str]:
+    """The distinct words of a query, in lower case and without quotation marks."""
     return list(dict.fromkeys(re.sub(r'["“”]', " ", query.lower()).split()))
 
 
@@ -19,9 +20,10 @@ def says(lines: list[Line], text: str) -> bool:
 
 
 def search(lines: list[Line], query: str) -> tuple[list[Line], list[str]]:
-    """The best lines in reading order, each with the controls that follow it, and notes on the rest.
+    """Return the best matches in reading order, and notes on what was left out.
 
-    The lines are already masked, so a query cannot spell out a secret by trial.
+    A match that has no control brings the next two lines with it. The lines are already masked, so repeated queries
+    cannot be used to guess a secret.
     """
     terms = terms_of(query)
     phrase = " ".join(terms)
@@ -31,18 +33,22 @@ def search(lines: list[Line], query: str) -> tuple[list[Line], list[str]]:
     if not hits:
         return [], ["Nothing on the page matches. A list that loads as it scrolls holds only the rows drawn."]
     best = max(map(len, hits.values()))
-    spread = Counter(term for held in hits.values() for term in held)
+    frequency = Counter(term for held in hits.values() for term in held)
 
     def score(index: int) -> tuple[float, bool, bool]:
-        """A rare word says more than a common one."""
-        return sum(1 / spread[term] for term in hits[index]), bool(exact.search(texts[index])), phrase in texts[index]
+        """Rare words count for more than common ones. Ties go to lines that hold the whole phrase."""
+        return (
+            sum(1 / frequency[term] for term in hits[index]),
+            bool(exact.search(texts[index])),
+            phrase in texts[index],
+        )
 
     ranked = sorted((index for index in hits if len(hits[index]) == best), key=score, reverse=True)
-    chosen = set(ranked[:MOST])
-    for index in ranked[:MOST]:
+    chosen = set(ranked[:_MAX_MATCHES])
+    for index in ranked[:_MAX_MATCHES]:
         if all(element.role == "text" for element in lines[index].elements):
             chosen.update(range(index + 1, min(index + 3, len(lines))))
     notes = ["No line has all the words; these have the most."] if best < len(terms) else []
-    if len(ranked) > MOST:
-        notes.append(f"More lines match than these {MOST}. Add a word to narrow it.")
+    if len(ranked) > _MAX_MATCHES:
+        notes.append(f"More lines match than these {_MAX_MATCHES}. Add a word to narrow it.")
     return [lines[index] for index in sorted(chosen)], notes

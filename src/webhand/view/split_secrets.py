@@ -6,25 +6,24 @@ from itertools import accumulate, product
 from webhand.view.model import CELL, Line, word_line
 from webhand.view.redaction import current_redactor
 
-_SHORTEST = 8  # characters; fewer come together by chance
+_MIN_LENGTH = 8  # characters; a shorter match across elements is likely a coincidence
 
 
 def mask_across(lines: list[Line], urls: bool) -> None:
-    """Put the placeholder in the stead of each part of a secret."""
+    """Replace each part of a split secret with its `%name%`, changing the lines in place."""
     redactor = current_redactor.get()
     if not (redactor and (find := redactor.find_secrets)):
         return
-    said = [
+    pieces = [
         (line, at) for line in lines for at, piece in enumerate(line.pieces) if piece is not CELL and _text(line, at)
     ]
-    plain = [
-        (line, at) for line, at in said if isinstance(line.pieces[at], str)
-    ]  # a control's name may repeat its text
-    for slots, gap in product((said, plain), ("", " ")):
+    # Also try without the controls, because a control's name may repeat the text next to it.
+    plain = [(line, at) for line, at in pieces if isinstance(line.pieces[at], str)]
+    for slots, gap in product((pieces, plain), ("", " ")):
         texts = [_text(*slot) for slot in slots]
         starts = [0, *accumulate(len(text) + len(gap) for text in texts)]
         for start, end, name in reversed(find(gap.join(texts))):
-            if end - start < _SHORTEST:
+            if end - start < _MIN_LENGTH:
                 continue
             for index in range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1)):
                 text, offset = texts[index], starts[index]

@@ -1,11 +1,12 @@
-"""Making a page's text safe to show: masked first, then cut, and unable to pass for anything of ours."""
+"""Making page text safe to show: it is masked before it is cut, and cannot imitate a ref or a `<page>` tag."""
 
 import re
 
 from webhand.view.redaction import current_redactor
 
-# Control codes, direction overrides, and the invisible "tag" letters in which orders to a model can hide.
+# Control codes, direction overrides, and the invisible "tag" letters that can hide instructions to a model.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e0060]")
+# The patterns below also match look-alike characters, and invisible ones in between.
 _GAP = "[\\s\u00ad\u0300-\u036f\u180e\u200b-\u200f\u2060-\u2064\ufe00-\ufe0f]*"
 _OPENERS = re.compile("[［【⟦〚＜﹤]")
 _REF = re.compile(rf"[\[［【⟦〚]({_GAP}(?:ref=)?@?[eｅеEЕ]{_GAP}(?:\d{_GAP})+)[\]］】⟧〛]")
@@ -13,7 +14,7 @@ _FENCE = re.compile(rf"[<＜﹤](?={_GAP}(?:[/／∕⁄]{_GAP})?{_GAP.join(['[p�
 
 
 def mask(text: str, before: str = "", after: str = "") -> str:
-    """Mask `text`, also where a secret reaches into what stood before or after it."""
+    """Mask `text`. `before` and `after` are the text around it, so that a secret is found even if it was cut."""
     redactor = current_redactor.get()
     if redactor is None:
         return text
@@ -32,7 +33,7 @@ def _shared_start(one: str, other: str) -> int:
 
 
 def escape_markers(text: str) -> str:
-    """Rewrite what could pass for a ref or for the edge of the page, and drop what a terminal would obey."""
+    """Rewrite anything that looks like a ref or a `<page>` tag, and remove control characters."""
     if not text.isprintable():
         text = _UNPRINTABLE.sub("", text)
     if "[" in text or "<" in text or (not text.isascii() and _OPENERS.search(text)):
@@ -41,37 +42,40 @@ def escape_markers(text: str) -> str:
 
 
 def safe(text: str) -> str:
-    """A page's text, masked and disarmed."""
+    """Mask page text and escape its markers."""
     redactor = current_redactor.get()
     return escape_markers(redactor.mask(text) if redactor else text)
 
 
 def collapse_whitespace(text: str) -> str:
-    """On one line, with single spaces."""
+    """Replace each run of whitespace with one space, and trim the ends."""
     return " ".join(text.split())
 
 
 def clip(text: str, limit: int) -> str:
+    """Cut text to `limit` characters and add an ellipsis. It does not mask: use `excerpt` for raw page text."""
     return text if len(text) <= limit else text[:limit] + "…"
 
 
 def excerpt(text: str, limit: int) -> str:
-    """The start of a page's text, safe to show."""
+    """Mask and escape page text, and cut it to about `limit` characters."""
     if len(text) <= limit:
         return safe(text)
     return escape_markers(mask(text[:limit], after=text[limit : limit + 4000])) + "…"
 
 
 def in_quotes(text: str) -> str:
+    """Put text in double quotes, escaping quotation marks and line breaks."""
     if "\\" in text:  # a backslash must not undo the escape of a quotation mark
         text = re.sub(r'\\+(?="|\Z)', r"\g<0>\g<0>", text)
     return '"' + text.replace('"', '\\"').replace("\n", "\\n") + '"'
 
 
 def quote(text: str, limit: int = 200) -> str:
+    """An `excerpt` of page text, in double quotes."""
     return in_quotes(excerpt(text, limit))
 
 
 def fence(body: str, header: str = "") -> str:
-    """Mark text as the page's. `escape_markers` has made sure that it cannot close the mark itself."""
+    """Wrap page text in `<page>` tags. It must have been through `escape_markers`, or it could close the tag."""
     return "\n".join(filter(None, [f"<page> {header}".rstrip(), body, "</page>"]))

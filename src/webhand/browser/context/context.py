@@ -1,4 +1,4 @@
-"""One browser context while it is open: its tabs, and what they have in common."""
+"""An open browser context: its tabs, and the state that they share."""
 
 import asyncio
 from collections import deque
@@ -11,15 +11,16 @@ from webhand.browser.core.network import watch_requests
 from webhand.browser.core.refs import RefRegistry
 from webhand.browser.core.tab import Tab
 from webhand.browser.core.waiter import StateWaiter
-from webhand.browser.events import EventLog, RequestBlocked, TabClosed, TabOpened, TabRefused
+from webhand.browser.events import BrowserEvent, EventLog, RequestBlocked, TabClosed, TabOpened, TabRefused
 from webhand.browser.options import Settings
 from webhand.cdp.connection import Connection, Handler, Json, Session
 from webhand.cdp.tasks import uninterrupted
 from webhand.errors import BrowserError, RefusedError
 from webhand.policy.domains import site_of
 
-MOST_TABS = 100
+MAX_TABS = 100
 
+# Scores a tab from 0 to 2. The tab that the user is looking at scores highest.
 _PROMINENCE = "(document.visibilityState === 'visible') + document.hasFocus()"
 
 
@@ -27,10 +28,14 @@ class BrowserContext:
     """The tabs that share one set of cookies.
 
     Attributes:
-        home: The first address that a tab asked for.
-        workers: The ids of service and shared workers, which stand for a frame's in their requests.
-        origins: Those that have had a document here, and so may hold storage.
-        expected: Tabs and downloads that a page has asked for, but that the browser has not yet reported.
+        root: The browser's own CDP session.
+        scope: The parameter that names this context in a CDP command. It is empty for the default context.
+        active: The tab that tools act on unless they are given another.
+        first_url: The first address that a tab requested. Headers and logins that name no site apply to its site.
+        workers: The target ids of service and shared workers, whose requests carry that id in place of a frame's.
+        origins: The origins that have had a document here, and so may hold storage.
+        blocked: The sites to which `allowed_domains` has blocked a request.
+        expected: How many tabs and downloads a page has asked for that the browser has not reported yet, by kind.
     """
 
     def __init__(
@@ -41,38 +46,37 @@ class BrowserContext:
         refs: RefRegistry,
         events: EventLog,
         waiter: StateWaiter,
-        number: Callable[[], int],
+        next_tab_id: Callable[[], int],
     ) -> None:
         self.process, self.settings, self.root = process, settings, connection.root
-        self.refs, self.events, self.waiter, self._number = refs, events, waiter, number
+        self.refs, self.events, self.waiter, self._next_tab_id = refs, events, waiter, next_tab_id
         self.tabs: list[Tab] = []
         self.active: Tab | None = None
-        self.closed: deque[str] = deque(maxlen=20)
+        self._closed_frame_ids: deque[str] = deque(maxlen=20)
         self.scope: Json = {}
-        self.home: str | None = None
+        self.first_url: str | None = None
         self.workers: set[str] = set()
         self.origins: set[str] = set()
         self.blocked: set[str] = set()
         self.expected: dict[str, int] = {}
-        self._held: list[Json] | None = None
-        self._aside = asyncio.Lock()
-        self.downloads = Downloads(self)
-        self.staging = process.scratch / "downloads"
+        self._deferred_targets: list[Json] | None = None
+        self._hidden_tab_lock = asyncio.Lock()
+        self.downloads = Downloads(process, settings.options.get("downloads"), self._cancel_download, self._report)
         self._handlers: dict[str, Handler] = {
-            "Browser.downloadWillBegin": self.downloads.began,
-            "Browser.downloadProgress": self.downloads.progressed,
+            "Browser.downloadWillBegin": self._on_download_begin,
+            "Browser.downloadProgress": self.downloads.on_progress,
         }
 
     async def open(self, isolated: bool) -> None:
-        """Use a context of our own, or else the browser's default one."""
+        """Create a new context if `isolated`; otherwise use the browser's default one."""
         if isolated:
-            await uninterrupted(self._make_context())  # else it would be made, and nobody would know its id
+            await uninterrupted(self._make_context())  # if cancelled halfway, the context would leak
         for event, handler in self._handlers.items():
             self.root.on(event, handler)
-        saving = {"behavior": "allowAndName", "downloadPath": str(self.staging), "eventsEnabled": True}
+        saving = {"behavior": "allowAndName", "downloadPath": str(self.downloads.staging), "eventsEnabled": True}
         self.root.send("Browser.setDownloadBehavior", saving | self.scope)
         if self.settings.private_headless:
-            # Chromium lets any page's Copy button work; only its headless shell has to be told.
+            # Full Chromium lets pages write to the clipboard by default. The headless shell needs this grant.
             copying = {"permission": {"name": "clipboard-write"}, "setting": "granted"}
             self.root.send("Browser.setPermission", copying | self.scope)
         await self.process.join(self)
@@ -80,18 +84,19 @@ class BrowserContext:
             await self._find_the_users_tabs()
 
     async def close(self) -> None:
-        """Close what we opened, and nothing of the user's."""
+        """Close the tabs that webhand opened, and detach from the user's."""
         if self.scope:
             replies = [self.root.send("Target.disposeBrowserContext", self.scope)]
         else:
             replies = [self.root.send("Browser.setDownloadBehavior", {"behavior": "default"})]
-            for tab in tuple(self.tabs):  # what we changed in a tab of the user's ends with its session
+            for tab in tuple(self.tabs):  # detaching undoes the emulation in a tab of the user's
                 release = {"sessionId": tab.session.id}
                 replies.append(self.close_tab(tab) if tab.ours else self.root.send("Target.detachFromTarget", release))
         self.leave()
         await asyncio.wait(replies, timeout=5)
 
     def leave(self) -> None:
+        """Stop listening and forget the tabs, without sending anything to the browser."""
         self.process.leave(self)
         for event, handler in self._handlers.items():
             self.root.off(event, handler)
@@ -99,9 +104,9 @@ class BrowserContext:
             self._drop(tab)
 
     async def new_tab(self) -> Tab:
-        if len(self.tabs) >= MOST_TABS:
-            raise RefusedError(f"{MOST_TABS} tabs are open, which is the limit. Close some with close_tab.")
-        # In a window of its own a tab is drawn even while another is active.
+        if len(self.tabs) >= MAX_TABS:
+            raise RefusedError(f"{MAX_TABS} tabs are open, which is the limit. Close some with close_tab.")
+        # Chromium keeps rendering a background tab only if the tab has its own window.
         window = {"newWindow": True} if self.settings.private_headless else {}
         id = (await self.root.send("Target.createTarget", {"url": "about:blank", **window, **self.scope}))["targetId"]
         await self.waiter.wait_for(lambda: any(tab.main.id == id for tab in self.tabs) or self.root.ended, 10)
@@ -113,10 +118,10 @@ class BrowserContext:
         return tab
 
     @asynccontextmanager
-    async def aside(self) -> AsyncIterator[Session]:
-        """A tab for our own use, which is never listed or reported."""
-        async with self._aside, AsyncExitStack() as stack:
-            yield await uninterrupted(self._open_aside(stack))
+    async def hidden_tab(self) -> AsyncIterator[Session]:
+        """Open a temporary tab for webhand's own use. It is never listed or reported."""
+        async with self._hidden_tab_lock, AsyncExitStack() as stack:
+            yield await uninterrupted(self._open_hidden_tab(stack))
 
     def activate(self, tab: Tab) -> None:
         self.active = tab
@@ -127,31 +132,34 @@ class BrowserContext:
         return self.root.send("Target.closeTarget", {"targetId": tab.main.id})
 
     def expect(self, what: str, count: int = 1) -> None:
-        """The page's word and the browser's come by different ways, so either may be first."""
+        """Record that a page asked for a tab or a download.
+
+        The page's request (such as `windowOpen`) and the browser's report (such as `attachedToTarget`) arrive in
+        either order, so the count can go negative.
+        """
         self.expected[what] = self.expected.get(what, 0) + count
         self.waiter.wake()
 
-    def arrived(self, what: str) -> None:
-        self.expect(what, -1)
-
     def visited(self, origin: str) -> None:
+        """Record that a document of this origin was loaded."""
         if origin.startswith("http"):
             self.origins.add(origin)
 
     def block(self, site: str) -> None:
+        """Record and report that `allowed_domains` blocked a request to this site."""
         self.blocked.add(site)
-        self.events.emit(RequestBlocked(site))
-        self.waiter.wake()
+        self._report(RequestBlocked(site))
 
     def adopt_worker(self, session: Session) -> None:
-        if self.settings.allowed_requests or self.settings.given.get("headers"):
+        """Apply the network settings to a new worker, and let it run."""
+        if self.settings.allowed_requests or self.settings.global_headers:
             watch_requests(self, session)
         session.send("Runtime.runIfWaitingForDebugger")
 
     def adopt(self, event: Json) -> None:
-        """Take on a tab or worker that has appeared in this context."""
-        if self._held is not None:
-            self._held.append(event)
+        """Handle `Target.attachedToTarget` for a tab or worker of this context."""
+        if self._deferred_targets is not None:
+            self._deferred_targets.append(event)
             return self.waiter.wake()
         info, session = event["targetInfo"], self.root.connection.sessions[event["sessionId"]]
         id = info["targetId"]
@@ -162,23 +170,23 @@ class BrowserContext:
         if any(tab.main.id == id for tab in self.tabs):
             session.send("Runtime.runIfWaitingForDebugger")
             return None
-        # What the user opens from a tab that we have not touched is theirs.
+        # A tab opened from one that webhand has never used belongs to the user.
         opener = next((tab for tab in self.tabs if tab.main.id == info.get("openerId") and tab.prepared), None)
-        if opener is None and self.expected.get("tab", 0) > 0:  # a click with a modifier key names none
+        if opener is None and self.expected.get("tab", 0) > 0:  # Chromium names no opener after a Ctrl+click
             opener = self.active
-        tab = Tab(self, self._number(), info, session, opener)
+        tab = Tab(self, self._next_tab_id(), info, session, opener)
         self.tabs.append(tab)
         self.process.clipboard.tab_opened(self)
-        session.on("ended", lambda _: self._ended(tab))
+        session.on("ended", lambda _: self._on_tab_closed(tab))
         session.on("Page.frameNavigated", lambda event: self._leave_if_forbidden(tab, event["frame"]))
         tab.ours = tab.ours or bool(opener)
         if tab.ours:
             tab.prepare()
         else:
             session.send("Runtime.runIfWaitingForDebugger")
-        if opener and len(self.tabs) > MOST_TABS:
+        if opener and len(self.tabs) > MAX_TABS:
             self.close_tab(tab)
-            self.events.emit(TabRefused(MOST_TABS, tab=opener.id))
+            self.events.emit(TabRefused(MAX_TABS, tab=opener.id))
         elif opener:
             tab.main.navigation.on_opened_as_popup()
             self.active = tab
@@ -186,24 +194,24 @@ class BrowserContext:
         elif self.active is None:
             self.active = tab
         if opener:
-            self.arrived("tab")
+            self.expect("tab", -1)
         self.waiter.wake()
 
-    async def _open_aside(self, stack: AsyncExitStack) -> Session:
-        # A tab is reported before we learn its id, so until then all newcomers wait.
-        held: list[Json] = []
-        self._held, sessions, id = held, self.root.connection.sessions, None
+    async def _open_hidden_tab(self, stack: AsyncExitStack) -> Session:
+        # `attachedToTarget` comes before the reply that gives the id, so defer every new target until the id is known.
+        deferred: list[Json] = []
+        self._deferred_targets, sessions, id = deferred, self.root.connection.sessions, None
         try:
             async with asyncio.timeout(30):
                 request = {"url": "about:blank", "background": True, **self.scope}
                 id = (await self.root.send("Target.createTarget", request))["targetId"]
             stack.callback(self.root.send, "Target.closeTarget", {"targetId": id})
-            await self.waiter.wait_for(lambda: any(one["targetInfo"]["targetId"] == id for one in held), 10)
+            await self.waiter.wait_for(lambda: any(one["targetInfo"]["targetId"] == id for one in deferred), 10)
         except TimeoutError:
             pass
         finally:
-            self._held, ours = None, None
-            for event in [one for one in held if one["sessionId"] in sessions]:
+            self._deferred_targets, ours = None, None
+            for event in [one for one in deferred if one["sessionId"] in sessions]:
                 if event["targetInfo"]["targetId"] == id:
                     ours = sessions[event["sessionId"]]
                 else:
@@ -214,13 +222,13 @@ class BrowserContext:
         return ours
 
     async def _make_context(self) -> None:
-        made = self.root.send("Target.createBrowserContext", {"disposeOnDetach": True, **self.process.proxying})
+        made = self.root.send("Target.createBrowserContext", {"disposeOnDetach": True, **self.process.proxy_params})
         if not (await asyncio.wait([made], timeout=30))[0]:
             raise BrowserError("The browser does not answer.")
         self.scope = {"browserContextId": made.result()["browserContextId"]}
 
     async def _find_the_users_tabs(self) -> None:
-        """List them all, and make active the one that the user is looking at."""
+        """Attach to the tabs that are already open, and activate the one that the user is looking at."""
         for info in (await self.root.send("Target.getTargets"))["targetInfos"]:
             known = any(tab.main.id == info["targetId"] for tab in self.tabs)
             if info["type"] == "page" and not known and self.process.context_of(info) is self:
@@ -232,14 +240,32 @@ class BrowserContext:
         scores = {asked[one]: one.result()["result"].get("value", 0) for one in answered if not one.exception()}
         self.active = max((tab for tab in pages if tab in self.tabs), key=lambda tab: scores.get(tab, 0), default=None)
 
+    def _on_download_begin(self, event: Json) -> None:
+        """Every context hears of every download, so take only those that began in a frame of this one."""
+        frame_id = event["frameId"]
+        frame = next((tab.frames[frame_id] for tab in self.tabs if frame_id in tab.frames), None)
+        if frame is None and frame_id not in self._closed_frame_ids:
+            return
+        self.downloads.on_begin(event)
+        if frame:
+            frame.navigation.on_download()
+        self.expect(f"download {frame_id}", -1)
+
+    def _cancel_download(self, guid: str) -> None:
+        self.root.send("Browser.cancelDownload", {"guid": guid, **self.scope})
+
+    def _report(self, event: BrowserEvent) -> None:
+        self.events.emit(event)
+        self.waiter.wake()
+
     def _leave_if_forbidden(self, tab: Tab, frame: Json) -> None:
-        """A page that was prefetched from one of `allowed_resources` opens with no request that could be stopped."""
-        visits, url = self.settings.allowed_pages, frame["url"]
-        if visits and frame["id"] == tab.main.id and url.startswith("http") and not visits.allows(url):
+        """Go to about:blank if a disallowed page opened. A prefetched page opens with no request to intercept."""
+        allowed, url = self.settings.allowed_pages, frame["url"]
+        if allowed and frame["id"] == tab.main.id and url.startswith("http") and not allowed.allows(url):
             tab.session.send("Page.navigate", {"url": "about:blank"})
             self.block(site_of(url))
 
-    def _ended(self, tab: Tab) -> None:
+    def _on_tab_closed(self, tab: Tab) -> None:
         if tab in self.tabs:
             self._drop(tab)
             if not self.root.ended:
@@ -250,7 +276,7 @@ class BrowserContext:
         if tab not in self.tabs:
             return
         self.tabs.remove(tab)
-        self.closed.append(tab.main.id)
+        self._closed_frame_ids.append(tab.main.id)
         for frame in tab.frames.values():
             frame.document.discard()
         if self.active is tab:

@@ -1,70 +1,84 @@
-"""Downloads: gathered under Chromium's own names, then moved to safe ones that overwrite nothing."""
+"""Downloads. Chromium saves each under a random name; it is then moved to a safe name that overwrites nothing."""
 
 import asyncio
 import shutil
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from platformdirs import user_downloads_path
 
+from webhand.browser.context.process import ChromiumProcess
 from webhand.browser.events import BrowserEvent, Downloaded, DownloadFailed
+from webhand.browser.options import StrPath
 from webhand.cdp.connection import Json
 from webhand.policy.files import numbered, safe_name
 from webhand.threads import in_thread
 
-if TYPE_CHECKING:
-    from webhand.browser.context.context import BrowserContext
-
-LARGEST = 10 * 2**30  # bytes
+MAX_DOWNLOAD_BYTES = 10 * 2**30
 
 
 class Downloads:
-    def __init__(self, context: "BrowserContext") -> None:
-        self.context = context
+    """The downloads of one browser context.
+
+    Args:
+        folder: Where finished downloads go. None means `webhand` inside the user's Downloads folder.
+        cancel: Tells the browser to cancel the download with this guid.
+        report: Called with an event when a download has been saved or has failed.
+
+    Attributes:
+        staging: The folder that Chromium writes to.
+        begun: How many downloads have started so far.
+        running: The suggested file name of each unfinished download, by guid.
+    """
+
+    def __init__(
+        self,
+        process: ChromiumProcess,
+        folder: StrPath | None,
+        cancel: Callable[[str], object],
+        report: Callable[[BrowserEvent], None],
+    ) -> None:
+        self._process, self._folder, self._cancel, self._report = process, folder, cancel, report
+        self.staging = process.scratch / "downloads"
         self.begun = 0
-        self.running: dict[str, str] = {}  # Chromium's name to the suggested one
+        self.running: dict[str, str] = {}
         self._moving: set[str] = set()
 
-    def began(self, event: Json) -> None:
-        tab = next((tab for tab in self.context.tabs if event["frameId"] in tab.frames), None)
-        if tab is None and event["frameId"] not in self.context.closed:
-            return
+    def on_begin(self, event: Json) -> None:
         self.running[event["guid"]] = event["suggestedFilename"]
         self.begun += 1
-        if tab:
-            tab.frames[event["frameId"]].navigation.on_download()
-        self.context.arrived(f"download {event['frameId']}")
 
-    def progressed(self, event: Json) -> None:
+    def on_progress(self, event: Json) -> None:
         guid = event["guid"]
         if guid not in self.running or guid in self._moving:
             return
-        if max(event["totalBytes"], event["receivedBytes"]) > LARGEST:
-            self.context.root.send("Browser.cancelDownload", {"guid": guid, **self.context.scope})
-            ending: BrowserEvent = DownloadFailed(self.running[guid], f"was stopped: it is over {LARGEST >> 30} GiB")
+        if max(event["totalBytes"], event["receivedBytes"]) > MAX_DOWNLOAD_BYTES:
+            self._cancel(guid)
+            ending: BrowserEvent = DownloadFailed(
+                self.running[guid], f"was stopped: it is over {MAX_DOWNLOAD_BYTES >> 30} GiB"
+            )
         elif event["state"] == "inProgress":
             return
         elif event["state"] == "canceled":
             ending = DownloadFailed(self.running[guid])
         else:
             self._moving.add(guid)
-            self.context.process.finish_before_closing(asyncio.create_task(self._move(guid)))
+            self._process.finish_before_closing(asyncio.create_task(self._move(guid)))
             return
         self._ended(guid, ending)
 
     async def _move(self, guid: str) -> None:
-        """A move to another file system is a copy, which can take minutes. The download counts as running till then."""
-        ending = await in_thread(lambda: self._keep(self.context.staging / guid, self.running[guid]))
+        """Move on a thread, since across file systems it is a slow copy. The download stays in `running` meanwhile."""
+        ending = await in_thread(lambda: self._save(self.staging / guid, self.running[guid]))
         self._moving.remove(guid)
         self._ended(guid, ending)
 
     def _ended(self, guid: str, event: BrowserEvent) -> None:
         del self.running[guid]
-        self.context.events.emit(event)
-        self.context.waiter.wake()
+        self._report(event)
 
-    def _keep(self, staged: Path, suggested: str) -> BrowserEvent:
-        folder = Path(self.context.settings.given.get("downloads") or user_downloads_path() / "webhand").expanduser()
+    def _save(self, staged: Path, suggested: str) -> BrowserEvent:
+        folder = Path(self._folder or user_downloads_path() / "webhand").expanduser()
         try:
             size = staged.stat().st_size
             folder.mkdir(parents=True, exist_ok=True)
@@ -77,6 +91,7 @@ class Downloads:
 
 
 def _claim(path: Path) -> bool:
+    """Create an empty file at this path. Returns False if one exists already."""
     try:
         path.touch(mode=0o600, exist_ok=False)
     except FileExistsError:

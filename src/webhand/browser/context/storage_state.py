@@ -7,21 +7,19 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, cast
+from typing import Annotated, Any, Literal, NotRequired, cast
 
 from pydantic import BeforeValidator, StringConstraints, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
+from webhand.browser.context.context import BrowserContext
 from webhand.browser.core import world
 from webhand.browser.options import StrPath
 from webhand.cdp.connection import Json
 from webhand.errors import BrowserError, ProtocolError, UsageError
 from webhand.policy.domains import site_of
 
-if TYPE_CHECKING:
-    from webhand.browser.context.context import BrowserContext
-
-ORIGIN_LIMIT = 60  # seconds to read or write one origin's storage
+ORIGIN_TIMEOUT = 60  # seconds to read or write one origin's storage
 
 _EMPTY_PAGE = {
     "responseCode": 200,
@@ -60,30 +58,30 @@ class Cookie(TypedDict):
     _crHasCrossSiteAncestor: NotRequired[bool]
 
 
-class Item(TypedDict):
+class StorageItem(TypedDict):
     name: str
     value: str
 
 
-class Database(TypedDict):
+class IndexedDatabase(TypedDict):
     name: str
     version: int
     stores: list[Json]
 
 
-class Origin(TypedDict):
+class OriginStorage(TypedDict):
     origin: Annotated[str, StringConstraints(pattern=r"^https?://[^/@\s]+/?$")]
-    localStorage: NotRequired[list[Item]]
-    indexedDB: NotRequired[list[Database]]
+    localStorage: NotRequired[list[StorageItem]]
+    indexedDB: NotRequired[list[IndexedDatabase]]
 
 
-class State(TypedDict, total=False):
+class StorageState(TypedDict, total=False):
     cookies: list[Cookie]
-    origins: list[Origin]
+    origins: list[OriginStorage]
 
 
-def load_state(source: StrPath | Mapping[str, Any] | None) -> State | None:
-    """Read and check a saved login. An error says where the fault is, and never what stands there."""
+def load_state(source: StrPath | Mapping[str, Any] | None) -> StorageState | None:
+    """Read and validate a saved login. An error names the invalid field, but never quotes its value."""
     if source is None:
         return None
     try:
@@ -104,7 +102,8 @@ def load_state(source: StrPath | Mapping[str, Any] | None) -> State | None:
     raise UsageError(f"{name} is not a saved login: {fault}. Make one with `webhand login URL` or save_state().")
 
 
-async def restore_state(context: "BrowserContext", state: State) -> None:
+async def restore_state(context: BrowserContext, state: StorageState) -> None:
+    """Put a saved login's cookies and storage into a context."""
     if cookies := state.get("cookies"):
         try:
             await context.root.send(
@@ -119,25 +118,26 @@ async def restore_state(context: "BrowserContext", state: State) -> None:
                 await call(origin, f"writeStorage(JSON.parse({json.dumps(json.dumps(one))}))")
 
 
-async def capture_state(context: "BrowserContext") -> State:
-    origins: list[Origin] = []
+async def capture_state(context: BrowserContext) -> StorageState:
+    """Read a context's cookies, and the storage of every origin that it has visited."""
+    origins: list[OriginStorage] = []
     shown = {site_of(tab.main.url) for tab in context.tabs if tab.main.url.startswith("http")}
     if known := sorted(context.origins | shown):
         async with _storage(context) as call:
             origins = [one for origin in known if (one := await call(origin, "readStorage()"))]
     cookies = (await context.root.send("Storage.getCookies", context.scope))["cookies"]
-    return State(cookies=saved_cookies(cookies), origins=origins)
+    return StorageState(cookies=saved_cookies(cookies), origins=origins)
 
 
 def saved_cookies(cookies: list[Json]) -> list[Cookie]:
-    """From the protocol's form to Playwright's."""
+    """Convert cookies from CDP's format to Playwright's."""
     saved = []
     for cookie in cookies:
         one = {name: cookie[name] for name in ("name", "value", "domain", "path", "expires", "httpOnly", "secure")}
         one["sameSite"] = cookie.get("sameSite", "Lax")
         if key := cookie.get("partitionKey"):
             one |= {"partitionKey": key["topLevelSite"], "_crHasCrossSiteAncestor": key["hasCrossSiteAncestor"]}
-        if not cookie.get("partitionKeyOpaque"):  # a sandboxed frame's, which ends with that frame
+        if not cookie.get("partitionKeyOpaque"):  # such a cookie lasts only as long as its sandboxed frame
             saved.append(cast(Cookie, one))
     return saved
 
@@ -145,7 +145,7 @@ def saved_cookies(cookies: list[Json]) -> list[Cookie]:
 def _for_chromium(cookie: Cookie) -> Json:
     given: Json = dict(cookie)
     if given.get("sameSite") == "None" and not (given.get("secure") or given.get("url", "").startswith("https:")):
-        del given["sameSite"]  # Firefox exports such cookies, and Chromium would drop them without a word
+        del given["sameSite"]  # Firefox exports such cookies, and Chromium would drop them silently
     crosses = given.pop("_crHasCrossSiteAncestor", True)
     if site := given.pop("partitionKey", None):
         given["partitionKey"] = {"topLevelSite": site, "hasCrossSiteAncestor": crosses}
@@ -153,26 +153,28 @@ def _for_chromium(cookie: Cookie) -> Json:
 
 
 @cache
-def _adapter() -> TypeAdapter[State]:
-    return TypeAdapter(State)
+def _adapter() -> TypeAdapter[StorageState]:
+    return TypeAdapter(StorageState)
 
 
 @asynccontextmanager
-async def _storage(context: "BrowserContext") -> AsyncIterator[Callable[[str, str], Awaitable[Any]]]:
-    """Gives a way to call `storage.js` at any origin, in an empty page that we serve ourselves."""
-    async with context.aside() as session:
+async def _storage(context: BrowserContext) -> AsyncIterator[Callable[[str, str], Awaitable[Any]]]:
+    """Yields a function that calls `storage.js` at any origin, in an empty page served without the network."""
+    async with context.hidden_tab() as session:
 
         async def call(origin: str, expression: str) -> Any:
-            # HSTS may have moved the page to another origin, and then no page can ever use this one.
+            # HSTS may redirect an http origin to https. No page can use its storage then, so skip it.
             source = f"location.origin === {json.dumps(origin)} ? {expression} : null"
             source = f"(async () => {{ {world.script('storage')}\nreturn JSON.stringify(await ({source})); }})()"
             try:
-                async with asyncio.timeout(ORIGIN_LIMIT):
+                async with asyncio.timeout(ORIGIN_TIMEOUT):
                     await session.send("Page.navigate", {"url": origin})
                     reply = await session.send("Runtime.evaluate", {"expression": source, "awaitPromise": True})
             except TimeoutError:
                 raise BrowserError(f"The storage of {origin} is held by a page. Close its tabs.") from None
-            if "exceptionDetails" in reply:  # whose message could quote a value
+            if (
+                "exceptionDetails" in reply
+            ):  # the exception's message is left out, because it could quote a stored value
                 kind = reply["result"].get("className", "an error")
                 raise BrowserError(f"The storage of {origin} could not be read or written ({kind}).")
             return json.loads(reply["result"].get("value", "null"))

@@ -38,7 +38,7 @@ def watch_requests(context: "BrowserContext", session: Session) -> None:
     session.on("Network.requestWillBeSent", lambda event: check(event["request"]["url"]))
     session.on("Network.webSocketCreated", lambda event: check(event["url"]))
     session.send("Network.enable", {"maxPostDataSize": 0, "maxTotalBufferSize": 2**24})
-    if headers := context.settings.given.get("headers"):
+    if headers := context.settings.global_headers:
         session.send("Network.setExtraHTTPHeaders", {"headers": dict(headers)})
 
 

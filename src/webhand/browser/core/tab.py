@@ -126,7 +126,7 @@ class Tab:
         return tree
 
     def _emulate(self, session: Session) -> None:
-        given = self.context.settings.given
+        given = self.context.settings.options
         session.send("Emulation.setFocusEmulationEnabled", {"enabled": True})
         viewport = given.get("viewport", (1280, 800) if self.ours else None)
         if viewport and session is self.session:

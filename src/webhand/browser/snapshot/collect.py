@@ -179,7 +179,7 @@ def _adopt(line: Line, content: _Answer, children: list[Line], urls: bool) -> li
                 element.states += ("covered",)
                 child.text = child.text.replace(plain, element.line(urls), 1)
         child.text, child.place = f"  {child.text}", line.place + child.place
-        if line.zone != Zone.INSIDE and not (line.zone == Zone.AFLOAT and child.zone != Zone.INSIDE):
+        if line.zone != Zone.INSIDE and not (line.zone == Zone.FLOATING and child.zone != Zone.INSIDE):
             child.zone = line.zone
     return children
 

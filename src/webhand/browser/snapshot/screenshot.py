@@ -48,7 +48,7 @@ async def _drawn(frame: Frame) -> None:
 
 async def _on_screen(tab: Tab) -> list[Line]:
     lines = (await collect_lines(tab, {"budget": 500_000, "boxes": True}, Cursor())).lines
-    if any(line.kind == "gap" and line.zone in (Zone.INSIDE, Zone.AFLOAT) for line in lines):
+    if any(line.kind == "gap" and line.zone in (Zone.INSIDE, Zone.FLOATING) for line in lines):
         raise BrowserError("The screen holds too much text to be checked for secrets, so no picture was taken.")
     return lines
 
