@@ -108,6 +108,14 @@ async def test_the_refs_beside_an_editor_outlive_a_fill(user, editor):
     assert await user.js("saved") == "first\nsecond\nthird"
 
 
+async def test_an_editor_keeps_its_ref_when_the_page_repeats_its_text(user, editor):
+    await user.js("""void new MutationObserver(() => state.textContent = text())
+        .observe(host, {subtree: true, childList: true, characterData: true})""")
+    for text in ("alpha", "beta", "gamma"):
+        result = await user.do("fill", target=editor, value=text)
+        assert await user.js("[text(), state.textContent]") == [text, text] and result.data.faithful
+
+
 async def test_an_editor_that_refuses_the_text_is_not_called_filled(user, editor):
     await user.js("addEventListener('paste', (e) => (e.preventDefault(), e.stopPropagation()), true)")
     result = await user.do("fill", target=editor, value="new")

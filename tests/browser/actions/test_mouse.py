@@ -225,6 +225,15 @@ async def test_a_pane_that_starts_at_its_end_scrolls_back(user):
     assert await user.js("p.scrollTop") == -300
 
 
+@pytest.mark.parametrize("style", ["flex-direction:row-reverse", "direction:rtl"])
+async def test_the_view_and_the_scroll_agree_on_a_pane_that_starts_at_its_right(user, style):
+    await user.open(f"""<div id=p style='width:200px;overflow:auto;display:flex;{style}'>
+        <p style='flex:0 0 1000px;margin:0'>Timeline</div>""")
+    view = (await user.do("snapshot")).text
+    assert "scrolls left" in view and "right" not in view
+    assert "500 px to go" in (await user.do("scroll", target="#p", dx=-300)).text
+
+
 DRAGS = {
     "after a pause": """let timer, held; a.onpointerdown = () => (timer = setTimeout(() => (held = true), 200));
         onpointermove = () => clearTimeout(timer); b.onpointerup = () => (dropped = held)""",

@@ -109,6 +109,20 @@ async def test_a_click_lands_on_an_icon_that_swaps_its_picture_under_the_pointer
     assert await page.evaluate("clicked") == ["icon"]
 
 
+@pytest.mark.parametrize("restored_on", ["mouseup", "click"], ids=["before the click", "after the click"])
+async def test_a_click_lands_on_an_icon_that_loses_its_size_while_it_is_pressed(show, site, restored_on):
+    site["/off.svg"], site["/on.svg"] = ICON, Reply(hang="before")
+    page = await show(
+        f"""<style>#icon {{ content: url(/off.svg) }} #icon.loading {{ content: url(/on.svg) }}</style>
+        <p onclick="clicked.push(event.target.id)" id=row style="height:40px"><span id=icon onclick=""></span> Mail</p>
+        <script>clicked = []; const restore = () => icon.className = ''
+        icon.addEventListener('mousedown', () => icon.className = 'loading', {{once: true}})
+        onmouseup = () => '{restored_on}' === 'mouseup' ? restore() : setTimeout(restore, 200)</script>"""
+    )
+    await page.click("#icon")
+    assert await page.evaluate("clicked") == ["icon"]
+
+
 @pytest.mark.parametrize(("source", "passes"), [("#top", "y > 150"), ("#bottom", "y < 150")])
 async def test_a_drag_passes_the_middle_of_its_destination_and_ends_there(show, source, passes):
     page = await show(

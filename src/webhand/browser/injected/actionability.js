@@ -55,7 +55,10 @@ export function frameOrigin(id) {
 /** Points to try, the middle first. @param {Element} proxy @returns {[number, number][]} */
 export function pointsOn(proxy) {
   let boxes = [...proxy.getClientRects()].filter((box) => box.width > 1 && box.height > 1);
-  if (!boxes.length) boxes = [...childrenOf(proxy)].map(boxOf).filter((box) => box.width && box.height);
+  if (!boxes.length)
+    boxes = childrenOf(proxy)
+      .map(boxOf)
+      .filter((box) => box.width && box.height);
   if (proxy instanceof HTMLAreaElement) boxes = areaBoxes(proxy);
   const spots = [
     [0.5, 0.5],

@@ -1,7 +1,7 @@
 // Roles, names, values and states, as Chromium's accessibility tree gives them. Asking that tree itself
 // would cost the whole page for every view.
 
-import { FIELDS, isClobbered, isField, labelsOf, nodesIn, NONE, tagOf } from "./dom.js";
+import { childrenOf, FIELDS, isClobbered, isField, labelsOf, NONE, tagOf } from "./dom.js";
 import { transformed, withGeneratedText } from "./generated_content.js";
 import { isVisible } from "./geometry.js";
 import { codeEditorOf, codeOf } from "./heuristics/code_editors.js";
@@ -109,7 +109,8 @@ export function referenced(el, attribute) {
 
 /** @typedef {{owner: Element, hidden: boolean, linked: boolean}} Naming */
 
-export const NAME_LIMIT = 2000;
+export const NAME_LIMIT = 2000; // characters
+const MAX_NAME_CHILDREN = 5000;
 
 /** @param {Element} owner @returns {Naming} */
 export const namingOf = (owner) => ({ owner, hidden: false, linked: false });
@@ -118,7 +119,7 @@ export const namingOf = (owner) => ({ owner, hidden: false, linked: false });
 export function contentText(el, naming, style = getComputedStyle(el)) {
   let text = "";
   const transform = style.textTransform;
-  for (const child of nodesIn(el)) {
+  for (const child of childrenOf(el, MAX_NAME_CHILDREN)) {
     if (text.length > NAME_LIMIT) break;
     if (child instanceof Text) text += transformed(child.substringData(0, 2 * NAME_LIMIT), transform);
     else if (child instanceof Element) text += partText(child, naming);

@@ -2,22 +2,9 @@
 
 import { clearCaches } from "./cache.js";
 import { copiedCode, drawnCodeOf } from "./heuristics/code_editors.js";
-import { regionAround } from "./heuristics/regions.js";
-import { identityOf, nodesById } from "./node_ids.js";
-import { elementOf } from "./refs.js";
+import { recordEntry } from "./heuristics/typed_text.js";
+import { connectedElementOf } from "./refs.js";
 import { nextFrame, nextPaint } from "./timing.js";
-
-/** Keep an editor's ref: the text around its input has changed by webhand's own edit, not for another record. @param {Element} input */
-export function acceptCodeEdit(input) {
-  Object.assign(identityOf(input), { around: regionAround(input), earlier: null });
-}
-
-/** The input of an editor that this action is editing. @param {number} id */
-function editedCodeInput(id) {
-  const input = nodesById.get(id)?.deref();
-  if (input instanceof Element) acceptCodeEdit(input);
-  return elementOf(id);
-}
 
 /** Send an editor a clipboard event with data of its own. The system's clipboard is not used. @param {Element} input @param {"copy" | "paste"} type @param {DataTransfer} clipboardData */
 function sendClipboardEvent(input, type, clipboardData) {
@@ -36,18 +23,19 @@ function sendClipboardEvent(input, type, clipboardData) {
  * @param {number} id @param {string} text
  */
 export function pasteCode(id, text) {
-  const input = editedCodeInput(id);
+  const input = connectedElementOf(id);
   const padded = text.length === 1 && !!input.closest(".ace_editor");
   const data = new DataTransfer();
   data.setData("text/plain", padded ? text + "x" : text);
   data.setData("text/uri-list", "# none"); // without this list, Monaco looks for files on the system's clipboard
+  recordEntry(input, text);
   sendClipboardEvent(input, "paste", data);
   return padded;
 }
 
 /** All that is selected in an editor, drawn or not. @param {number} id */
 export async function selectedCode(id) {
-  const input = editedCodeInput(id);
+  const input = connectedElementOf(id);
   await nextFrame();
   const data = new DataTransfer();
   sendClipboardEvent(input, "copy", data);
@@ -58,9 +46,9 @@ export async function selectedCode(id) {
 
 /** Let views show this as the editor's text. @param {number} id @param {string} text */
 export async function rememberCode(id, text) {
-  const input = editedCodeInput(id);
+  const input = connectedElementOf(id);
   await nextPaint();
   clearCaches();
-  acceptCodeEdit(input);
+  recordEntry(input, text);
   copiedCode.set(input, { text, drawn: drawnCodeOf(input) });
 }

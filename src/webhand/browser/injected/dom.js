@@ -62,21 +62,18 @@ export const precedes = (a, b) =>
 /** @param {Element} el */
 export const shadowOf = (el) => openShadowOf(el) ?? shadows.get(el);
 
-/** @param {Element} el @returns {ArrayLike<Node> & Iterable<Node>} */
-export function childrenOf(el) {
+/**
+ * An element's first `limit` children in the flat tree. An array is much faster to iterate than `childNodes`.
+ * @param {Element} el @returns {Node[]}
+ */
+export function childrenOf(el, limit = Infinity) {
   if (el instanceof HTMLSlotElement) {
     const assigned = el.assignedNodes();
     for (const node of assigned) slots.set(node, el);
-    if (assigned.length) return assigned;
+    if (assigned.length) return assigned.slice(0, limit);
   }
-  return (shadowOf(el) ?? el).childNodes;
-}
-
-/** As `childrenOf`, in a plain array, which is much quicker to go through. @param {Element} el */
-export function nodesIn(el) {
-  if (el instanceof HTMLSlotElement) return childrenOf(el);
   const nodes = [];
-  for (let node = firstOf(shadowOf(el) ?? el); node && nodes.length < 5000; node = nextOf(node)) nodes.push(node);
+  for (let node = firstOf(shadowOf(el) ?? el); node && nodes.length < limit; node = nextOf(node)) nodes.push(node);
   return nodes;
 }
 

@@ -2,7 +2,6 @@
 
 import { isDisabled, isEditor, maskedFields, roleOf, valueOf } from "./aria.js";
 import { clearCaches } from "./cache.js";
-import { acceptCodeEdit } from "./code_editing.js";
 import { describe } from "./describe.js";
 import { contains, deepQuery, editContextOf, focused, isField, selfAndAncestors } from "./dom.js";
 import { kindOf } from "./field_kind.js";
@@ -141,7 +140,6 @@ export function readField(id) {
     const last = isField(el) && !isDigitBox(el) ? el.value : "";
     return { facts: null, text: last || null, usable: false, focused: false };
   }
-  if (codeEditorOf(el)) acceptCodeEdit(el);
   const usable = !!visibleProxyOf(el) && !isDisabled(el) && !el.hasAttribute("readonly");
   return { facts: describe(el), text: currentValueOf(el), usable, focused: focused() === el };
 }

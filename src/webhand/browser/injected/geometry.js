@@ -100,7 +100,7 @@ export function isVisible(el) {
 
 /** A child with no box of its own would only ask its parent again, so it is looked through. @param {Element} el @returns {boolean} */
 const holdsVisible = (el) =>
-  [...childrenOf(el)].some(
+  childrenOf(el).some(
     (child) =>
       child instanceof Element &&
       (getComputedStyle(child).display === "contents" ? holdsVisible(child) : isVisible(child)),

@@ -90,28 +90,34 @@ function checkPress(event) {
     if (hit && isField(field) && field !== el) hitCheck.left = { field, place: positionKeyOf(el) };
   }
   hitCheck.clicked ||= event.type === "click";
-  // An icon that swaps its picture under the pointer has no size until the new one loads, so the click would miss.
   const pressed = event.type === "pointerup" && nodesById.get(hitCheck.id)?.deref();
-  if (pressed instanceof Element && (clearCaches(), isBlankIcon(pressed) || wasPushedAway(pressed, event)))
-    hitCheck.verdict = "miss";
-  if (event.type === "click" && hitCheck.verdict === "hit" && fellThrough(hitCheck.id, event))
-    hitCheck.verdict = "miss";
+  if (pressed instanceof Element && (clearCaches(), wasPushedAway(pressed, event))) hitCheck.verdict = "miss";
+  if (event.type === "click" && hitCheck.verdict === "hit" && missedIcon(hitCheck.id, event)) hitCheck.verdict = "miss";
   if (hitCheck.verdict === "miss") {
     event.preventDefault();
     event.stopImmediatePropagation();
   }
 }
 
-/** @type {WeakSet<Element>} Each gets one more try, since a page may also send a click outwards on purpose. */
-const fallen = new WeakSet();
+/** @type {WeakSet<Element>} The icons whose click has been retried although they had a size. */
+const retriedIcons = new WeakSet();
 
-/** Whether a click went to what holds an icon, which had no size for a moment. @param {number} id @param {Event} click */
-function fellThrough(id, { target }) {
+/**
+ * An icon that swaps its image under the pointer has no size until the new image loads. If that happens between
+ * the press and the release, the browser sends the click to an ancestor. Returns whether this click went that way.
+ * @param {number} id @param {Event} click
+ */
+function missedIcon(id, click) {
   const el = nodesById.get(id)?.deref();
-  if (!(el instanceof Element && target instanceof Element) || target === el || !target.contains(el)) return false;
+  const [target] = click.composedPath();
+  if (!(el instanceof Element && target instanceof Element) || target === el || !contains(target, el)) return false;
+  if (isBlankIcon(el)) return true;
+  // The image may have loaded since. Retry only once, because a page may also redirect clicks on purpose.
   const style = getComputedStyle(el);
-  const pictured = el instanceof HTMLImageElement || style.content.startsWith("url(");
-  return pictured && style.pointerEvents !== "none" && !fallen.has(el) && !!fallen.add(el);
+  const isIcon = el instanceof HTMLImageElement || style.content.startsWith("url(");
+  if (!isIcon || style.pointerEvents === "none" || !target.contains(el) || retriedIcons.has(el)) return false;
+  retriedIcons.add(el);
+  return true;
 }
 
 /** @param {Element} el */

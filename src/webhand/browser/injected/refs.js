@@ -23,10 +23,16 @@ export function refOf(el) {
   return identity.id;
 }
 
-/** @param {number} id */
-export function elementOf(id) {
+/** The element with this id, for the later steps of an action that has already checked it. @param {number} id */
+export function connectedElementOf(id) {
   const el = nodesById.get(id)?.deref();
   if (!(el instanceof Element) || !el.isConnected) throw new Problem(el ? "removed" : "stale");
+  return el;
+}
+
+/** The element with this id, if it still stands for the record that it was shown with. @param {number} id */
+export function elementOf(id) {
+  const el = connectedElementOf(id);
   if (isReused(el)) throw new Problem("recycled");
   return el;
 }

@@ -6,7 +6,7 @@ import { describe } from "./describe.js";
 import { elementAt, isField, selfAndAncestors } from "./dom.js";
 import { boxOf, onScreen } from "./geometry.js";
 import { wheelListeners } from "./listeners.js";
-import { canScroll, hasHiddenOverflow } from "./overflow.js";
+import { canScroll, hasHiddenOverflow, remainingScroll } from "./overflow.js";
 import { elementOf, refOf } from "./refs.js";
 import { findOverlays } from "./snapshot/overlays.js";
 import { nextFrame } from "./timing.js";
@@ -70,15 +70,8 @@ function noticeWheel(event) {
 /** How far the pane can still go: left, right, up, down. */
 export function scrollRest() {
   if (!scrolling) return [0, 0, 0, 0];
-  const { pane } = scrolling;
-  const across = pane.scrollWidth - pane.clientWidth;
-  const along = pane.scrollHeight - pane.clientHeight;
-  // A pane that starts at its far end, as a chat does, counts back from there.
-  const { direction, display, flexDirection } = getComputedStyle(pane);
-  const flow = display.endsWith("flex") ? flexDirection : "";
-  const left = pane.scrollLeft + ((direction === "rtl") !== (flow === "row-reverse") ? across : 0);
-  const top = pane.scrollTop + (flow === "column-reverse" ? along : 0);
-  return [left, across - left, top, along - top].map(Math.round);
+  const { left, right, up, down } = remainingScroll(scrolling.pane, getComputedStyle(scrolling.pane));
+  return [left, right, up, down].map(Math.round);
 }
 
 const hasRoom = () => !!scrolling?.by.some((by, axis) => by && scrollRest()[2 * axis + Number(by > 0)] > 0);

@@ -87,11 +87,11 @@ function onlyWraps(el) {
   const speaks = (node) => {
     if (!(node instanceof Element)) return node instanceof Text && /[^\s\u200b]/.test(node.data);
     if (node.ariaHidden === "true" || tagOf(node) === "style") return false;
-    if (!node.matches(controls)) return [...childrenOf(node)].some(speaks);
+    if (!node.matches(controls)) return childrenOf(node).some(speaks);
     // A component may take the presses in its control's stead.
     if (shadowOf(el) && getComputedStyle(node).pointerEvents === "none" && !isDisabled(node)) return true;
     wraps ||= !!visibleProxyOf(node) || !!node.querySelector(controls);
     return false;
   };
-  return ![...childrenOf(el)].some(speaks) && wraps;
+  return !childrenOf(el).some(speaks) && wraps;
 }

@@ -40,7 +40,7 @@ function looseLabelOf(el) {
 /** The element and the first few that are drawn within it. @param {Element} el @param {Element[]} parts */
 function partsOf(el, parts) {
   if (!/^(slot|style)$/.test(tagOf(el))) parts.push(el);
-  for (const child of childrenOf(el)) {
+  for (const child of childrenOf(el, 100)) {
     if (parts.length > 6) break;
     if (child instanceof Element) partsOf(child, parts);
   }

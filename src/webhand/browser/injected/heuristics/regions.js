@@ -20,6 +20,7 @@ import {
   typeOf,
 } from "../dom.js";
 import { wordSet } from "../text.js";
+import { CODE_ROOTS, codeEditorOf } from "./code_editors.js";
 
 export const ROW_TEXTS = 10; // texts kept of a row
 const REGION_TEXTS = 24; // texts kept of any other region
@@ -42,7 +43,7 @@ export const TEXT_LENGTH = 200; // characters kept of one text
  */
 
 const ROW_ROLES = wordSet("row listitem option");
-const ROW_SELECTOR = "tr,li,[role=row],[role=listitem],[role=option]";
+export const ROW_SELECTOR = ["tr", "li", ...[...ROW_ROLES].map((role) => `[role=${role}]`)].join();
 /** What is inside these says nothing about what is outside, nor the reverse. */
 const SEPARATE_REGIONS = wordSet("nav aside dialog navigation complementary alertdialog banner");
 const IGNORED_TAGS = wordSet("script style template noscript svg iframe");
@@ -76,7 +77,8 @@ function similarSiblingOf(el) {
 
 /** The smallest region around an element, which leads to the larger ones. @param {Element} el @param {string} [link] */
 export function regionAround(el, link) {
-  if (!link || ACTION_ADDRESS.test(link)) return el instanceof HTMLIFrameElement ? null : regionFrom(el);
+  if (!link || ACTION_ADDRESS.test(link))
+    return el instanceof HTMLIFrameElement ? null : regionFrom(codeEditorOf(el) ?? el);
   // An address says what a link stands for, unless rows share it. One that opens a list's item is that item.
   const row = !el.previousSibling && el.parentElement?.localName === "li" ? null : el.closest(ROW_SELECTOR);
   return row && rowAlone(row);
@@ -136,6 +138,8 @@ function readTexts(nodes, isRow) {
   const read = (el, kind, limit, isTop) => {
     const tag = tagOf(el);
     if (IGNORED_TAGS.has(tag)) return;
+    // A code editor redraws its lines at every edit and scroll, so they say nothing about which record is shown.
+    if ((tag === "div" || tag === "pre") && el.matches(CODE_ROOTS)) return;
     if (tag === "img") return add(el.getAttribute("alt"), el, "label");
     if (tag === "select") return add(/** @type {HTMLSelectElement} */ (el).selectedOptions[0]?.label, el, "label");
     if (FIELDS.has(tag)) return add(enteredIn(el), el, "field");

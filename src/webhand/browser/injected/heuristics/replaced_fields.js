@@ -7,6 +7,7 @@ import { kindOf } from "../field_kind.js";
 import { boxOf } from "../geometry.js";
 import { nodesById } from "../node_ids.js";
 import { textBeside } from "./fallback_names.js";
+import { ROW_SELECTOR } from "./regions.js";
 import { visibleProxyOf } from "./visible_proxy.js";
 
 /** @typedef {{root: ParentNode, peers: Element[], label: string, row: string, box: DOMRect}} FieldRecord */
@@ -20,7 +21,7 @@ const replacedBy = new WeakMap();
 const fieldLabelOf = (el) => (nameOf(el, "textbox") || textBeside(el, false)).replace(/\d+/g, "");
 
 /** @param {Element} el */
-const rowTextOf = (el) => el.closest("tr,li,[role=row],[role=listitem]")?.textContent ?? "";
+const rowTextOf = (el) => el.closest(ROW_SELECTOR)?.textContent ?? "";
 
 /** The fields that have the same markup as this one. @param {Element} el @param {ParentNode} root */
 const fieldsLike = (el, root) =>

@@ -58,7 +58,7 @@ const STATUS = new RegExp(
 const MESSAGE =
   /^(status|result|error|saved|added|copied|showing|no|nothing|you)\b|\b(required|invalid|must|too (short|long))\b|\b(saved|added|updated|removed|deleted|sent|copied|empty)[.!]?$/i;
 const MESSAGE_CLASS =
-  /\b(status|state|badge|toast|snackbar|alert|error|invalid|feedback|hint|result|output|clock|timer|CodeMirror)\b|^ace_/;
+  /\b(status|state|badge|toast|snackbar|alert|error|invalid|feedback|hint|result|output|clock|timer)\b/;
 const MESSAGE_ROLES = wordSet("status alert timer log tooltip progressbar code");
 
 /** @typedef {RegionText & {name: string}} Name A mark that may say which record this is. */

@@ -27,13 +27,17 @@ export function wasEntered(text, within) {
   );
 }
 
+/** Remember the text that was put into a field. @param {Element} field @param {string} text */
+export function recordEntry(field, text) {
+  const entry = unformatted(text);
+  for (const el of selfAndAncestors(field)) entries.set(el, (entries.get(el) ?? new Map()).set(field, entry));
+}
+
 export function watchEntries() {
   /** @type {Element | null} The field whose event the page is handling, and which it may reformat meanwhile. */
   let field = null;
   const note = () => {
-    if (!field) return;
-    const entry = unformatted(field instanceof HTMLSelectElement ? valueOf(field, "") : enteredIn(field));
-    for (const el of selfAndAncestors(field)) entries.set(el, (entries.get(el) ?? new Map()).set(field, entry));
+    if (field) recordEntry(field, field instanceof HTMLSelectElement ? valueOf(field, "") : enteredIn(field));
   };
   /** @param {Event} event */
   const before = (event) => {

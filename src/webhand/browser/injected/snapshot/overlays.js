@@ -188,7 +188,7 @@ const visibleContentOf = memo((/** @type {Element} */ part) => {
   for (let left = 200, el; left-- && (el = waiting.pop());) {
     const box = boxOf(el);
     if (box.height ? !onScreen(box) : getComputedStyle(el).display === "none") continue;
-    const nodes = Array.prototype.slice.call(childrenOf(el), 0, 100);
+    const nodes = childrenOf(el, 100);
     const says =
       FIELDS.has(tagOf(el)) ||
       tagOf(el) === "iframe" ||

@@ -197,7 +197,7 @@ class Walk {
       this.anyBlocked = true;
       return this.visitAll(this.floatingBranchesOf(el), resume, scope, null);
     }
-    if (el instanceof HTMLSlotElement) return this.visitAll([...childrenOf(el)], resume, scope, textStyle);
+    if (el instanceof HTMLSlotElement) return this.visitAll(childrenOf(el), resume, scope, textStyle);
     const parent = shadowOf(el) ?? el;
     const first = resume ?? firstOf(parent);
     let count = 0;
