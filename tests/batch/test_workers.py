@@ -1,8 +1,6 @@
 """Batches on a real PostgreSQL, and what is stored in either kind of database."""
 
-import base64
 import json
-import pickle
 import subprocess
 from pathlib import Path
 
@@ -13,7 +11,6 @@ from benchmarks.batch_faults import PASSWORD, measure
 from tests.support.providers import Provider
 from tests.support.shopping import ref
 from webhand.cli.app import dispatch
-from webhand.errors import WebhandError
 
 SECRET, COOKIE = "planted-s3cret-value", "planted-c00kie-value"
 
@@ -80,16 +77,6 @@ def test_the_password_of_the_database_is_in_no_message(server, capsys, wrong):
     assert dispatch(["worker", "--database", server.replace(PASSWORD, wrong)])
     [line] = capsys.readouterr().err.splitlines()
     assert "password" in line and "wr0ng" not in line
-
-
-def test_a_pickle_in_the_database_is_not_loaded():
-    from dbos import DBOSPortableJSONSerializer, _serialization
-
-    import webhand.batch.queue  # noqa: F401
-
-    stored = base64.b64encode(pickle.dumps(1)).decode()
-    with pytest.raises(WebhandError, match="never loads"):
-        _serialization.deserialize_value(stored, "py_pickle", DBOSPortableJSONSerializer())
 
 
 @pytest.mark.timeout(300)

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Protocol
 
 from webhand.batch import results
-from webhand.batch.database import Database
+from webhand.batch.database import BatchDatabase
 from webhand.batch.input.columns import Rows, placeholders, read_rows, variable_name
 from webhand.batch.job import Job, WorkerResources
 from webhand.batch.results import RowResult, Status
-from webhand.batch.row_runner import TICK, RowRunner, Stop, check_model, interrupt_dead, pause
-from webhand.batch.store import BatchStore, prepare
+from webhand.batch.row_runner import POLL_INTERVAL, RowRunner, StopRequest, check_model, interrupt_dead_workers, pause
+from webhand.batch.store import BatchStore, create_tables
 from webhand.errors import UsageError
 from webhand.models.default_model import NO_MODEL
 from webhand.replay.flow import Flow, read_flow
@@ -23,7 +23,7 @@ from webhand.storage import write_private
 
 @dataclass(kw_only=True)
 class BatchOptions:
-    """What the user asked for; `webhand batch` describes each. `rate` is in rows a minute."""
+    """The options of one batch. `webhand batch --help` describes each. `rate` is in rows a minute."""
 
     rows: Path
     out: Path
@@ -40,8 +40,15 @@ class BatchOptions:
 
 
 @dataclass
-class Summary:
-    """`cost` is what the rows of known price took. `stopped` says why some have not run."""
+class BatchSummary:
+    """The state of a batch when its command ends.
+
+    Attributes:
+        counts: How many rows have each status.
+        cost: The total, in US dollars, of the rows whose price is known.
+        unpriced: Some row used a model whose price is not known.
+        stopped: The message that says why the cost limit stopped the batch, if it did.
+    """
 
     counts: Counter[Status] = field(default_factory=Counter)
     cost: float = 0
@@ -50,100 +57,121 @@ class Summary:
 
 
 class BatchWatcher(Protocol):
-    def say(self, line: str) -> None: ...
-    def counted(self, number: int, outcome: RowResult) -> None: ...
-    def show(self, counts: Counter[Status]) -> None: ...
-    def conclude(self, summary: Summary) -> None: ...
+    """Receives a batch's progress, in order to display it."""
+
+    def say(self, line: str) -> None:
+        """Show a message."""
+
+    def row_ended(self, number: int, row_result: RowResult) -> None:
+        """Report the result of a row that this process ran."""
+
+    def show(self, counts: Counter[Status]) -> None:
+        """Show how many rows have each status. It is called repeatedly, also from other threads."""
+
+    def conclude(self, summary: BatchSummary) -> None:
+        """Show the summary, after the result file has been written."""
 
 
-async def lead(order: BatchOptions, resources: WorkerResources, watcher: BatchWatcher, stop: Stop) -> Summary:
-    """Run what is left of a batch. Once it has begun, the results are written however it ends."""
-    job, rows = _plan(order, resources)
+async def run_batch(
+    options: BatchOptions, resources: WorkerResources, watcher: BatchWatcher, stop: StopRequest
+) -> BatchSummary:
+    """Run the rows that are still pending, and write the result file.
+
+    Once rows have begun, the file is written even if an error or `stop` ends the batch.
+    """
+    job, rows = _plan(options, resources)
     for note in rows.table.notes:
         watcher.say(resources.mask(note))
-    if order.concurrency:
+    if options.concurrency:
         await check_model(job.model, job)
-    out = order.out.resolve()
-    beside = out.with_name(f"{out.name}.sqlite")
-    if not order.database and not beside.exists():
-        _check_ours(out, "")  # before any file is made
-    database = Database(order.database or beside)
+    out = options.out.resolve()
+    sqlite_file = out.with_name(f"{out.name}.sqlite")
+    if not options.database and not sqlite_file.exists():
+        _check_may_overwrite(out, "")  # before any file is made
+    database = BatchDatabase(options.database or sqlite_file)
     store = BatchStore(database, hashlib.sha256(bytes(out)).hexdigest()[:16] if database.shared else "local")
     with database.open():
-        if not database.hold(store.id):
-            watcher.say(f"Another command is working on {order.out}. Waiting for it to end.")
-            while not database.hold(store.id):
-                await pause(TICK, stop.soon)
+        if not database.try_lock(store.id):
+            watcher.say(f"Another command is working on {options.out}. Waiting for it to end.")
+            while not database.try_lock(store.id):
+                await pause(POLL_INTERVAL, stop.soon)
                 if stop.soon.is_set():
-                    raise UsageError(f"Stopped while another command was working on {order.out}.")
-            job, rows = _plan(order, resources)  # that one may have recorded the flow
-        prepare(database)
-        _enter(order, job, rows, resources, store)
-        _write(out, rows, resources, store)
-        runner = RowRunner(store, job, resources, order.concurrency, stop)
+                    raise UsageError(f"Stopped while another command was working on {options.out}.")
+            job, rows = _plan(options, resources)  # the other command may have recorded the flow
+        create_tables(database)
+        _store_job_and_rows(options, job, rows, resources, store)
+        _write_results(out, rows, resources, store)
+        runner = RowRunner(store, job, resources, options.concurrency, stop)
         try:
             if store.has(Status.PENDING, Status.RUNNING):
-                await _work(order, runner, watcher)
+                await _run_rows(options, runner, watcher)
         finally:
-            store.set(open=False)
-            while store.has(Status.RUNNING) and not stop.now.is_set():  # on other machines
-                interrupt_dead(store)
-                await pause(TICK, stop.now)
-            _write(out, rows, resources, store)
+            store.update(open=False)
+            while store.has(Status.RUNNING) and not stop.now.is_set():  # wait for the rows on other machines
+                interrupt_dead_workers(store)
+                await pause(POLL_INTERVAL, stop.now)
+            _write_results(out, rows, resources, store)
             state = store.state()
-            watcher.conclude(summary := Summary(store.counts(), state.spent, state.unpriced, runner.limit))
+            watcher.conclude(summary := BatchSummary(store.counts(), state.spent, state.unpriced, runner.limit_message))
     return summary
 
 
-async def _work(order: BatchOptions, runner: RowRunner, watcher: BatchWatcher) -> None:
-    store, next_look = runner.store, 0.0
+async def _run_rows(options: BatchOptions, runner: RowRunner, watcher: BatchWatcher) -> None:
+    """Record the flow if there is none yet, then open the batch to workers and run rows until none is left."""
+    store, next_report = runner.store, 0.0
 
     def tick() -> bool:
-        nonlocal next_look
-        if (began := time.monotonic()) >= next_look:
+        nonlocal next_report
+        if (began := time.monotonic()) >= next_report:
             watcher.show(store.counts())
-            next_look = began + 20 * (time.monotonic() - began)  # counting a million rows takes a while
+            # Counting a million rows is slow, so spend at most a twentieth of the time on it.
+            next_report = began + 20 * (time.monotonic() - began)
         return True
 
     tick()
-    runner.counted = watcher.counted
+    runner.row_ended = watcher.row_ended
     async with runner.open():
-        if order.flow and not runner.job.flow:
-            await runner.record(order.flow)
-            if not order.flow.exists():
+        if options.flow and not runner.job.flow:
+            await runner.record(options.flow)
+            if not options.flow.exists():
                 return
-            runner.job.flow = read_flow(order.flow).model_dump_json(exclude_defaults=True)
-        store.set(runner.job, open=runner.going)
+            runner.job.flow = read_flow(options.flow).model_dump_json(exclude_defaults=True)
+        store.update(runner.job, open=runner.accepting_rows)
         await runner.serve(tick)
 
 
-def _plan(order: BatchOptions, resources: WorkerResources) -> tuple[Job, Rows]:
-    """Everything that can be found wrong without a database or a browser."""
-    own = resources.definition
-    results.check_name(order.out)
-    for name, path in {"input": order.rows, "flow": order.flow}.items():
-        if path and path.resolve() == order.out.resolve():
+def _plan(options: BatchOptions, resources: WorkerResources) -> tuple[Job, Rows]:
+    """Read the flow and the rows. Raise for every mistake that can be found without a database or a browser."""
+    definition = resources.definition
+    results.check_name(options.out)
+    for name, path in {"input": options.rows, "flow": options.flow}.items():
+        if path and path.resolve() == options.out.resolve():
             raise UsageError(f"--out would overwrite the {name}. Choose another name.")
-    flow = read_flow(order.flow) if order.flow and (order.task is None or order.flow.exists()) else None
-    task = order.task or (flow.task if flow else "")
+    flow = read_flow(options.flow) if options.flow and (options.task is None or options.flow.exists()) else None
+    task = options.task or (flow.task if flow else "")
     if not task.strip():
         raise UsageError("Say what to do for each row, with --task TEXT or --flow FILE.")
-    url = order.url or (flow.url if flow else None)
+    url = options.url or (flow.url if flow else None)
     wanted = [*placeholders(task), *placeholders(url or ""), *(flow.variables if flow else ())]
     model = resources.agent().model
-    needs = resources.holdings()
+    needs = resources.capabilities()
     if flow:
         _check_flow(flow, task, resources)
     rows = read_rows(
-        order.rows, wanted, defaults=own.variables, secrets=own.secrets, sheet=order.sheet, encoding=order.encoding
+        options.rows,
+        wanted,
+        defaults=definition.variables,
+        secrets=definition.secrets,
+        sheet=options.sheet,
+        encoding=options.encoding,
     )
     for column in rows.table.columns:
         if column and f"%{column}%" in f"{task} {url}" and variable_name(column) != column:
             raise UsageError(f"%{column}% cannot be a variable's name. Write %{variable_name(column)}%.")
     job = Job(
-        task=resources.stash(task),
-        url=url and resources.stash(url),
-        variables={name: resources.stash(value) for name, value in own.variables.items()},
+        task=resources.hide_secrets(task),
+        url=url and resources.hide_secrets(url),
+        variables={name: resources.hide_secrets(value) for name, value in definition.variables.items()},
         flow=flow.model_dump_json(exclude_defaults=True) if flow else None,
         model=model,
         settings={
@@ -151,8 +179,8 @@ def _plan(order: BatchOptions, resources: WorkerResources) -> tuple[Job, Rows]:
             for name, value in resources.settings.items()
         },
         needs=needs,
-        rate=order.rate,
-        max_cost=order.max_cost,
+        rate=options.rate,
+        max_cost=options.max_cost,
     )
     return job, rows
 
@@ -166,11 +194,13 @@ def _check_flow(flow: Flow, task: str, resources: WorkerResources) -> None:
             raise UsageError(f"Step {number} of the flow needs a model, since {step.needs_model}. Give --model.")
 
 
-def _enter(order: BatchOptions, job: Job, rows: Rows, resources: WorkerResources, store: BatchStore) -> None:
-    """Store the job and its rows; or make sure that they are those stored, and add any that follow."""
-    anew = "To start a new batch, choose another --out."
+def _store_job_and_rows(
+    options: BatchOptions, job: Job, rows: Rows, resources: WorkerResources, store: BatchStore
+) -> None:
+    """Store a new batch. For one that is resumed, check that its job and rows are unchanged, and add new rows."""
+    advice = "To start a new batch, choose another --out."
     earlier = store.job()
-    _check_ours(order.out, store.state().written if earlier else "")
+    _check_may_overwrite(options.out, store.state().written if earlier else "")
     begun = store.has(*(status for status in Status if status is not Status.PENDING))
     if earlier and begun:
         for what, same in {
@@ -179,42 +209,43 @@ def _enter(order: BatchOptions, job: Job, rows: Rows, resources: WorkerResources
             "--var": earlier.variables == job.variables,
         }.items():
             if not same:
-                raise UsageError(f"{order.out} belongs to a batch with another {what}. {anew}")
-    fresh = ({name: resources.stash(value) for name, value in row.items()} for row in rows.variables())
+                raise UsageError(f"{options.out} belongs to a batch with another {what}. {advice}")
+    file_rows = ({name: resources.hide_secrets(value) for name, value in row.items()} for row in rows.variables())
     corrected: dict[int, dict[str, str]] = {}
     known = 0
-    interrupt_dead(store)
-    for known, (stored, outcome) in enumerate(zip(store.variables(), store.outcomes(), strict=True), 1):
-        row = next(fresh, None)
+    interrupt_dead_workers(store)
+    for known, (stored, row_result) in enumerate(zip(store.variables(), store.row_results(), strict=True), 1):
+        row = next(file_rows, None)
         if row is None:
-            raise UsageError(f"{order.rows} has fewer rows than when this batch began. {anew}")
-        if begun and row != stored and outcome.status not in order.retry:
+            raise UsageError(f"{options.rows} has fewer rows than when this batch began. {advice}")
+        if begun and row != stored and row_result.status not in options.retry:
             raise UsageError(
-                f"{order.rows}, line {rows.table.rows[known - 1][0]} has changed since this batch began. Only rows "
-                f"that --retry names may change, and new ones be added at the end. {anew}"
+                f"{options.rows}, line {rows.table.rows[known - 1][0]} has changed since this batch began. Only rows "
+                f"that --retry names may change, and new ones be added at the end. {advice}"
             )
         corrected |= {known: row} if row != stored else {}
-    store.set(job, open=False, unpriced=False)
-    store.retry(order.retry, corrected)
-    store.add(enumerate(fresh, known + 1))
+    store.update(job, open=False, unpriced=False)
+    store.retry(options.retry, corrected)
+    store.add(enumerate(file_rows, known + 1))
 
 
-def _check_ours(out: Path, digests: str) -> None:
+def _check_may_overwrite(out: Path, digests: str) -> None:
+    """Raise unless `out` is missing, is empty, or has one of the `digests` of what this batch wrote."""
     if out.is_dir() or (out.exists() and out.stat().st_size and _digest(out.read_bytes()) not in digests):
         what = "has been changed since this batch wrote it" if digests else "exists, and is not from this batch"
         raise UsageError(f"{out} {what}. Move it away, or choose another --out.")
 
 
-def _write(out: Path, rows: Rows, resources: WorkerResources, store: BatchStore) -> None:
-    content = results.render(out, rows.table, store.outcomes(), resources.mask)
+def _write_results(out: Path, rows: Rows, resources: WorkerResources, store: BatchStore) -> None:
+    content = results.render(out, rows.table, store.row_results(), resources.mask)
     written = store.state().written
-    _check_ours(out, written)
-    store.set(written=f"{written} {_digest(content)}")  # a crash may leave either version
+    _check_may_overwrite(out, written)
+    store.update(written=f"{written} {_digest(content)}")  # after a crash, either version is accepted
     try:
         write_private(out, content)
     except OSError as error:
         raise UsageError(f"{out} cannot be written: {error.strerror}. Then give the same command again.") from None
-    store.set(written=_digest(content))
+    store.update(written=_digest(content))
 
 
 def _digest(content: bytes) -> str:

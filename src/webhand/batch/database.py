@@ -1,4 +1,4 @@
-"""Reaching SQLite or PostgreSQL, and telling which of the processes that use it are alive."""
+"""The connection to SQLite or PostgreSQL, and the locks that show which processes are alive."""
 
 import hashlib
 from collections.abc import Iterator
@@ -12,86 +12,97 @@ from filelock import FileLock, Timeout
 from webhand.errors import UsageError, WebhandError
 from webhand.view.text import collapse_whitespace
 
-# The server notices within half a minute that a machine has gone, and frees its locks.
+# With these settings the server notices within half a minute that a machine has gone, and frees its locks.
 _KEEPALIVE = {"tcp_keepalives_idle": 10, "tcp_keepalives_interval": 5, "tcp_keepalives_count": 3}
 
 
-class Database:
-    """`shared` says whether other machines can reach it. Its `name` holds no password."""
+class BatchDatabase:
+    """A database that holds batches.
 
-    def __init__(self, place: str | Path) -> None:
-        self.shared = isinstance(place, str)
-        self._line: sa.Connection | None = None
-        self._hidden: list[str] = []
-        if isinstance(place, Path):
-            self.name, self._lock = str(place), FileLock(f"{place}.lock", mode=0o600, thread_local=False)
+    Args:
+        location: A `Path` for a SQLite file, or a `str` for a PostgreSQL address.
+
+    Attributes:
+        shared: It is PostgreSQL, so other machines can reach it.
+        name: What messages call it. It holds no password.
+        engine: The SQLAlchemy engine.
+    """
+
+    def __init__(self, location: str | Path) -> None:
+        self.shared = isinstance(location, str)
+        self._lock_connection: sa.Connection | None = None
+        self._passwords: list[str] = []
+        if isinstance(location, Path):
+            self.name, self._lock = str(location), FileLock(f"{location}.lock", mode=0o600, thread_local=False)
             try:
-                place.parent.mkdir(parents=True, exist_ok=True)
-                place.touch(0o600)  # SQLite gives its journal the same mode
+                location.parent.mkdir(parents=True, exist_ok=True)
+                location.touch(0o600)  # SQLite gives its journal the same mode
             except OSError as error:
-                raise UsageError(f"{place} cannot be written: {error.strerror}.") from None
-            self.engine = sa.create_engine(sa.URL.create("sqlite", database=str(place)), max_overflow=-1)
+                raise UsageError(f"{location} cannot be written: {error.strerror}.") from None
+            self.engine = sa.create_engine(sa.URL.create("sqlite", database=str(location)), max_overflow=-1)
             sa.event.listen(self.engine, "connect", _set_up_sqlite)
         else:
-            url = _parse(place)
-            self._hidden = [str(word) for word in (url.password, url.query.get("password")) if word]
+            url = _parse(location)
+            self._passwords = [str(word) for word in (url.password, url.query.get("password")) if word]
             self.name = f"The database {url.database or ''} at {url.host or 'this machine'}"
             self.engine = sa.create_engine(url, pool_pre_ping=True, pool_timeout=300, hide_parameters=True)
 
     @contextmanager
     def open(self) -> Iterator[None]:
-        """Inside the block, the database's errors become ours. Leaving it frees the locks."""
+        """Inside the block, SQLAlchemy's errors become `WebhandError`. Leaving it frees the locks and connections."""
         try:
             yield
         except sa.exc.SQLAlchemyError as error:
             cause = collapse_whitespace(str(getattr(error, "orig", error)))
-            for word in self._hidden:
+            for word in self._passwords:
                 cause = cause.replace(word, "***")
             raise WebhandError(f"{self.name} cannot be used: {cause}") from None
         finally:
-            if self._line:
-                self._line.invalidate()
+            if self._lock_connection:
+                self._lock_connection.invalidate()
             if not self.shared:
                 self._lock.release(force=True)
             self.engine.dispose()
 
-    def hold(self, name: str) -> bool:
-        """Take a lock, if it is free. It lasts as long as this process, however that ends.
+    def try_lock(self, name: str) -> bool:
+        """Take the lock of this name if it is free, and return whether it was. It is freed when this process ends,
+        even by a crash.
 
-        SQLite has one lock for all names, as only one process at a time uses the file.
+        SQLite has one lock for all names, because only one process at a time uses the file.
         """
         if self.shared:
-            return bool(self._ask(sa.func.pg_try_advisory_lock(_number(name))))
+            return bool(self._query_locks(sa.func.pg_try_advisory_lock(_lock_key(name))))
         try:
             return bool(self._lock.acquire(blocking=False))
         except Timeout:
             return False
 
-    def release(self, name: str) -> None:
+    def unlock(self, name: str) -> None:
+        """Free a lock that `try_lock` took."""
         if not self.shared:
             self._lock.release()
-        elif self._line and not self._line.invalidated:
-            self._ask(sa.func.pg_advisory_unlock(_number(name)))
+        elif self._lock_connection and not self._lock_connection.invalidated:
+            self._query_locks(sa.func.pg_advisory_unlock(_lock_key(name)))
 
-    def check(self) -> None:
-        """Raise if the connection that holds the locks is lost: the others then take this process for dead."""
+    def check_locks(self) -> None:
+        """Raise if the connection that holds the locks is lost, since other processes then treat this one as dead."""
         if self.shared:
-            self._ask(sa.true())
+            self._query_locks(sa.true())
 
     @contextmanager
-    def alone(self) -> Iterator[sa.Connection]:
+    def exclusive_transaction(self) -> Iterator[sa.Connection]:
         """A transaction that no other process runs at the same time, for making tables."""
         with self.engine.begin() as connection:
             if self.shared:
-                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_number("tables"))))
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_lock_key("tables"))))
             yield connection
 
-    def _ask(self, question: sa.ColumnElement[Any]) -> Any:
-        if self._line is None:
-            self._line = self.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+    def _query_locks(self, expression: sa.ColumnElement[Any]) -> Any:
+        if self._lock_connection is None:
+            self._lock_connection = self.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
             for setting, seconds in _KEEPALIVE.items():
-                self._line.execute(sa.select(sa.func.set_config(setting, str(seconds), False)))
-        return self._line.scalar(sa.select(question))
+                self._lock_connection.execute(sa.select(sa.func.set_config(setting, str(seconds), False)))
+        return self._lock_connection.scalar(sa.select(expression))
 
 
 def _parse(address: str) -> sa.URL:
@@ -99,7 +110,7 @@ def _parse(address: str) -> sa.URL:
         url = sa.make_url(address)
     except (sa.exc.ArgumentError, ValueError):
         url = None
-    # With an @ in the password, the rest of it would be taken for the host, and shown as that.
+    # After an unescaped @, the rest of the password would be parsed as the host, and so appear in messages.
     if not url or url.get_backend_name() not in ("postgres", "postgresql") or "@" in f"{url.host}{url.database}":
         raise UsageError("--database is an address such as postgresql://user@host/name. In a password, @ is %40.")
     return url.set(drivername="postgresql+psycopg", query={"connect_timeout": "10", **url.query})
@@ -111,6 +122,6 @@ def _set_up_sqlite(connection: Any, _: object) -> None:
         connection.execute(f"PRAGMA {pragma}")
 
 
-def _number(name: str) -> sa.ColumnElement[int]:
+def _lock_key(name: str) -> sa.ColumnElement[int]:
     digest = hashlib.sha256(f"webhand {name}".encode()).digest()
     return sa.literal(int.from_bytes(digest[:8], signed=True), sa.BigInteger)

@@ -1,4 +1,4 @@
-"""What a batch is, as it travels through the database; and what each process brings to it."""
+"""The job, which is stored in the database, and the resources that each process must have of its own."""
 
 import re
 from collections.abc import Sequence
@@ -12,12 +12,21 @@ from webhand.models.default_model import NO_MODEL, configured_model
 from webhand.policy.domains import Domains
 from webhand.policy.secrets import Vault
 
-_SHARED = {"instructions", "max_steps", "timeout", "token_limit"}
-_STASHED = re.compile("\0([^\0]*)\0")
+_JOB_SETTINGS = {"instructions", "max_steps", "timeout", "token_limit"}
+_HIDDEN_SECRET = re.compile("\0([^\0]*)\0")
 
 
 class Job(BaseModel):
-    """It holds no secret, login or code. `needs` names what a worker has to bring of those."""
+    """What to do for each row. It is stored in the database, so it holds no secret, login or code.
+
+    Attributes:
+        variables: Defaults for all rows.
+        flow: The text of the flow to replay, if there is one.
+        settings: The agent's instructions and limits.
+        needs: What each worker must have, in the words of `WorkerResources.capabilities`.
+        rate: The most rows that may begin each minute.
+        max_cost: No row begins once the batch has cost this many US dollars.
+    """
 
     task: str
     url: str | None = None
@@ -31,13 +40,13 @@ class Job(BaseModel):
 
 
 class WorkerResources:
-    """The tools, secrets and login of this process. Making one raises for any that cannot be loaded."""
+    """The tools, secrets and login of this process. The constructor raises if one cannot be loaded."""
 
     def __init__(self, definition: Definition, tools: Sequence[Any] = (), **callbacks: Any) -> None:
         self.definition = definition
         self._arguments = definition.arguments(tools=tools, **callbacks)
         self.run_arguments = definition.run_arguments()
-        self.settings = definition.model_dump(include=_SHARED, exclude_none=True)
+        self.settings = definition.model_dump(include=_JOB_SETTINGS, exclude_none=True)
         secrets = self._arguments["secrets"]
         self.mask = Vault(secrets, {}, Domains("*")).mask
         self._values: dict[str, str] = {name: secret.get_secret_value() for name, secret in secrets.items()}
@@ -45,14 +54,18 @@ class WorkerResources:
         self._secret = re.compile("|".join(map(re.escape, sorted(self._names, key=len, reverse=True))))
 
     def agent(self, job: Job | None = None, **overrides: Any) -> Agent:
-        """For a job, whose model and limits serve where this process has none of its own."""
-        given = {"model": job.model, **{k: v for k, v in job.settings.items() if k in _SHARED}} if job else {}
-        if job and job.model == NO_MODEL:  # a worker's model does not join a batch that is to use none
+        """Make an agent. The job's model and limits apply wherever this process was given none."""
+        given = {"model": job.model, **{k: v for k, v in job.settings.items() if k in _JOB_SETTINGS}} if job else {}
+        if job and job.model == NO_MODEL:  # a batch with no model must not use the worker's
             overrides["model"] = NO_MODEL
         return Agent(**given | self._arguments | overrides)
 
-    def holdings(self) -> list[str]:
-        """What this process has, in words for one that lacks it. A guard counts, so that no worker does without."""
+    def capabilities(self) -> list[str]:
+        """What this process has, each worded for the error of a worker that lacks it.
+
+        Restrictions such as `--allow` are included, so that no worker runs rows without them. The words are stored
+        in `Job.needs` and compared, so changing them requires a new `FORMAT_VERSION`.
+        """
         own, browser = self.definition, self.definition.browser
         flags = {
             "a login (--state, --profile or --cdp-url)": browser.state or browser.profile or browser.cdp_url,
@@ -69,9 +82,10 @@ class WorkerResources:
             *(what for what, given in flags.items() if given),
         ]
 
-    def stash(self, text: str) -> str:
-        """For the database. Where a cell happens to hold a secret's value, only the secret's name is stored."""
+    def hide_secrets(self, text: str) -> str:
+        """Replace each secret's value by its name between NUL characters, so that the text can be stored."""
         return self._secret.sub(lambda found: f"\0{self._names[found[0]]}\0", text)
 
-    def restore(self, text: str) -> str:
-        return _STASHED.sub(lambda found: self._values.get(found[1], "\0"), text)
+    def restore_secrets(self, text: str) -> str:
+        """Undo `hide_secrets`."""
+        return _HIDDEN_SECRET.sub(lambda found: self._values.get(found[1], "\0"), text)

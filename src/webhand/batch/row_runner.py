@@ -1,4 +1,4 @@
-"""One process's part in a batch: it runs rows, and keeps watch over the other processes."""
+"""One process's part in a batch: it runs rows, and recovers those of processes that have died."""
 
 import asyncio
 import tempfile
@@ -11,22 +11,27 @@ from typing import Any
 
 from webhand.batch.input.columns import placeholders
 from webhand.batch.job import Job, WorkerResources
-from webhand.batch.queue import Queue
+from webhand.batch.queue import RowQueue
 from webhand.batch.results import RowResult, Status
-from webhand.batch.store import CUT_OFF, BatchStore
+from webhand.batch.store import INTERRUPTED_MESSAGE, BatchStore
 from webhand.errors import UsageError, WebhandError
 from webhand.models.client import Client
 from webhand.models.default_model import NO_MODEL
 from webhand.records.events import CallStarted, Event
 from webhand.records.steps import Reason
 
-TICK = 0.25  # seconds between looks at what other processes have done
-GRACE = 5  # seconds that rows under way get to finish after Ctrl-C
-ALIKE = 3  # errors in a row, after which the provider or the check is at fault rather than the rows
+POLL_INTERVAL = 0.25  # seconds between checks of the database for what other processes have done
+STOP_GRACE = 5  # seconds that rows under way get to finish after Ctrl-C
+MAX_REPEATED_ERRORS = 3  # this many model or check errors in succession stop the batch
 
 
-class Stop:
-    """The user's wish to stop: first once the rows under way are done, and then at once."""
+class StopRequest:
+    """The user's request to stop. Call it on each Ctrl-C.
+
+    Attributes:
+        soon: Set by the first call. No more rows begin.
+        now: Set by the second call, or `STOP_GRACE` seconds after the first. Running rows are interrupted.
+    """
 
     def __init__(self) -> None:
         self.soon, self.now = asyncio.Event(), asyncio.Event()
@@ -35,116 +40,135 @@ class Stop:
         if self.soon.is_set():
             self.now.set()
         self.soon.set()
-        asyncio.get_running_loop().call_later(GRACE, self.now.set)
+        asyncio.get_running_loop().call_later(STOP_GRACE, self.now.set)
 
 
 async def pause(seconds: float, event: asyncio.Event) -> None:
+    """Sleep for `seconds`, or until `event` is set."""
     with suppress(TimeoutError):
         await asyncio.wait_for(event.wait(), seconds)
 
 
 class RowRunner:
-    """`counted` is told how each row ended. A fault of the set-up ends the shift, and is raised when it has."""
+    """Runs the rows of one batch in this process. Call `record` and `serve` inside `async with runner.open()`.
 
-    def __init__(self, store: BatchStore, job: Job, resources: WorkerResources, concurrency: int, stop: Stop) -> None:
+    Attributes:
+        id: This process's id among the batch's workers.
+        row_ended: Called with the number and the result of each row that was run here.
+        limit_message: Why the cost limit lets no more rows begin, once that is so.
+    """
+
+    def __init__(
+        self, store: BatchStore, job: Job, resources: WorkerResources, concurrency: int, stop: StopRequest
+    ) -> None:
         self.store, self.job, self._resources, self._concurrency, self._stop = store, job, resources, concurrency, stop
         self.id = uuid.uuid4().hex
-        self.counted: Callable[[int, RowResult], object] = lambda number, outcome: None
-        self.limit: str | None = None  # why the cost limit lets no more rows begin
+        self.row_ended: Callable[[int, RowResult], object] = lambda number, row_result: None
+        self.limit_message: str | None = None
         self._agent = resources.agent(job)
-        self._keeper = self._agent.browser.fork()  # so that Chromium outlasts the gaps between rows
-        self._queue = Queue(store, self.id, self._take if concurrency else None)
+        self._idle_context = self._agent.browser.fork()  # keeps Chromium running between rows
+        self._queue = RowQueue(store, self.id, self._run_queued_row if concurrency else None)
         self._loop = asyncio.get_running_loop()
         self._slots = asyncio.Semaphore(max(1, concurrency))
-        self._news, self._closed = asyncio.Event(), asyncio.Event()
-        self._fault: BaseException | None = None
+        self._idle, self._closed = asyncio.Event(), asyncio.Event()
+        self._fatal_error: BaseException | None = None
         self._ending = False
         self._next_start = 0.0
-        self._running = self._alike = 0
+        self._running = self._repeated_errors = 0
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
+        """Register as a worker for the length of the block.
+
+        An error that would make every row fail, such as a refused key, stops the runner. It is raised when the block
+        ends.
+        """
         async with AsyncExitStack() as stack:
             self._flow = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="webhand-")), "flow.json")
             await stack.enter_async_context(self._agent)
-            await stack.enter_async_context(self._keeper)
-            self.store.database.hold(self.id)
-            stack.callback(self.store.database.release, self.id)
-            self.store.join(self.id, self._concurrency)
-            stack.callback(self.store.interrupt, self.id)
+            await stack.enter_async_context(self._idle_context)
+            self.store.database.try_lock(self.id)
+            stack.callback(self.store.database.unlock, self.id)
+            self.store.add_worker(self.id, self._concurrency)
+            stack.callback(self.store.interrupt_rows, self.id)
             stopper = asyncio.create_task(self._stop.now.wait())
             stopper.add_done_callback(lambda _: self._agent.stop())
             stack.callback(stopper.cancel)
             yield
-        if self._fault:
-            raise self._fault
+        if self._fatal_error:
+            raise self._fatal_error
 
     @property
-    def going(self) -> bool:
-        return not (self._ending or self._fault or self.limit or self._stop.soon.is_set())
+    def accepting_rows(self) -> bool:
+        """Whether another row may begin."""
+        return not (self._ending or self._fatal_error or self.limit_message or self._stop.soon.is_set())
 
     async def record(self, flow: Path) -> None:
-        """Run rows one at a time, until one has succeeded and so written the flow."""
-        while self.going and not flow.exists():
+        """Run rows one at a time until one succeeds, which records the flow to this file."""
+        while self.accepting_rows and not flow.exists():
             rows = [*self.store.waiting(1, queued=True), *self.store.waiting(1, queued=False)]
             if not rows:
                 return
             await self._attempt(min(rows)[0], flow)
 
     async def serve(self, tick: Callable[[], bool]) -> None:
-        """Take rows from the queue until none is left, or until `tick`, which is called on a thread, says False."""
-        if not self.going:
+        """Run rows from the queue until none is left, or `tick` returns False. `tick` is called on a thread."""
+        if not self.accepting_rows:
             return
         if self.job.flow:
-            self._flow.write_text(self.job.flow, "utf-8")  # a copy, which no edit of the user's file can disturb
+            self._flow.write_text(self.job.flow, "utf-8")  # a copy, so that the user may edit the original
         starting = asyncio.create_task(asyncio.to_thread(self._queue.start, self.job.rate))
         try:
             if self._concurrency:
-                await self._keeper.start()
+                await self._idle_context.start()
             await starting
-            while self.going:
-                more = await asyncio.to_thread(self._watch, tick)
+            while self.accepting_rows:
+                more = await asyncio.to_thread(self._poll, tick)
                 if not more:
                     break
-                await pause(TICK, self._news)
-                self._news.clear()
+                await pause(POLL_INTERVAL, self._idle)
+                self._idle.clear()
         finally:
             self._ending = True
             await asyncio.wait([starting])
             while self._running:
-                self._news.clear()
-                await self._news.wait()
+                self._idle.clear()
+                await self._idle.wait()
             await asyncio.to_thread(self._queue.stop)
             self._closed.set()
-            await asyncio.sleep(0)  # for the rows in hand to be given up
+            await asyncio.sleep(0)  # let the rows that wait on `_closed` return to the queue
 
-    def _watch(self, tick: Callable[[], bool]) -> bool:
+    def _poll(self, tick: Callable[[], bool]) -> bool:
+        """Recover dead workers' rows and refill the queue. Returns whether to go on."""
         store = self.store
-        store.database.check()
-        for worker in interrupt_dead(store, but=self.id):
+        store.database.check_locks()
+        for worker in interrupt_dead_workers(store, excluding=self.id):
             self._queue.recover(worker)
-            store.forget(worker)
+            store.remove_worker(worker)
         self._queue.feed()
-        return tick() and self._affordable() and store.has(Status.PENDING, Status.RUNNING)
+        return tick() and self._within_cost_limit() and store.has(Status.PENDING, Status.RUNNING)
 
-    def _affordable(self) -> bool:
+    def _within_cost_limit(self) -> bool:
         if self.job.max_cost is not None and self.store.has(Status.PENDING):
             state = self.store.state()
             if state.unpriced:
-                self.limit = "The model's price is not known, so --max-cost cannot be kept."
+                self.limit_message = "The model's price is not known, so --max-cost cannot be kept."
             elif state.spent >= self.job.max_cost:
-                self.limit = f"The limit of ${self.job.max_cost:g} was reached. Raise --max-cost to go on."
-        return not self.limit
+                self.limit_message = f"The limit of ${self.job.max_cost:g} was reached. Raise --max-cost to go on."
+        return not self.limit_message
 
-    def _take(self, number: int) -> bool:
-        async def turn() -> bool:
+    def _run_queued_row(self, number: int) -> bool:
+        """Called on one of the queue's threads. Returns False to leave the row to another worker."""
+
+        async def run_in_slot() -> bool:
             async with self._slots:
                 if await self._attempt(number, self._flow if self.job.flow else None):
                     return True
-            await self._closed.wait()  # to hand it back now would only bring the next
+            # Hold the row until shutdown, or DBOS will deliver another.
+            await self._closed.wait()
             return False
 
-        taken = asyncio.run_coroutine_threadsafe(turn(), self._loop)
+        taken = asyncio.run_coroutine_threadsafe(run_in_slot(), self._loop)
         wait([taken])
         if taken.cancelled() or not taken.result():
             return False
@@ -152,32 +176,32 @@ class RowRunner:
         return True
 
     async def _attempt(self, number: int, flow: Path | None) -> bool:
-        """Whether the row is dealt with. If not, it is still pending."""
-        if not self.going:
+        """Claim a row, run it and store its result. Returns False if the row is still pending."""
+        if not self.accepting_rows:
             return False
         self._running += 1
         try:
-            await self._keeper.start()  # again, if Chromium has crashed
-            await self._keep_pace()
-            if not (await asyncio.to_thread(self._affordable) and self.going):
+            await self._idle_context.start()  # again, if Chromium has crashed
+            await self._wait_for_rate_limit()
+            if not (await asyncio.to_thread(self._within_cost_limit) and self.accepting_rows):
                 return False
-            row = await asyncio.to_thread(self.store.begin, number, self.id)
-            if row is None:
+            row = await asyncio.to_thread(self.store.claim_row, number, self.id)
+            if row is None:  # another worker has claimed it, or this worker was removed as dead
                 return self.id in await asyncio.to_thread(self.store.workers)
-            outcome = await self._run(row, flow)
-            await asyncio.to_thread(self.store.end, number, self.id, outcome)
-            self.counted(number, outcome)
-            return outcome.status is not Status.PENDING
+            row_result = await self._run(row, flow)
+            await asyncio.to_thread(self.store.finish_row, number, self.id, row_result)
+            self.row_ended(number, row_result)
+            return row_result.status is not Status.PENDING
         except Exception as error:  # noqa: BLE001 - DBOS would swallow it; `open` raises it again
-            self._fault = self._fault or error
+            self._fatal_error = self._fatal_error or error
             return False
         finally:
             self._running -= 1
             if not self._running:
-                self._news.set()
+                self._idle.set()
 
-    async def _keep_pace(self) -> None:
-        """The queue paces rows as it hands them out; but they may then wait together, or not come from it."""
+    async def _wait_for_rate_limit(self) -> None:
+        """The queue has a rate limit too, but rows can bunch up after leaving it, and `record` bypasses it."""
         if self.job.rate:
             start = max(self._loop.time(), self._next_start)
             self._next_start = start + 60 / self.job.rate
@@ -191,26 +215,28 @@ class RowRunner:
             acted = acted or isinstance(event, CallStarted)
 
         options: dict[str, Any] = {"flow": flow, "isolated": True, "update_flow": False, "on_event": note}
-        options["url"] = job.url and resources.restore(job.url)
-        options["variables"] = {name: resources.restore(value) for name, value in (job.variables | row).items()}
+        options["url"] = job.url and resources.restore_secrets(job.url)
+        options["variables"] = {name: resources.restore_secrets(value) for name, value in (job.variables | row).items()}
         try:
-            result = await self._agent.run(resources.restore(job.task), **resources.run_arguments, **options)
+            result = await self._agent.run(resources.restore_secrets(job.task), **resources.run_arguments, **options)
         except WebhandError as error:
-            own_address = isinstance(error, UsageError) and row.keys() & placeholders(job.url or "")
-            if not own_address:
-                self._fault = self._fault or error
+            bad_row_url = isinstance(error, UsageError) and row.keys() & placeholders(job.url or "")
+            if not bad_row_url:
+                self._fatal_error = self._fatal_error or error
             if acted:
-                return RowResult(Status.INTERRUPTED, None, f"{resources.mask(str(error))} {CUT_OFF}")
-            if own_address:
+                return RowResult(Status.INTERRUPTED, None, f"{resources.mask(str(error))} {INTERRUPTED_MESSAGE}")
+            if bad_row_url:
                 return RowResult(Status.FAILED, None, resources.mask(str(error)), 0)
             return RowResult(Status.PENDING, cost=0)
         cost = result.usage.cost
         if result.reason is Reason.STOPPED:
-            return RowResult(Status.INTERRUPTED, None, CUT_OFF, cost)
+            return RowResult(Status.INTERRUPTED, None, INTERRUPTED_MESSAGE, cost)
         broken_check = result.reason is Reason.ERROR and (result.error or "").startswith("check raised")
-        self._alike = self._alike + 1 if broken_check or result.reason is Reason.MODEL_ERROR else 0
-        if self._alike >= ALIKE:
-            self._fault = self._fault or WebhandError(f"{ALIKE} rows in a row failed alike. {result.error}")
+        self._repeated_errors = self._repeated_errors + 1 if broken_check or result.reason is Reason.MODEL_ERROR else 0
+        if self._repeated_errors >= MAX_REPEATED_ERRORS:
+            self._fatal_error = self._fatal_error or WebhandError(
+                f"{MAX_REPEATED_ERRORS} rows in a row failed alike. {result.error}"
+            )
         return RowResult(Status.SUCCESS if result.success else Status.FAILED, result.shown_output, result.error, cost)
 
 
@@ -228,10 +254,13 @@ async def check_model(name: str, job: Job) -> None:
             raise UsageError(f"The price of {name} is not known, so --max-cost cannot be kept.") from None
 
 
-def interrupt_dead(store: BatchStore, but: str = "") -> list[str]:
-    """Mark the rows that were under way in processes that have ended, and name those processes."""
-    dead = [worker for worker in store.workers() if worker != but and store.database.hold(worker)]
+def interrupt_dead_workers(store: BatchStore, excluding: str = "") -> list[str]:
+    """Find the workers that have died, mark their running rows as interrupted, and return the workers' ids.
+
+    A live worker holds a lock named by its id, so one whose lock can be taken is dead.
+    """
+    dead = [worker for worker in store.workers() if worker != excluding and store.database.try_lock(worker)]
     for worker in dead:
-        store.interrupt(worker)
-        store.database.release(worker)
+        store.interrupt_rows(worker)
+        store.database.unlock(worker)
     return dead

@@ -26,16 +26,16 @@ from webhand.policy.terminal import printable
 from webhand.view.text import clip, collapse_whitespace
 
 if TYPE_CHECKING:
-    from webhand.batch.coordinator import Summary
+    from webhand.batch.coordinator import BatchSummary
     from webhand.batch.job import WorkerResources
     from webhand.batch.results import RowResult, Status
-    from webhand.batch.row_runner import Stop
+    from webhand.batch.row_runner import StopRequest
 
 T = TypeVar("T")
 
 _DATABASE = Parameter(env_var="WEBHAND_DATABASE")
 _LOG_EVERY = 10  # seconds between lines of progress where there is no terminal
-_WINDOW = 60  # seconds over which the rate is taken
+_RATE_WINDOW = 60  # seconds over which the rate is taken
 
 
 def batch(
@@ -83,8 +83,8 @@ def batch(
         encoding: The file's encoding, such as cp1250, if it is not recognised.
         json: Print the summary as one JSON object.
     """
-    with _extra():
-        from webhand.batch.coordinator import BatchOptions, lead
+    with _needs_batch_extra():
+        from webhand.batch.coordinator import BatchOptions, run_batch
     if concurrency < (0 if database else 1):
         raise UsageError("--concurrency is at least 1; or 0, with --database and workers.")
     for name, limit in {"--rate": rate, "--max-cost": max_cost}.items():
@@ -93,7 +93,7 @@ def batch(
     shared = shared or Shared()
     model = shared.model or (None if task else NO_MODEL)
     definition = shared.definition(model=model, output=output, check=check, max_steps=max_steps, timeout=timeout)
-    order = BatchOptions(
+    options = BatchOptions(
         rows=rows,
         out=out,
         task=task,
@@ -108,7 +108,9 @@ def batch(
         encoding=encoding,
     )
     display = _Display(out, json)
-    counts = _carry_out(definition, display, lambda resources, stop: lead(order, resources, display, stop)).counts
+    counts = _run_with_resources(
+        definition, display, lambda resources, stop: run_batch(options, resources, display, stop)
+    ).counts
     return int(any(status != "success" for status in +counts))
 
 
@@ -132,34 +134,36 @@ def worker(
         check: The function that judges each result, as FILE.py:name, if the batch has one.
         once: Leave when one batch has ended, rather than wait for the next.
     """
-    with _extra():
+    with _needs_batch_extra():
         from webhand.batch.worker import work
     if concurrency < 1:
         raise UsageError("--concurrency is at least 1.")
     definition, display = (shared or Shared()).definition(output=output, check=check), _Display()
-    _carry_out(definition, display, lambda resources, stop: work(database, resources, concurrency, once, display, stop))
+    _run_with_resources(
+        definition, display, lambda resources, stop: work(database, resources, concurrency, once, display, stop)
+    )
 
 
 @contextmanager
-def _extra() -> Iterator[None]:
+def _needs_batch_extra() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
         raise UsageError(f"Batches need {error.name}. In webhand's clone, run: pip install '.[batch]'") from None
 
 
-def _carry_out(
-    definition: Definition, display: "_Display", job: Callable[["WorkerResources", "Stop"], Awaitable[T]]
+def _run_with_resources(
+    definition: Definition, display: "_Display", job: Callable[["WorkerResources", "StopRequest"], Awaitable[T]]
 ) -> T:
     from webhand.batch.job import WorkerResources
-    from webhand.batch.row_runner import GRACE, Stop
+    from webhand.batch.row_runner import STOP_GRACE, StopRequest
 
     async def main() -> T:
-        stop = Stop()
+        stop = StopRequest()
 
         def interrupt() -> None:
             if not stop.soon.is_set():
-                display.say(f"Stopping. Rows under way get {GRACE} s to finish; Ctrl-C again cuts them off.")
+                display.say(f"Stopping. Rows under way get {STOP_GRACE} s to finish; Ctrl-C again cuts them off.")
             stop()
 
         async with served_tools(definition) as served:
@@ -167,11 +171,11 @@ def _carry_out(
             on_interrupt(interrupt)
             return await job(resources, stop)
 
-    with redirect_stdout(sys.stderr):  # what the user's code prints is no part of the summary
+    with redirect_stdout(sys.stderr):  # keep what the user's code prints out of the summary
         try:
             return asyncio.run(main())
         finally:
-            display.rest()
+            display.stop_bar()
 
 
 class _Display:
@@ -182,23 +186,23 @@ class _Display:
         self._console = Console(stderr=True, highlight=False, soft_wrap=True)
         self._bar = Progress(BarColumn(), TextColumn("{task.description}"), console=self._console, transient=True)
         self._task = self._bar.add_task("")
-        self._marks: deque[tuple[float, int]] = deque()
+        self._samples: deque[tuple[float, int]] = deque()
         self._began, self._logged = time.monotonic(), -math.inf
 
     def say(self, line: str, style: str = "") -> None:
         self._console.print(Text(collapse_whitespace(printable(line)), style))
 
-    def counted(self, number: int, outcome: "RowResult") -> None:
-        if outcome.error:
-            self.say(f"Row {number} {outcome.status}: {clip(outcome.error, 300)}", "red")
+    def row_ended(self, number: int, row_result: "RowResult") -> None:
+        if row_result.error:
+            self.say(f"Row {number} {row_result.status}: {clip(row_result.error, 300)}", "red")
 
     def show(self, counts: "Counter[Status]") -> None:
         named = Counter({str(status): count for status, count in counts.items()})
         now, total, left = time.monotonic(), named.total(), named["pending"] + named["running"]
-        self._marks.append((now, left))
-        while len(self._marks) > 2 and now - self._marks[0][0] > _WINDOW and self._marks[1][1] > left:
-            self._marks.popleft()
-        since, left_then = self._marks[0]
+        self._samples.append((now, left))
+        while len(self._samples) > 2 and now - self._samples[0][0] > _RATE_WINDOW and self._samples[1][1] > left:
+            self._samples.popleft()
+        since, left_then = self._samples[0]
         rate = (left_then - left) / (now - since) if left_then > left else 0
         line = f"{total - left:,}/{total:,} rows, {named['failed'] + named['interrupted']:,} failed"
         line += f", {rate * 60:.1f} a minute, {timedelta(seconds=round(left / rate))} left" if rate else ""
@@ -209,17 +213,17 @@ class _Display:
             self._logged = now
             self.say(line)
 
-    def rest(self) -> None:
+    def stop_bar(self) -> None:
         if self._console.is_terminal:
             self._bar.stop()
 
-    def conclude(self, summary: "Summary") -> None:
+    def conclude(self, summary: "BatchSummary") -> None:
         from webhand.batch.results import Status
 
-        if self._marks and not self._console.is_terminal:
+        if self._samples and not self._console.is_terminal:
             self._logged = -math.inf
             self.show(summary.counts)
-        self.rest()
+        self.stop_bar()
         counts, seconds = summary.counts, time.monotonic() - self._began
         if summary.stopped:
             self.say(summary.stopped, "bold red")

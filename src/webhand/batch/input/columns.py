@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from webhand.batch.input.table import Table, key, read_table
+from webhand.batch.input.table import Table, column_key, read_table
 from webhand.errors import UsageError
 
 _NAME = r"[^\W\d][\w.-]*"
@@ -17,20 +17,22 @@ _TOTAL = re.compile(r"(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt|somme
 
 @dataclass
 class Rows:
-    """`places` has the column of each variable."""
+    """A file's rows. `positions` gives the index of each variable's column."""
 
     table: Table
-    places: dict[str, int]
+    positions: dict[str, int]
 
     def __len__(self) -> int:
         return len(self.table.rows)
 
     def variables(self) -> Iterator[dict[str, str]]:
+        """Each row's variables, in order."""
         for _, cells in self.table.rows:
-            yield {name: cells[place] or "" for name, place in self.places.items()}
+            yield {name: cells[position] or "" for name, position in self.positions.items()}
 
 
 def placeholders(text: str) -> list[str]:
+    """The names that the text has between percent signs. The escapes of a URL are not taken for names."""
     return re.findall(f"%({_NAME})%", _ESCAPED.sub(" ", text))
 
 
@@ -43,20 +45,26 @@ def read_rows(
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> Rows:
-    """Each of `wanted` must be a column, unless it is among the `defaults` or the `secrets`."""
+    """Read a file, and match its columns to variables.
+
+    Args:
+        wanted: The variables that the task uses. Each needs a column, unless it is in `defaults` or `secrets`.
+        defaults: The variables that have a value for all rows.
+        secrets: The names of the secrets. A column of such a name does not become a variable.
+    """
     wanted = [name for name in dict.fromkeys(wanted) if name not in secrets]
     table = read_table(path, wanted, sheet, encoding)
     if not table.columns:
         raise UsageError(f"{path} has no rows.")
-    places: dict[str, int] = {}
+    positions: dict[str, int] = {}
     for name in wanted:
-        alike = [place for place, column in enumerate(table.columns) if key(column) == key(name)]
-        alike = [place for place in alike if table.columns[place] == name] or alike
-        if len(alike) > 1:
-            both = " and ".join(repr(table.columns[place]) for place in alike)
+        matches = [position for position, column in enumerate(table.columns) if column_key(column) == column_key(name)]
+        matches = [position for position in matches if table.columns[position] == name] or matches
+        if len(matches) > 1:
+            both = " and ".join(repr(table.columns[position]) for position in matches)
             raise UsageError(f"{path} has more than one column for %{name}%: {both}. Rename all but one.")
-        places |= dict.fromkeys([name], alike[0]) if alike else {}
-    if missing := [f"%{name}%" for name in wanted if name not in places and name not in defaults]:
+        positions |= dict.fromkeys([name], matches[0]) if matches else {}
+    if missing := [f"%{name}%" for name in wanted if name not in positions and name not in defaults]:
         raise UsageError(
             f"{path} has no column for {', '.join(missing)}. Its columns are {', '.join(map(repr, table.columns))}. "
             "Rename one, or give the value with --var or --secret."
@@ -64,33 +72,36 @@ def read_rows(
     if not table.rows:
         raise UsageError(f"{path} has no rows below its header.")
     for number, cells in table.rows:
-        for name in (name for name, place in places.items() if cells[place] is None):
+        for name in (name for name, position in positions.items() if cells[position] is None):
             raise UsageError(f"{path}, line {number} has no value for %{name}%. Give it one, or take the line out.")
-    _check_ends(path, table, list(places.values()))
-    hidden = {key(name) for name in secrets}
-    for place, column in enumerate(table.columns):
+    _refuse_units_and_totals(path, table, list(positions.values()))
+    hidden = {column_key(name) for name in secrets}
+    for position, column in enumerate(table.columns):
         name = variable_name(column)
-        if place in places.values():
+        if position in positions.values():
             continue
-        if key(column) in hidden:
+        if column_key(column) in hidden:
             table.notes.append(f"The column {column!r} is named like a secret, so it is only copied to the results.")
         elif re.fullmatch(_NAME, name):
-            places.setdefault(name, place)
-    return Rows(table, places)
+            positions.setdefault(name, position)
+    return Rows(table, positions)
 
 
-def _check_ends(path: Path, table: Table, needed: list[int]) -> None:
-    """A line of units or of totals must not be sent to a site as if it were a row."""
+def _refuse_units_and_totals(path: Path, table: Table, needed: list[int]) -> None:
+    """Raise if the first row holds units or the last holds totals, which must not be sent to a site."""
     for (number, cells), kind in ((table.rows[0], "units"), (table.rows[-1], "totals")):
         filled = [cell.strip() for cell in cells if cell and cell.strip()]
         if kind == "units":
-            alike = all(map(_UNIT.fullmatch, filled)) and not all(cells[place] for place in needed)
+            matches = all(map(_UNIT.fullmatch, filled)) and not all(cells[position] for position in needed)
         else:
             summed = all(map(_AMOUNT.fullmatch, filled[1:])) and len(filled) > 1
-            alike = summed and bool(_TOTAL.fullmatch(filled[0]))
-        if filled and alike and len(table.rows) > 1:
+            matches = summed and bool(_TOTAL.fullmatch(filled[0]))
+        if filled and matches and len(table.rows) > 1:
             raise UsageError(f"{path}, line {number} looks like {kind} ({filled[0]!r}), not a row. Take it out.")
 
 
 def variable_name(column: str) -> str:
+    """The column's name if it is a valid variable name; otherwise one made from it, as `first_name` from "First
+    Name".
+    """
     return column if re.fullmatch(_NAME, column) else re.sub(r"\W+", "_", column).strip("_").lower()

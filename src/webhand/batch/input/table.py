@@ -1,4 +1,4 @@
-"""From a file, as people save it, to a header and rows of text."""
+"""Reading a CSV, TSV, xlsx or JSON Lines file as a header and rows of text."""
 
 import csv
 import io
@@ -15,9 +15,9 @@ import chardet
 
 from webhand.errors import UsageError
 
-Line = tuple[int, list[str]]
+NumberedLine = tuple[int, list[str]]
 
-_TOP = 50  # lines among which the header is looked for
+_HEADER_SEARCH_LINES = 50  # lines among which the header is looked for
 _DELIMITERS = ",;\t|"
 _ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -29,21 +29,27 @@ _BLANK = re.compile(r"[\s,\x1a\x1e\ufeff]*")
 
 @dataclass
 class Table:
-    """Each row has its line's number, and a cell for each column, or None where the line has none."""
+    """The content of a file.
+
+    Attributes:
+        columns: The header's cells.
+        rows: Each row's line number, and its cells. A cell is None if the line is too short to have it.
+        notes: Warnings for the user, such as a guessed encoding.
+    """
 
     columns: list[str]
     rows: list[tuple[int, list[Any]]]
     notes: list[str] = field(default_factory=list)
 
 
-def key(name: str) -> str:
-    """What "First Name" and `first_name` have in common."""
+def column_key(name: str) -> str:
+    """A name without case, spaces or punctuation, so that "First Name" matches `first_name`."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def read_table(path: Path, wanted: Collection[str], sheet: str | None = None, encoding: str | None = None) -> Table:
-    """`wanted` are names of columns, which tell the header from a title, and the sheet from others."""
-    keys = {key(name) for name in wanted}
+    """Read a file. `wanted` are the expected column names, which help to find the header line and the right sheet."""
+    keys = {column_key(name) for name in wanted}
     try:
         data = path.read_bytes()
     except OSError as error:
@@ -66,38 +72,38 @@ def read_table(path: Path, wanted: Collection[str], sheet: str | None = None, en
     return table
 
 
-def _fit(cells: list[str], keys: set[str]) -> tuple[int, int]:
-    """How like the header a line is: it has the wanted names, and more cells than a title."""
-    return len(keys & set(map(key, cells))), sum(bool(cell.strip()) for cell in cells)
+def _header_score(cells: list[str], keys: set[str]) -> tuple[int, int]:
+    """How much a line looks like the header: its count of wanted names, then its count of filled cells."""
+    return len(keys & set(map(column_key, cells))), sum(bool(cell.strip()) for cell in cells)
 
 
-def _header(lines: Iterable[Line], keys: set[str]) -> Line:
-    top = list(islice((line for line in lines if any(map(str.strip, line[1]))), _TOP))
-    best = max(top, key=lambda line: _fit(line[1], keys), default=(0, []))
-    if _fit(best[1], keys)[0]:
+def _find_header(lines: Iterable[NumberedLine], keys: set[str]) -> NumberedLine:
+    top = list(islice((line for line in lines if any(map(str.strip, line[1]))), _HEADER_SEARCH_LINES))
+    best = max(top, key=lambda line: _header_score(line[1], keys), default=(0, []))
+    if _header_score(best[1], keys)[0]:
         return best
-    # With no name to go by, a header may be narrower than its rows; a title is one cell.
-    return next((line for line in top if _fit(line[1], keys)[1] > 1), best)
+    # No line has a wanted name. Take the first with more than one cell, since a line of one cell is probably a title.
+    return next((line for line in top if _header_score(line[1], keys)[1] > 1), best)
 
 
-def _tabulate(lines: list[Line], keys: set[str]) -> Table:
-    start, header = _header(lines, keys)
+def _tabulate(lines: list[NumberedLine], keys: set[str]) -> Table:
+    start, header = _find_header(lines, keys)
     body = [line for line in lines if line[0] > start and any(map(str.strip, line[1])) and line[1] != header]
     used = sorted({place for _, cells in [(0, header), *body] for place, cell in enumerate(cells) if cell.strip()})
     columns = [header[place].strip() if place < len(header) else "" for place in used]
     return Table(columns, [(n, [cells[place] if place < len(cells) else None for place in used]) for n, cells in body])
 
 
-def _from_workbook(path: Path, data: bytes, keys: set[str], wish: str | None) -> Table:
+def _from_workbook(path: Path, data: bytes, keys: set[str], sheet: str | None) -> Table:
     from webhand.batch.input.xlsx import Uncalculated, read_sheets
 
     sheets = {title: list(enumerate(rows, 1)) for title, rows in read_sheets(data, str(path)).items()}
-    if wish is not None and wish not in sheets:
-        raise UsageError(f"{path} has no sheet {wish!r}. It has {', '.join(map(repr, sheets))}.")
-    tables = {title: _tabulate(lines, keys) for title, lines in sheets.items() if wish in (None, title)}
-    fits = {title: _fit(table.columns, keys)[0] for title, table in tables.items() if table.rows}
-    best = [title for title in fits if fits[title] == max(fits.values())]
-    if len(best) > 1 and fits[best[0]] == len(keys):
+    if sheet is not None and sheet not in sheets:
+        raise UsageError(f"{path} has no sheet {sheet!r}. It has {', '.join(map(repr, sheets))}.")
+    tables = {title: _tabulate(lines, keys) for title, lines in sheets.items() if sheet in (None, title)}
+    scores = {title: _header_score(table.columns, keys)[0] for title, table in tables.items() if table.rows}
+    best = [title for title in scores if scores[title] == max(scores.values())]
+    if len(best) > 1 and scores[best[0]] == len(keys):
         raise UsageError(f"{path} has rows on the sheets {' and '.join(map(repr, best))}. Choose one with --sheet.")
     table = tables[best[0]] if best else max(tables.values(), key=lambda one: len(one.columns), default=Table([], []))
     for number, cells in table.rows:
@@ -107,7 +113,7 @@ def _from_workbook(path: Path, data: bytes, keys: set[str], wish: str | None) ->
     return table
 
 
-def _split(text: str, delimiter: str, **options: bool) -> Iterator[Line]:
+def _split(text: str, delimiter: str, **options: bool) -> Iterator[NumberedLine]:
     csv.field_size_limit(2**31 - 1)
     reader, start = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, **options), 1  # type: ignore[arg-type]
     try:
@@ -122,10 +128,10 @@ def _from_delimited(path: Path, text: str, keys: set[str]) -> Table:
     candidates = "\t" + _DELIMITERS if path.suffix.lower() in (".tsv", ".tab") else _DELIMITERS
     if hint := re.match(r'"?sep=(.)"?(?=[\r\n])', text, re.IGNORECASE):
         candidates, text = hint[1], text[hint.end() :]
-    headers = {mark: _header(_split(text, mark), keys)[1] for mark in candidates}
-    fits = {mark: _fit(header, keys) for mark, header in headers.items()}
-    best = [mark for mark in fits if fits[mark] == max(fits.values())]
-    if len(best) > 1 and fits[best[0]][1] > 1 and candidates[0] != "\t":
+    headers = {mark: _find_header(_split(text, mark), keys)[1] for mark in candidates}
+    scores = {mark: _header_score(header, keys) for mark, header in headers.items()}
+    best = [mark for mark in scores if scores[mark] == max(scores.values())]
+    if len(best) > 1 and scores[best[0]][1] > 1 and candidates[0] != "\t":
         raise UsageError(f"{path}: both {best[0]!r} and {best[1]!r} could part the columns. Add a first line `sep=;`.")
     header = headers[best[0]]
     delimiter = best[0] if len(header) > 1 else "\x1f"  # in a file of one column, a comma is part of the value
@@ -134,7 +140,7 @@ def _from_delimited(path: Path, text: str, keys: set[str]) -> Table:
         lines = list(_split(text, delimiter, strict=True, skipinitialspace=padded))
     except UsageError as error:
         raise UsageError(f"{path}, {error}") from None
-    start = _header(lines, keys)[0]
+    start = _find_header(lines, keys)[0]
     for number, cells in lines:
         if number > start and any(map(str.strip, cells[len(header) :])):
             raise UsageError(
@@ -144,8 +150,8 @@ def _from_delimited(path: Path, text: str, keys: set[str]) -> Table:
     return _tabulate(lines, keys)
 
 
-class _Number(str):
-    """As it was written: 1.10 is not 1.1."""
+class _NumberText(str):
+    """A JSON number, kept as it was written so that 1.10 does not become 1.1."""
 
 
 def _json_text(value: Any) -> str:
@@ -153,7 +159,7 @@ def _json_text(value: Any) -> str:
         return "{" + ", ".join(f"{_json_text(name)}: {_json_text(item)}" for name, item in value.items()) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(_json_text, value))}]"
-    return str(value) if isinstance(value, _Number) else json.dumps(value, ensure_ascii=False)
+    return str(value) if isinstance(value, _NumberText) else json.dumps(value, ensure_ascii=False)
 
 
 def _from_json(path: Path, text: str) -> Table:
@@ -162,7 +168,9 @@ def _from_json(path: Path, text: str) -> Table:
             raise UsageError(f"{path}, line {number} has one key twice. Keep the one that is meant.")
         return record
 
-    decoder = json.JSONDecoder(parse_float=_Number, parse_int=_Number, parse_constant=_Number, object_pairs_hook=unique)
+    decoder = json.JSONDecoder(
+        parse_float=_NumberText, parse_int=_NumberText, parse_constant=_NumberText, object_pairs_hook=unique
+    )
     records: list[tuple[int, dict[str, str]]] = []
     names: dict[str, str] = {}
     start, end, number = 0, 0, 1
@@ -177,7 +185,7 @@ def _from_json(path: Path, text: str) -> Table:
                 raise UsageError(f'{path}, line {number} is not an object, such as {{"name": "Ada"}}.')
             record = {}
             for name, cell in item.items():
-                column = names.setdefault(key(name), name)  # one line's "Name" is another's "name"
+                column = names.setdefault(column_key(name), name)  # "Name" and "name" are the same column
                 cell = "" if cell is None else str(cell) if isinstance(cell, str) else _json_text(cell)
                 record[name if column in item else column] = cell
             records += [(number, record)] * bool(record)

@@ -15,7 +15,7 @@ from webhand.errors import UsageError
 _DECORATION = re.compile(r"\[[^\]]*\]|[_*].")  # colours, locales and padding
 _LITERAL = re.compile(r'"([^"]*)"|\\(.)')
 _DATE_PART = re.compile(r'"[^"]*"|\\.|am/pm|y+|m+|d+|h+|s+|.', re.IGNORECASE)
-_LOCAL_DATES = {"mm-dd-yy", "m/d/yy h:mm"}  # these stand for "as is usual on the reader's computer"
+_LOCAL_DATES = {"mm-dd-yy", "m/d/yy h:mm"}  # Excel shows these in the computer's own date format
 _STRFTIME = {"yy": "%y", "yyyy": "%Y", "mm": "%m", "mmm": "%b", "mmmm": "%B", "dd": "%d", "ddd": "%a", "dddd": "%A"}
 
 
@@ -24,7 +24,7 @@ class Uncalculated(str):
 
 
 def read_sheets(data: bytes, name: str) -> dict[str, list[list[str]]]:
-    """The rows of each sheet that is not hidden."""
+    """The rows of each visible sheet, by its title. `name` is what errors call the file."""
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which do not matter here
             values, formulas = (
@@ -52,17 +52,20 @@ def _text(cell: Any, source: Any) -> str:
         case bool():
             return str(value).upper()
         case int() | float():
-            return _number(value, cell.number_format)
+            return _number_text(value, cell.number_format)
         case date() | time():
-            return _moment(value, cell.number_format)
+            return _date_text(value, cell.number_format)
         case timedelta():
             seconds = round(value.total_seconds())
             return f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}"
     return str(value).replace("_x000D_", "")
 
 
-def _number(value: float, style: str) -> str:
-    """With the zeros, decimals and percent sign that are shown. Never rounded, and with no currency or grouping."""
+def _number_text(value: float, style: str) -> str:
+    """A number with the zeros, decimals and percent sign of its format.
+
+    It is not rounded, and has no currency or grouping.
+    """
     number = Decimal(value if isinstance(value, int) else f"{value:.15g}")  # a spreadsheet keeps 15 digits
     style = _DECORATION.sub("", style.split(";")[0])
     bare, mask = _LITERAL.sub("", style), _LITERAL.sub(lambda literal: literal[1] or literal[2] or "", style)
@@ -78,8 +81,8 @@ def _number(value: float, style: str) -> str:
     return f"{'-' * (number < 0)}{whole.zfill(len(zeros))}{'.' * bool(fraction)}{fraction}{percent}"
 
 
-def _moment(value: date | time, style: str) -> str:
-    """As its format shows it; or as 2027-01-31, where that format depends on the computer."""
+def _date_text(value: date | time, style: str) -> str:
+    """A date or time as its format shows it, or in ISO form (2027-01-31) if that depends on the computer."""
     full = value if isinstance(value, datetime) else None
     full = full or (datetime.combine(value, time()) if isinstance(value, date) else datetime.combine(date.min, value))
     if style in _LOCAL_DATES or re.match(r"\[\$-(F800|F400|x-sys)", style):
