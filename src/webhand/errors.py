@@ -22,7 +22,7 @@ WebhandError
 
 from collections.abc import Sequence
 from copy import copy
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Self
 
 
 class WebhandError(Exception):
@@ -68,11 +68,11 @@ class MissingFlowInputError(UsageError):
     """A flow uses variables, secrets or tools that the run was not given.
 
     Attributes:
-        kind: Which of the three is missing.
+        kind: "variable", "secret" or "tool".
         names: Their names.
     """
 
-    def __init__(self, kind: Literal["variable", "secret", "tool"], names: Sequence[str]) -> None:
+    def __init__(self, kind: str, names: Sequence[str]) -> None:
         super().__init__(kind, names)
         self.kind, self.names = kind, names
 

@@ -134,7 +134,9 @@ def test_after_a_crash_it_goes_on_and_repeats_a_row_only_when_asked(desk, replay
     desk.rows("Ada", "Bob", "Cyd", "Di", "Ed")
     assert "line 4 has changed" in refusal(*replay)
     assert "another --url" in refusal(*(word.replace("127.0.0.1", "localhost") for word in replay))
-    assert "another task" in refusal("batch", "rows.csv", "--task", "Greet %name%", "--out", "out.csv")
+    assert "another task" in refusal(
+        "batch", "rows.csv", "--task", "Greet %name%", "--out", "out.csv", "--model", "local"
+    )
     assert desk.run(*replay, "--retry", "interrupted", "--retry", "failed").returncode == 0
     assert desk.log == ["Ada", "Bob", "Bob", "Cy", "Cyd", "Di", "Ed"]
 
@@ -205,8 +207,10 @@ def test_wrong_use_is_named_before_any_row_runs(desk, replay, refusal):
     assert ".jsonl" in refusal(*replay[:-1], "out.xlsx")
     assert "NO_SUCH_SECRET" in refusal(*replay, "--secret", "no_such_secret")
     assert "above 0" in refusal(*replay, "--rate", "0")
-    assert "another task" in refusal(*replay, "--task", "Greet %name%")
-    assert "no column for %city%" in refusal("batch", "rows.csv", "--task", "Go to %city%", "--out", "out.csv")
+    assert "another task" in refusal(*replay, "--task", "Greet %name%", "--model", "local")
+    assert "no column for %city%" in refusal(
+        "batch", "rows.csv", "--task", "Go to %city%", "--out", "out.csv", "--model", "local"
+    )
     (desk.folder / "out.csv").write_text("my notes")
     assert "not from this batch" in refusal(*replay)
     assert sorted(path.name for path in desk.folder.iterdir()) == ["out.csv", "rows.csv"]

@@ -66,7 +66,7 @@ class Agent:
         self.limits = Limits(max_steps, timeout, token_limit, context_limit, max_images)
         for limit, value in vars(self.limits).items():
             if value is not None and not (isinstance(value, int | float) and value > 0):
-                raise UsageError(f"{limit} is a number above 0, not {value!r}.")
+                raise UsageError(f"{limit} is a number above 0, not {value!r}.", options=[limit])
         self._options = options = checked(options)
         self.browser = options.get("browser") or Browser()
         model = model or choose_model()

@@ -8,7 +8,7 @@ from webhand.agent.config import RunConfig, RunEnd
 from webhand.agent.prompts import NOTES
 from webhand.agent.tool_calls import CallExecutor
 from webhand.browser.events import failed_writes
-from webhand.errors import ArgumentError, UsageError, WebhandError
+from webhand.errors import ArgumentError, CheckError, UsageError, WebhandError
 from webhand.records.steps import CallRecord, Reason
 from webhand.threads import call_back
 from webhand.toolbox.toolbox import Toolbox
@@ -59,7 +59,8 @@ async def judge(call: CallRecord, config: RunConfig, executor: CallExecutor, eve
     except ArgumentError as error:
         verdict = str(error)
     except Exception as error:  # noqa: BLE001 - a fault in the user's check must not cost them the run's record
-        return RunEnd(Reason.ERROR, shown_reason(box, f"check raised {type(error).__name__}: {error}"), output)
+        cause = CheckError(shown_reason(box, f"check raised {type(error).__name__}: {error}"))
+        return RunEnd(Reason.ERROR, str(cause), output, cause=cause)
     if verdict is True:
         result.message = result.message or "Done."
         return RunEnd(Reason.DONE, None, output, verified=config.check is not None)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from webhand.errors import WebhandError
 from webhand.records.steps import Reason
 from webhand.tools.tool import Tool
 
@@ -23,6 +24,7 @@ class RunEnd:
     error: str | None = None
     output: Any = None
     verified: bool = False
+    cause: WebhandError | None = None
 
 
 @dataclass

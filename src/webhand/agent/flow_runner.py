@@ -9,7 +9,7 @@ from webhand.agent.config import RunEnd
 from webhand.agent.loop import Run
 from webhand.browser.events import failed_writes
 from webhand.browser.options import StrPath
-from webhand.errors import ArgumentError, UsageError
+from webhand.errors import ArgumentError, MissingFlowInputError
 from webhand.records.events import CallFinished, CallStarted
 from webhand.records.steps import CallRecord, Reason, Step
 from webhand.replay.flow import Flow, FlowStep, MisfitError, write_flow
@@ -80,7 +80,7 @@ class FlowRunner:
             "tool": sorted(tools - set(box.registry.callable)),
         }.items():
             if missing:
-                raise UsageError(f"The flow needs the {kind}{'s' * (len(missing) > 1)} {', '.join(missing)}.")
+                raise MissingFlowInputError(kind, missing)
 
     async def _follow(self, flow: Flow) -> str | None:
         """Why the flow could not end the run, if it could not."""

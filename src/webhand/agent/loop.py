@@ -71,7 +71,9 @@ class Run:
                     result = ToolResult(await page.goto(self.config.url))
                     await box.formatter.complete(result, page, look=False)
         except WebhandError as error:
-            result = ToolResult(error=shown_reason(box, str(error)))
+            cause = error.with_problem(shown_reason(box, error.problem))
+            self.end = RunEnd(Reason.ERROR, str(cause), cause=cause)
+            return False
         if result.ok:
             self.opening.append(result.text)
             self._has_view = bool(result.view_text)

@@ -176,6 +176,7 @@ def _conclude(run: Run, continuation: Continuation | None, blocked: list[str], s
         verified=run.end.verified,
         reason=run.end.reason,
         error=run.end.error,
+        cause=run.end.cause,
         steps=run.steps,
         usage=run.usage,
         attachments=list(dict.fromkeys([*run.files, *(path for one in results for path in one.attachments)])),

@@ -15,7 +15,7 @@ from webhand.batch.job import Job, WorkerResources
 from webhand.batch.results import RowResult, Status
 from webhand.batch.row_runner import POLL_INTERVAL, RowRunner, StopRequest, check_model, interrupt_dead_workers, pause
 from webhand.batch.store import BatchStore, create_tables
-from webhand.errors import UsageError
+from webhand.errors import MissingFlowInputError, UsageError
 from webhand.models.default_model import NO_MODEL
 from webhand.replay.flow import Flow, read_flow
 from webhand.storage import write_private
@@ -188,7 +188,7 @@ def _plan(options: BatchOptions, resources: WorkerResources) -> tuple[Job, Rows]
 def _check_flow(flow: Flow, task: str, resources: WorkerResources) -> None:
     flow.check_task(resources.mask(task))
     if missing := [name for name in flow.secrets if name not in resources.definition.secrets]:
-        raise UsageError(f"The flow needs the secret {', '.join(missing)}. Give it with --secret.")
+        raise MissingFlowInputError("secret", missing)
     for number, step in enumerate(flow.steps, 1):
         if step.needs_model and resources.definition.model == NO_MODEL:
             raise UsageError(f"Step {number} of the flow needs a model, since {step.needs_model}. Give --model.")

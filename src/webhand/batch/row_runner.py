@@ -14,7 +14,7 @@ from webhand.batch.job import Job, WorkerResources
 from webhand.batch.queue import RowQueue
 from webhand.batch.results import RowResult, Status
 from webhand.batch.store import INTERRUPTED_MESSAGE, BatchStore
-from webhand.errors import UsageError, WebhandError
+from webhand.errors import CheckError, UsageError, WebhandError
 from webhand.models.client import Client
 from webhand.models.default_model import NO_MODEL
 from webhand.records.events import CallStarted, Event
@@ -231,7 +231,7 @@ class RowRunner:
         cost = result.usage.cost
         if result.reason is Reason.STOPPED:
             return RowResult(Status.INTERRUPTED, None, INTERRUPTED_MESSAGE, cost)
-        broken_check = result.reason is Reason.ERROR and (result.error or "").startswith("check raised")
+        broken_check = isinstance(result.cause, CheckError)
         self._repeated_errors = self._repeated_errors + 1 if broken_check or result.reason is Reason.MODEL_ERROR else 0
         if self._repeated_errors >= MAX_REPEATED_ERRORS:
             self._fatal_error = self._fatal_error or WebhandError(

@@ -130,7 +130,10 @@ def _validate(options: Mapping[str, Any]) -> dict[str, Any]:
     if "cdp_url" in given:
         for name in ("allowed_domains", "proxy", "profile", "executable", "args", "debug_port"):
             if given.get(name) or (name == "allowed_domains" and name in given):
-                raise UsageError(f"{name} cannot be applied to a browser that is already running (cdp_url).")
+                raise UsageError(
+                    f"{name} cannot be applied to a browser that is already running (cdp_url).",
+                    options=[name, "cdp_url"],
+                )
     return given
 
 

@@ -14,7 +14,7 @@ from typing import cast
 from webhand.cdp.connection import Connection, Framer
 from webhand.cdp.profile_dirs import PROFILE_IN_USE, scratch_folder
 from webhand.cdp.tasks import uninterrupted
-from webhand.errors import BrowserError
+from webhand.errors import BrowserError, SandboxError
 
 START_TIMEOUT = 60
 
@@ -169,7 +169,7 @@ async def launch(
                 await connection.root.send("Browser.getVersion")
         except (BrowserError, TimeoutError):
             await chromium.stop()
-            raise BrowserError(_why_not_started(executable, chromium.log)) from None
+            raise _why_not_started(executable, chromium.log) from None
         try:
             yield connection, endpoint
         finally:
@@ -188,15 +188,15 @@ def _flags(args: Sequence[str]) -> list[str]:
     return [*_FLAGS, *args, *lists]
 
 
-def _why_not_started(executable: Path, log: str) -> str:
+def _why_not_started(executable: Path, log: str) -> BrowserError:
     if re.search(r"usable sandbox|SUID sandbox|namespace", log):
-        return (
+        return SandboxError(
             "Chromium's sandbox cannot start for this user. Install the chromium-sandbox package or allow "
-            "unprivileged user namespaces. To run without that protection, pass args=['--no-sandbox']."
+            "unprivileged user namespaces."
         )
     if re.search(r"X server|\$DISPLAY", log):
-        return "A visible window needs a display, and there is none. Run headless, or under xvfb-run."
+        return BrowserError("A visible window needs a display, and there is none. Run headless, or under xvfb-run.")
     if re.search(r"Singleton|existing browser session|profile appears to be in use", log):
-        return PROFILE_IN_USE
+        return BrowserError(PROFILE_IN_USE)
     last = log.strip().rpartition("\n")[2][-300:]
-    return f"{executable} did not start as a browser{f': {last}' if last else ''}. Try `webhand doctor`."
+    return BrowserError(f"{executable} did not start as a browser{f': {last}' if last else ''}. Try `webhand doctor`.")

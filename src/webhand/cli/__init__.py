@@ -47,9 +47,9 @@ def main() -> None:
 
 
 def complain(error: Exception, wrong_use: bool) -> int:
-    from webhand.cli.wording import in_flags
+    from webhand.cli.error_text import error_text
 
-    print(f"webhand: {in_flags(' '.join(printable(str(error)).split()))}", file=sys.stderr)
+    print(f"webhand: {' '.join(printable(error_text(error)).split())}", file=sys.stderr)
     return WRONG_USE if wrong_use else FAILED
 
 

@@ -11,10 +11,10 @@ from typing import Any
 
 from webhand.builtins import BUILTINS
 from webhand.cli import DEFAULT_BROWSER, FAILED, WRONG_USE, options_of, wants_help
+from webhand.cli.error_text import error_text
 from webhand.cli.options import served_tools
 from webhand.cli.shell_help import help_for, listing
 from webhand.cli.shell_words import Command, find_tool, flag, read_arguments, read_command, shared
-from webhand.cli.wording import in_flags
 from webhand.errors import ArgumentError, RefusedError, UsageError, WebhandError
 from webhand.mcp.data import shown_data
 from webhand.shell.server import Caller, Server
@@ -51,7 +51,7 @@ class Background:
                 return await self._close(caller, command) if command.name == "close" else self._list(caller, command)
             return await self._in_turn(caller)
         except WebhandError as error:
-            caller.warn(message := in_flags(self._mask(str(error))))
+            caller.warn(message := self._mask(error_text(error)))
             if "--json" in options_of(caller.arguments):
                 caller.print(json.dumps(self._fields(ToolResult(error=message))))
             return WRONG_USE if isinstance(error, UsageError) else FAILED

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.status import Status
 from rich.text import Text
 
-from webhand.cli.wording import in_flags
+from webhand.cli.error_text import error_text
 from webhand.policy.terminal import printable
 from webhand.records.events import CallFinished, CallStarted, Event, ModelReplied, RunStarted, StepStarted
 from webhand.records.steps import RunResult
@@ -54,7 +54,8 @@ class Progress:
         """Print the result, and give the exit status. `more` goes into the JSON."""
         usage, output = result.usage, result.shown_output
         if not result.success:
-            self.say(f"webhand: not done ({result.reason.value}). {in_flags(result.error or '')}", "bold red")
+            why = error_text(result.cause) if result.cause else result.error or ""
+            self.say(f"webhand: not done ({result.reason.value}). {why}", "bold red")
         if result.steps:
             cost = "cost unknown" if usage.cost is None else f"${usage.cost:.4f}"
             tokens = f"{usage.input_tokens:,} tokens in ({usage.cached_tokens:,} cached), {usage.output_tokens:,} out"

@@ -9,7 +9,7 @@ from webhand import __version__
 from webhand.browser.browser import Browser
 from webhand.cdp.executable import find_browser
 from webhand.cdp.install import install_browser
-from webhand.cli.wording import in_flags
+from webhand.cli.error_text import error_text
 from webhand.errors import UsageError, WebhandError
 from webhand.models.client import Client
 from webhand.models.default_model import choose_model, full_name
@@ -28,7 +28,7 @@ def doctor() -> int:
         try:
             print(f"ok    {subject}: {asyncio.run(examine())}")
         except WebhandError as error:
-            print(f"FAIL  {subject}: {in_flags(str(error))}")
+            print(f"FAIL  {subject}: {error_text(error)}")
             healthy = False
     if not find_spec("dbos"):
         print("note  batches need the extra `batch`, which is not installed.")

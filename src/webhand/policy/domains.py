@@ -82,13 +82,18 @@ def check_address(url: str, allowed: Domains | None) -> str:
         if not (allowed and any(prefix.covers(address) for prefix in allowed._prefixes)):
             raise RefusedError(
                 f"{address.protocol[:40]} addresses are refused unless allowed_domains names them. "
-                "Use an http or https address."
+                "Use an http or https address.",
+                options=["allowed_domains"],
             )
     elif (ip := ip_of(address.hostname)) and ip.is_link_local:
         if not (allowed and allowed.names(address.href)):
-            raise RefusedError(f"{address.origin} is link-local: refused unless allowed_domains names it.")
+            raise RefusedError(
+                f"{address.origin} is link-local: refused unless allowed_domains names it.", options=["allowed_domains"]
+            )
     elif allowed and not allowed.allows(address.href):
-        raise RefusedError(f"{address.origin[:200]} is outside allowed_domains ({allowed}).")
+        raise RefusedError(
+            f"{address.origin[:200]} is outside allowed_domains ({allowed}).", options=["allowed_domains"]
+        )
     return address.href
 
 

@@ -77,7 +77,8 @@ class PrivateAccess:
         if not self._named & {(host, None), (host, _port(address))}:
             raise RefusedError(
                 f"{address.origin[:200]} is a private address, on this machine or its network. "
-                "It is refused unless allowed_domains, the task or the instructions name it."
+                "It is refused unless allowed_domains, the task or the instructions name it.",
+                options=["allowed_domains"],
             )
 
     def _allow(self, address: URL, port: int | None) -> None:

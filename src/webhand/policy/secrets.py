@@ -8,7 +8,7 @@ from contextlib import suppress
 from copy import copy
 from typing import TYPE_CHECKING
 
-from webhand.errors import RefusedError, UsageError
+from webhand.errors import RefusedError, UnboundSecretError, UsageError
 from webhand.policy.domains import Domains, site_of
 from webhand.policy.masking import Masker
 
@@ -133,10 +133,7 @@ class Vault:
                 raise UsageError(f"The secret {name!r} is empty or not text. Set it, or leave it out.")
             domains = secret.domains or default_domains
             if domains is None:
-                raise UsageError(
-                    f"The secret {name!r} is bound to no site. Write Secret(value, domains=['example.com']), "
-                    "set allowed_domains on the Browser, or give the run a url."
-                )
+                raise UnboundSecretError(f"The secret {name!r} is bound to no site.")
             self._domains[name] = domains
             for value in secret._texts_to_mask():
                 self._hide(name, value)

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic_core import to_jsonable_python
 
+from webhand.errors import WebhandError
 from webhand.models.usage import Usage
 from webhand.policy.masking import masked_values
 from webhand.tools.result import ToolResult
@@ -77,6 +78,7 @@ class RunResult(Generic[Output]):
         error: Why the run did not succeed, in a sentence.
         attachments: Downloads, and the files that tools attached.
         blocked: The sites that `allowed_domains` kept a request from: candidates for `allowed_resources`.
+        cause: The error as an exception, with secrets masked, if the start address did not load or `check` raised.
     """
 
     output: Output
@@ -89,6 +91,7 @@ class RunResult(Generic[Output]):
     attachments: list[Path]
     seconds: float
     blocked: list[str] = field(default_factory=list)
+    cause: WebhandError | None = field(default=None, compare=False)
     _continuation: Any = field(default=None, compare=False)  # what `after=` goes on from
     _mask: Any = field(default=str, compare=False)
 

@@ -93,7 +93,7 @@ async def fetch(
     await tab.ready()
     url, allowed = urljoin(tab.main.url, url), tab.context.settings.allowed_requests
     if allowed and not allowed.allows(url):
-        raise RefusedError(f"{site_of(url)} is outside allowed_domains ({allowed}).")
+        raise RefusedError(f"{site_of(url)} is outside allowed_domains ({allowed}).", options=["allowed_domains"])
     sent = {name.lower(): value for name, value in (headers or {}).items()}
     if json is not None:
         data = jsonlib.dumps(to_jsonable_python(json))

@@ -14,7 +14,7 @@ from webhand.browser.core.frame import DocumentReplacedError
 from webhand.browser.core.tab import Tab
 from webhand.browser.snapshot.collect import Cursor, collect_lines
 from webhand.cdp.connection import Json
-from webhand.errors import ActionError, NavigationError, RefusedError
+from webhand.errors import ActionError, HttpAuthenticationError, NavigationError, RefusedError
 from webhand.policy.domains import check_address, site_of
 from webhand.policy.secrets import Vault
 from webhand.view.search import says, terms_of
@@ -131,9 +131,12 @@ class NavigationWatcher:
         status = request.status if request else None
         error = reply.result().get("errorText") or (request and request.error)
         if request and request.blocked:
-            raise RefusedError(f"{self.where} leads to {site_of(request.url)}, which is outside allowed_domains.")
+            raise RefusedError(
+                f"{self.where} leads to {site_of(request.url)}, which is outside allowed_domains.",
+                options=["allowed_domains"],
+            )
         if error == "net::ERR_INVALID_AUTH_CREDENTIALS":
-            raise NavigationError(f"{self.where} needs HTTP authentication (401): set http_credentials.")
+            raise HttpAuthenticationError(f"{self.where} needs HTTP authentication (401):")
         if error and error != "net::ERR_ABORTED":
             await self._until(lambda: self.left, 1)  # Chromium's own error page
             if not (status and status >= 400):
