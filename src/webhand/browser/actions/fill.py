@@ -4,7 +4,7 @@ import math
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
-from webhand.browser.actions.action import Action
+from webhand.browser.actions.action import Action, retry_if_target_replaced
 from webhand.browser.actions.field_value import Reading, bare, locate_field, read, report_other_text, whole_code
 from webhand.browser.actions.keyboard import FocusedField, reveal
 from webhand.browser.actions.outcome import Outcome, combined
@@ -33,6 +33,7 @@ _STATES = dict.fromkeys(("true", "yes", "on", "checked", "1"), True) | dict.from
 )
 
 
+@retry_if_target_replaced
 async def fill(tab: Tab, target: Target, value: str, *, secrets: Vault | None = None) -> Outcome:
     handle, field = await locate_field(tab, target)
     kind, secret = field["kind"], bool(secrets and secrets.secrets_in(value))
@@ -57,6 +58,7 @@ async def fill(tab: Tab, target: Target, value: str, *, secrets: Vault | None = 
     return action.outcome
 
 
+@retry_if_target_replaced
 async def select(tab: Tab, target: Target, option: str | Sequence[str]) -> Outcome:
     handle, field = await locate_field(tab, target)
     if field["suggests"] and isinstance(option, str):  # the browser draws a `datalist`, out of the page's reach

@@ -7,7 +7,7 @@ import string
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from webhand.browser.actions.action import Action
+from webhand.browser.actions.action import Action, retry_if_target_replaced
 from webhand.browser.actions.field_value import Reading, bare, read, report_other_text, whole_code
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.actions.settle import SETTLE_TIMEOUT
@@ -27,6 +27,7 @@ from webhand.view.text import mask, quote
 MOST_KEYS = 10_000
 
 
+@retry_if_target_replaced
 async def type_text(
     tab: Tab,
     text: str,

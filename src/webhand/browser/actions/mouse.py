@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from webhand.browser.actions.action import Action
+from webhand.browser.actions.action import Action, retry_if_target_replaced
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.core.frame import DocumentReplacedError, Frame, PageProblemError
 from webhand.browser.core.refs import ElementHandle, Point, element_from
@@ -19,6 +19,7 @@ from webhand.cdp.connection import Json
 from webhand.errors import ActionError
 
 
+@retry_if_target_replaced
 async def click(tab: Tab, target: Target, *, button: Button = "left", count: int = 1, modifiers: str = "") -> Outcome:
     held = modifier_bits(modifiers)
     handle = await locate(tab, target)
@@ -33,6 +34,7 @@ async def click(tab: Tab, target: Target, *, button: Button = "left", count: int
     return action.outcome
 
 
+@retry_if_target_replaced
 async def hover(tab: Tab, target: Target) -> Outcome:
     handle = await locate(tab, target)
     async with Action.on(handle) as action:
@@ -44,6 +46,7 @@ async def hover(tab: Tab, target: Target) -> Outcome:
     return action.outcome
 
 
+@retry_if_target_replaced
 async def hold(tab: Tab, target: Target, seconds: float = 1) -> Outcome:
     handle = await locate(tab, target)
     async with Action.on(handle) as action:
@@ -58,6 +61,7 @@ async def hold(tab: Tab, target: Target, seconds: float = 1) -> Outcome:
     return action.outcome
 
 
+@retry_if_target_replaced
 async def drag(tab: Tab, source: Target, destination: Target, *, via: Sequence[Point] = ()) -> Outcome:
     start, end = await locate(tab, source), await locate(tab, destination)
     async with Action.on(start) as action:

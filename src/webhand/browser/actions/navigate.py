@@ -47,7 +47,7 @@ async def dialog(tab: Tab, accept: bool, text: str | None = None, *, secrets: Va
         text = secrets.reveal(text, dialog.url, password_field=False)
     async with Action(tab) as action:
         await action.begin(
-            f"{'Accepted' if accept else 'Dismissed'} the {dialog.kind} dialog.", compare=False, sequel=True
+            f"{'Accepted' if accept else 'Dismissed'} the {dialog.kind} dialog.", compare=False, resume=True
         )
         action.outcome.changed, tab.dialog = True, None
         if dialog.kind == "beforeunload":
@@ -61,7 +61,7 @@ async def wait(tab: Tab, seconds: float | None = None, *, text: str | None = Non
     async with Action(tab) as action:
         seconds = seconds if seconds is not None else 10 if text else 1
         message = f"The page shows {quote(text)}." if text else f"Waited {seconds:g} s."
-        await action.begin(message, compare=not tab.main.suspended, sequel=True)
+        await action.begin(message, compare=not tab.main.suspended, resume=True)
         action.outcome.changed = bool(text)
         if not text:
             await tab.context.waiter.wait_for(lambda: tab.dialog or tab.session.ended, seconds)
@@ -91,7 +91,7 @@ async def _travel(tab: Tab, verb: str, method: str, params: Json, wait_until: st
         status, aborted = await journey.set_out(method, params)
         if journey.left:
             await journey.arrive(wait_until)
-            action.tells_status = bool(status)
+            action.message_has_status = bool(status)
             action.outcome.message = f"{verb} (HTTP {status})." if status else f"{verb}."
         else:
             action.outcome.message = "No page was opened." if aborted else f"{verb}, within the same page."

@@ -51,6 +51,9 @@ def _unknown(handle: ElementHandle, text: str, labels: list[str]) -> ActionError
 
 
 async def _choose_native(action: Action, handle: ElementHandle, wanted: list[str]) -> None:
+    # This comes first, because a list that is enabled later often gets its options then.
+    if await handle.document.call("hasFace", handle.number):  # a widget may stand in for a hidden one
+        await clickable_point(handle, enabled=True)
     options = await handle.document.call("nativeOptions", handle.number)
     labels, chosen = [label for label, _, _ in options], []
     for text in wanted:
@@ -66,8 +69,6 @@ async def _choose_native(action: Action, handle: ElementHandle, wanted: list[str
                 f"Several options of {handle.element} say {quote(text)}. Give the value of one: {listed}."
             )
         chosen.append(usable[0])
-    if await handle.document.call("hasFace", handle.number):  # a widget may stand in for a hidden one
-        await clickable_point(handle, enabled=True)
     said = ", ".join(labels[index] for index in sorted(chosen))
     await action.begin(f"Selected {quote(said)} in {handle.element}.")
     await handle.document.call("pickOptions", handle.number, chosen)

@@ -5,20 +5,21 @@ from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
-from webhand.browser.actions.action import Action
+from webhand.browser.actions.action import Action, retry_if_target_replaced
 from webhand.browser.actions.field_value import locate_field
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.core import world
 from webhand.browser.core.frame import Document, DocumentReplacedError
 from webhand.browser.core.refs import ElementHandle, Point
 from webhand.browser.core.tab import Tab
-from webhand.browser.input.actionability import clickable_point, press_on
+from webhand.browser.input.actionability import clickable_point, press_on, require_enabled
 from webhand.browser.input.dispatch import clicks
 from webhand.browser.input.locate import Target
 from webhand.browser.options import StrPath
 from webhand.errors import ActionError
 
 
+@retry_if_target_replaced
 async def upload(tab: Tab, target: Target, files: StrPath | Sequence[StrPath]) -> Outcome:
     paths = [Path(file).resolve() for file in ([files] if isinstance(files, str | PathLike) else files)]
     for path in paths:
@@ -26,8 +27,7 @@ async def upload(tab: Tab, target: Target, files: StrPath | Sequence[StrPath]) -
             raise ActionError(f"There is no file {path}.")
     handle, field = await locate_field(tab, target)
     async with Action.on(handle) as action:
-        if "disabled" in handle.element.states:
-            raise ActionError(f"{handle.element} is disabled.")
+        await require_enabled(handle)
         point = None if field["kind"] == "file" else await clickable_point(handle, enabled=True)
         await action.begin(f"Gave {', '.join(path.name for path in paths)} to {handle.element}.")
         document, number = await _open_chooser(action, handle, point) if point else (handle.document, handle.number)

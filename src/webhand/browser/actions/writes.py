@@ -41,7 +41,7 @@ async def _finish_in(frame: Frame, deadline: float, timers: bool) -> bool:
     with suppress(BrowserError):  # a dialog or a crash, behind which nothing more is sent
         try:
             for label in await frame.document.call("finishWrites", seconds, timers, limit=seconds + 2):
-                frame.tab.network.report(*label.split(" ", 1), status=None, write=True, current=False)
+                frame.tab.network.report(*label.split(" ", 1), status=None, write=True, current=frame.tab.acting)
         except DocumentReplacedError:
             return False
     return True

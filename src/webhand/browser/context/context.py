@@ -35,6 +35,7 @@ class BrowserContext:
         workers: The target ids of service and shared workers, whose requests carry that id in place of a frame's.
         origins: The origins that have had a document here, and so may hold storage.
         blocked: The sites to which `allowed_domains` has blocked a request.
+        long_polls: The origin and path of each GET that a patient action has waited for in vain.
         expected: How many tabs and downloads a page has asked for that the browser has not reported yet, by kind.
     """
 
@@ -58,6 +59,7 @@ class BrowserContext:
         self.workers: set[str] = set()
         self.origins: set[str] = set()
         self.blocked: set[str] = set()
+        self.long_polls: set[str] = set()
         self.expected: dict[str, int] = {}
         self._deferred_targets: list[Json] | None = None
         self._hidden_tab_lock = asyncio.Lock()

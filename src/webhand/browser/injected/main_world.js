@@ -41,6 +41,7 @@ export function installHooks(channel) {
    * @property {boolean} awaited Whether the action waits for it.
    * @property {string} label
    * @property {number} delay Of a timer.
+   * @property {boolean} mayDoWork It is a timer that runs once, and whose callback is not known to be harmless.
    * @property {Cause} from
    */
   /** @type {Cause} */
@@ -88,14 +89,18 @@ export function installHooks(channel) {
   on("report", () => {
     const all = [...work];
     send("answer", {
-      pending: all.filter(({ awaited, label }) => awaited || (label && action.actionId)).map(({ label }) => label),
+      pending: all
+        .filter(({ awaited, label }) => awaited || (label && action.actionId))
+        .map(({ label, awaited }) => [label, awaited]),
       timers: all.filter(({ awaited, delay }) => !awaited && delay).map(({ delay }) => delay),
       debouncing: all.some(isDebounce),
+      delaying: all.some(isDelayedWork),
       paused: all.some(isPause),
       sentMessage,
     });
   });
   on("awaitDebounces", () => work.forEach((task) => (task.awaited ||= isDebounce(task))));
+  on("awaitDelays", () => work.forEach((task) => (task.awaited ||= isDelayedWork(task))));
   on("awaitPauses", () => work.forEach((task) => (task.awaited ||= isPause(task))));
   on("writes", () =>
     send(
@@ -118,6 +123,9 @@ export function installHooks(channel) {
 
   /** @param {Work} task */
   const isDebounce = (task) => isPause(task) && followsTyping(task.from);
+
+  /** @param {Work} task */
+  const isDelayedWork = (task) => isPause(task) && task.mayDoWork;
 
   /**
    * Whether typing started a timer. A debounce may set a second timer for the rest of its pause. That differs from
@@ -189,12 +197,12 @@ export function installHooks(channel) {
 
   /**
    * Record a task, if the current action caused it. Returns the function to call when the task has finished.
-   * @param {Cause} from @param {{label?: string, delay?: number, timeoutMs?: number}} about
+   * @param {Cause} from @param {{label?: string, delay?: number, mayDoWork?: boolean, timeoutMs?: number}} about
    *   `timeoutMs` is for a task that may never finish: after that time it is no longer waited for.
    */
-  function track(from, { label = "", delay = 0, timeoutMs = 0 }) {
+  function track(from, { label = "", delay = 0, mayDoWork = false, timeoutMs = 0 }) {
     if (from.actionId !== action.actionId) return () => {};
-    const task = { awaited: from.waitBudgetMs >= 0 && delay <= LONGEST_TIMER, label, delay, from };
+    const task = { awaited: from.waitBudgetMs >= 0 && delay <= LONGEST_TIMER, label, delay, mayDoWork, from };
     const finish = () => void (work.delete(task) && task.awaited && !isBusy() && send("idle"));
     if (task.awaited || !timeoutMs) work.add(task);
     if (task.awaited && timeoutMs) apply(setTimeout, window, [finish, timeoutMs]);
@@ -275,9 +283,10 @@ export function installHooks(channel) {
       };
       const id = apply(native, self, args);
       if (delay > LONGEST_AUTOSAVE) return id;
+      const mayAct = timed && mayWrite(from, delay, callback);
       // These two may never fire: an iframe off screen gets no animation frames, and a busy page is never idle.
-      const finish = track(from, timed ? { delay } : { timeoutMs: LONGEST_TIMER });
-      const written = timed && mayWrite(from, delay, callback) ? trackWrite("") : null;
+      const finish = track(from, timed ? { delay, mayDoWork: mayAct && !repeats } : { timeoutMs: LONGEST_TIMER });
+      const written = mayAct ? trackWrite("") : null;
       live.set(id, () => (finish(), written?.()));
       return id;
     });

@@ -84,7 +84,8 @@ export async function waitUntilIdle(seconds, draw) {
 /**
  * Wait as `quiet` does, and tell what is still pending and what has happened.
  * @param {number} seconds @param {boolean} draw
- * @param {"" | "Debounces" | "Pauses"} longTimers Wait also for those that typing started, or for all up to 2 s.
+ * @param {"" | "Debounces" | "Delays" | "Pauses"} longTimers Which timers of up to 2 s to wait for as well: those that
+ *   typing started, those that may do real work, or all.
  */
 export async function settle(seconds, draw, longTimers) {
   if (longTimers) askMainWorld("await" + longTimers);

@@ -11,7 +11,14 @@ _patient: ContextVar[bool] = ContextVar("patient", default=False)
 
 @contextmanager
 def patient_actions() -> Iterator[None]:
-    """Within the block, an action waits for its target to appear and to become usable.
+    """Within the block, actions wait longer, both before and after their input.
+
+    - A name or selector that matches nothing gets 10 s to match. A disabled, hidden or covered target gets 10 s too.
+    - The action's work is waited for until it ends: up to 30 s while a write is unanswered, and otherwise 15 s.
+      A write that is still unanswered is then reported as a `RequestEnded` event with no status.
+    - A GET that has once outlasted that wait counts as a long poll, and later gets only the usual 3 s.
+    - The action's timers of up to 2 s are waited for even if the page has changed, unless the action showed a toast
+      or the timer's function calls nothing that could do work.
 
     It applies to the current task, and to tasks that are started within the block.
     """
