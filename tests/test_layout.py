@@ -1,4 +1,4 @@
-"""Each package imports only from those before it in the table of docs/architecture.md."""
+"""The imports between modules follow the orders that docs/architecture.md gives, and have no cycle."""
 
 import ast
 import re
@@ -10,39 +10,74 @@ import pytest
 ROOT = Path(__file__).parents[1]
 SOURCE = ROOT / "src/webhand"
 ARCHITECTURE = (ROOT / "docs/architecture.md").read_text()
-ORDER = re.findall(r"(?m)^\| `(\w+)` \|", ARCHITECTURE)
+ORDERS = {
+    "webhand": re.findall(r"(?m)^\| `(\w+)` \|", ARCHITECTURE),
+    "webhand.browser": re.findall(r"(?m)^\| `browser\.(\w+)` \|", ARCHITECTURE),
+}
+FILES = {
+    ".".join(file.relative_to(SOURCE.parent).with_suffix("").parts).removesuffix(".__init__"): file
+    for file in SOURCE.rglob("*.py")
+}
+TREES = {module: ast.parse(file.read_text()) for module, file in FILES.items()}
 
 
-def imports(file):
-    """Each line that imports from webhand, and the name below `webhand`. Those in functions and for types count."""
-    package = ".".join(file.relative_to(SOURCE.parent).parts[:-1])
-    for node in ast.walk(ast.parse(file.read_text())):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            module = isinstance(node, ast.ImportFrom) and resolve_name("." * node.level + (node.module or ""), package)
-            for alias in node.names:
-                top, *below = (f"{module}.{alias.name}" if module else alias.name).split(".")
-                if top == "webhand":
-                    yield node.lineno, below[0] if below else "webhand"
+def imports(tree, package):
+    """The modules of webhand that a module imports anywhere, including in functions and under TYPE_CHECKING."""
+    found = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            found.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            source = resolve_name("." * node.level + (node.module or ""), package)
+            # `webhand.__version__` is a constant, and reading it loads no other module.
+            names = [f"{source}.{alias.name}" for alias in node.names if alias.name != "__version__"]
+            found.update(name if name in FILES else source for name in names)
+    return found & FILES.keys()
 
 
-def test_the_table_names_every_package():
-    found = [path.stem for path in SOURCE.glob("[!_]*") if path.suffix == ".py" or any(path.glob("*.py"))]
-    assert sorted(ORDER) == sorted(found)
+IMPORTS = {
+    module: imports(TREES[module], ".".join(file.relative_to(SOURCE.parent).parts[:-1]))
+    for module, file in FILES.items()
+}
 
 
-@pytest.mark.parametrize("package", ORDER)
-def test_a_package_imports_only_from_earlier_ones(package):
-    allowed = {*ORDER[: ORDER.index(package) + 1], "__version__"}
-    files = [*SOURCE.glob(f"{package}.py"), *SOURCE.glob(f"{package}/**/*.py")]
-    assert files
+def part_of(package, module):
+    """The direct child of `package` that holds `module`, or None if the module is not inside the package."""
+    return module.removeprefix(f"{package}.").partition(".")[0] if module.startswith(f"{package}.") else None
+
+
+def test_every_kind_of_import_is_counted():
+    source = """
+import json, webhand.errors
+if TYPE_CHECKING:
+    from webhand.view.model import View
+def later():
+    from .core import tab
+"""
+    found = imports(ast.parse(source), "webhand.browser")
+    assert found == {"webhand.errors", "webhand.view.model", "webhand.browser.core.tab"}
+
+
+@pytest.mark.parametrize("package", ORDERS)
+def test_the_table_names_every_part(package):
+    assert sorted(ORDERS[package]) == sorted({part_of(package, module) for module in FILES} - {None, "__main__"})
+
+
+@pytest.mark.parametrize(("package", "part"), [(package, part) for package in ORDERS for part in ORDERS[package]])
+def test_a_part_imports_only_from_earlier_ones(package, part):
+    order = ORDERS[package]
+    later = order[order.index(part) + 1 :]
     assert not [
-        f"{file.relative_to(SOURCE)}:{line} imports {name}"
-        for file in files
-        for line, name in imports(file)
-        if name not in allowed
+        f"{module} imports {imported}"
+        for module in FILES
+        if part_of(package, module) == part
+        for imported in IMPORTS[module]
+        if imported == package or part_of(package, imported) in later
     ]
 
 
 def test_the_files_that_the_page_names_exist():
-    named = re.findall(r"`(\w+/\w+\.py)`", ARCHITECTURE)
-    assert named and not [name for name in named if not ((SOURCE / name).exists() or (SOURCE.parent / name).exists())]
+    named = re.findall(r"`((?:\w+/)+\w+\.py)`", ARCHITECTURE)
+    assert named and not [
+        name for name in named if not any((at / name).exists() for at in (SOURCE, SOURCE.parent, ROOT))
+    ]

@@ -74,7 +74,7 @@ async def compare(page):
             continue
         tree = await frame.session.send("Accessibility.getFullAXTree", {"frameId": frame.id})
         controls = [node for node in tree["nodes"] if _role(node) and "backendDOMNodeId" in node]
-        numbers = await asyncio.gather(*(frame.document.number(node["backendDOMNodeId"]) for node in controls))
+        numbers = await asyncio.gather(*(frame.document.world.number(node["backendDOMNodeId"]) for node in controls))
         for node, number in zip(controls, numbers, strict=True):
             theirs = _role(node), " ".join(escape_markers(node.get("name", {}).get("value", "")).split())
             element = shown.get(frame.document.refs.get(number))

@@ -182,11 +182,11 @@ class Browser:
         """Return the tab that holds a ref such as "e12". Returns None for a stale ref, or any other kind of target."""
         ref = REF.fullmatch(target.strip()) if isinstance(target, str) else None
         document = self._refs.document_of(ref[1]) if ref else None
-        return self._page(document.frame.tab) if document else None
+        return self._page(Tab.of(document.frame)) if document else None
 
     def switch_to(self, page: Page) -> None:
         """Make this tab the active one, and bring it to the front."""
-        page._tab.context.activate(page._tab)
+        BrowserContext.of(page._tab).activate(page._tab)
 
     async def finish_writes(self, *, timers: bool = True) -> None:
         """Wait up to 30 s for the answer to every POST, PUT, PATCH or DELETE request that an action caused.

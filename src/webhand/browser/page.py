@@ -8,6 +8,7 @@ from webhand.browser.actions import evaluate, fill, keyboard, mouse, navigate, r
 from webhand.browser.actions.evaluate import Response
 from webhand.browser.actions.navigate import WaitUntil
 from webhand.browser.actions.outcome import Outcome
+from webhand.browser.context.context import BrowserContext
 from webhand.browser.core.refs import Point
 from webhand.browser.core.tab import Tab
 from webhand.browser.input.dispatch import Button
@@ -51,7 +52,7 @@ class Page:
     @property
     def closed(self) -> bool:
         """Whether the tab has been closed, by the program or by the page."""
-        return self._tab not in self._tab.context.tabs
+        return self._tab not in BrowserContext.of(self._tab).tabs
 
     @property
     def page_identity(self) -> tuple[int, int, str]:
@@ -69,7 +70,7 @@ class Page:
     @property
     def owns_clipboard(self) -> bool:
         """False if a paste could insert something that the user, or a fork of this browser, has copied."""
-        return self._tab.context.process.clipboard.owner is self._tab.context
+        return BrowserContext.of(self._tab).process.clipboard.owner is BrowserContext.of(self._tab)
 
     @property
     def cdp(self) -> Session:
@@ -82,7 +83,7 @@ class Page:
 
     async def close(self) -> None:
         """Close the tab."""
-        await self._tab.context.close_tab(self._tab)
+        await BrowserContext.of(self._tab).close_tab(self._tab)
 
     # Reading
 

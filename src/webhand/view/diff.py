@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from webhand.view.model import Line, View, Zone
+from webhand.view.model import Line, PagingNote, View, Zone
 from webhand.view.text import clip, fence
 
 _MAX_REMOVED_LINES = 4  # how many of several consecutive removed lines are listed
@@ -20,7 +20,7 @@ def difference(old: View | None, new: View) -> str:
         return new.text
     rows = _rows(old, new)
     header = new.header if (old.title, old.url) != (new.title, new.url) else ""
-    notes = [note for note in new.notes if note not in old.notes and (rows or "cursor=" not in note)]
+    notes = [note for note in new.notes if note not in old.notes and (rows or not isinstance(note, PagingNote))]
     if _is_covered(old) and not _is_covered(new):
         notes.append("The page is no longer covered.")
     text = "\n".join([fence("\n".join(rows), header), *notes] if rows or header else notes)

@@ -159,6 +159,10 @@ def word_line(kind: LineKind, pieces: list[str | Element], urls: bool = False) -
     return _HEADING_MARKS[kind] + text if kind in _HEADING_MARKS else text
 
 
+class PagingNote(str):
+    """A note that offers a cursor. Each view has new cursors, so such a note is not a change in the page."""
+
+
 @dataclass(repr=False)
 class View(Report):
     """A snapshot of a page. `str(view)` is the text that a model reads.

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.site import Reply
-from webhand.browser.core import world
+from webhand.browser.core import isolated_world
 
 PROBES = """async () => {
   const seen = {}, sleep = (ms) => new Promise((done) => setTimeout(done, ms));
@@ -61,7 +61,7 @@ async def test_the_page_cannot_tell_by_behaviour(show, site, browser, monkeypatc
     site["/ok"] = "ok"
     html = f"<body><script>var probes = {PROBES}</script>"
     shimmed = await (await show(html)).evaluate("probes()")
-    monkeypatch.setattr(world, "shim_source", lambda: "")
+    monkeypatch.setattr(isolated_world, "main_world_source", lambda: "")
     assert shimmed == await (await browser.new_page(site.url)).evaluate("probes()")
     assert shimmed["rejections"] == ["TypeError"]
 

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from webhand.browser.core import world
+from webhand import browser
+from webhand.browser.core.bundle import bundle, read_module
 
-INJECTED = Path(world.__file__).parents[1] / "injected"
+INJECTED = Path(browser.__file__).parent / "injected"
 
 
 def test_each_module_comes_once_and_after_what_it_imports():
@@ -16,7 +17,7 @@ def test_each_module_comes_once_and_after_what_it_imports():
         "in/b.js": '// A comment.\nimport { a } from "../a.js";\nexport const b = a;\n',
         "a.js": "/** Another. */\nexport const a = 1;\n",
     }
-    joined = world.bundle("main.js", modules.__getitem__)
+    joined = bundle("main.js", modules.__getitem__)
     assert joined.split("\n\n") == ["const a = 1;", "const b = a;", "const c = a + b;\n"]
 
 
@@ -33,12 +34,12 @@ def test_each_module_comes_once_and_after_what_it_imports():
 def test_modules_that_cannot_share_a_scope_are_refused(other, complaint):
     modules = {"main.js": 'import { a } from "./a.js";\nexport function start() {}\n', "a.js": other}
     with pytest.raises(ValueError, match=re.escape(complaint)):
-        world.bundle("main.js", modules.__getitem__)
+        bundle("main.js", modules.__getitem__)
 
 
 def test_there_is_no_import_cycle_even_through_types():
     def with_type_imports(path):
-        return re.sub(r"/\*\* @(import .*) \*/", r"\1;", world.read_module(path))
+        return re.sub(r"/\*\* @(import .*) \*/", r"\1;", read_module(path))
 
     for path in INJECTED.rglob("*.js"):
-        assert "import {" not in world.bundle(path.relative_to(INJECTED).as_posix(), with_type_imports)
+        assert "import {" not in bundle(path.relative_to(INJECTED).as_posix(), with_type_imports)

@@ -11,6 +11,7 @@ from webhand.browser.actions.judge import has_reacted, judge
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.actions.patient_settle import PatientSettler
 from webhand.browser.actions.settle import SETTLE_TIMEOUT, Settler
+from webhand.browser.context.context import BrowserContext
 from webhand.browser.core.frame import DocumentReplacedError, Frame, HungError, PageProblemError
 from webhand.browser.core.refs import ElementHandle
 from webhand.browser.core.tab import Tab
@@ -48,7 +49,7 @@ class Action:
     @classmethod
     def on(cls, handle: ElementHandle) -> Self:
         """An action on an element, in whichever tab holds it."""
-        return cls(handle.document.frame.tab, handle)
+        return cls(Tab.of(handle.document.frame), handle)
 
     async def __aenter__(self) -> Self:
         await self.tab.ready()
@@ -119,7 +120,7 @@ class Action:
 
     async def _record_state(self, settler: Settler) -> None:
         """Write into the outcome where the action has left the browser."""
-        outcome, context = self.outcome, self.tab.context
+        outcome, context = self.outcome, BrowserContext.of(self.tab)
         outcome.view = await _view_after(settler)
         if context.root.ended:
             raise type(context.root.ended)(*context.root.ended.args)

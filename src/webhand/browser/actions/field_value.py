@@ -50,9 +50,9 @@ async def whole_code(reading: Reading) -> str | None:
     if not (reading.text and reading.focused):
         return reading.text
     document, number = reading.handle.document, reading.handle.number
-    await send(document.frame.tab, chord("Control+a"))
+    await send(Tab.of(document.frame), chord("Control+a"))
     text: str = await document.call("selectedCode", number)
-    await send(document.frame.tab, chord("ArrowRight"))
+    await send(Tab.of(document.frame), chord("ArrowRight"))
     await document.call("rememberCode", number, text)
     return text
 

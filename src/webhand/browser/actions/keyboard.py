@@ -12,6 +12,7 @@ from webhand.browser.actions.field_value import Reading, bare, read, report_othe
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.actions.settle import SETTLE_TIMEOUT
 from webhand.browser.context.clipboard import COPIES
+from webhand.browser.context.context import BrowserContext
 from webhand.browser.core.frame import DocumentReplacedError, HungError
 from webhand.browser.core.refs import ElementHandle, handle_from
 from webhand.browser.core.tab import Tab
@@ -73,15 +74,19 @@ async def press(tab: Tab, keys: str, *, seconds: float = 0) -> Outcome:
         await action.begin(f"Pressed {keys.strip() or 'Space'}.", handle.document.frame)
         action.draw = True  # a key may scroll
         for one in chords:
-            if holds_chord([one], *COPIES) and (await handle.document.evaluate("!!`${getSelection()}`"))["value"]:
-                action.tab.context.process.clipboard.copied(action.tab.context)
+            if holds_chord([one], *COPIES) and (await handle.document.world.evaluate("!!`${getSelection()}`"))["value"]:
+                BrowserContext.of(action.tab).process.clipboard.copied(BrowserContext.of(action.tab))
             events = strokes_of(one)
             if seconds:
                 await send(action.tab, events[: len(one)])
                 await asyncio.sleep(seconds)
             await send(action.tab, events[len(one) if seconds else 0 :])
         await action.settle()
-        if handle.document.alive and not action.tab.main.suspended and action.tab is action.tab.context.active:
+        if (
+            handle.document.alive
+            and not action.tab.main.suspended
+            and action.tab is BrowserContext.of(action.tab).active
+        ):
             now, focus = await focus_of(action.tab)
             if now.element.ref != handle.element.ref and not focus["idle"]:
                 action.outcome.message += f" The focus is on {now.element}."
@@ -95,7 +100,7 @@ class FocusedField:
     def __init__(
         self, handle: ElementHandle, focus: Json, text: str, secrets: Vault | None, *, appends: bool = False
     ) -> None:
-        self.handle, self.focus, self.tab = handle, focus, handle.document.frame.tab
+        self.handle, self.focus, self.tab = handle, focus, Tab.of(handle.document.frame)
         self.secrets = secrets
         self.secret = bool(secrets and secrets.secrets_in(text))
         self.hidden = self.secret or bool(focus["password"])

@@ -65,7 +65,7 @@ async def hold(tab: Tab, target: Target, seconds: float = 1) -> Outcome:
 async def drag(tab: Tab, source: Target, destination: Target, *, via: Sequence[Point] = ()) -> Outcome:
     start, end = await locate(tab, source), await locate(tab, destination)
     async with Action.on(start) as action:
-        if end.document.frame.tab is not action.tab:
+        if Tab.of(end.document.frame) is not action.tab:
             raise ActionError("Both ends of a drag must be in one tab.")
         await clickable_point(end)
         origin, goal = await clickable_point(start, enabled=True), None
@@ -78,7 +78,7 @@ async def drag(tab: Tab, source: Target, destination: Target, *, via: Sequence[P
 
 async def scroll(tab: Tab, target: Target | None = None, *, dx: float = 0, dy: float = 0) -> Outcome:
     handle = None if target is None else await locate(tab, target)
-    async with Action(handle.document.frame.tab if handle else tab, handle) as action:
+    async with Action(Tab.of(handle.document.frame) if handle else tab, handle) as action:
         frame, plan = await _plan_scroll(action.tab.main, handle, dx, dy)
         dx, dy = plan["by"]
         await action.begin("Scrolled.", frame)

@@ -10,9 +10,10 @@ from typing import Literal
 from webhand.browser.actions.action import Action
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.actions.settle import SETTLE_TIMEOUT
+from webhand.browser.core.cursor import Cursor
 from webhand.browser.core.frame import DocumentReplacedError
 from webhand.browser.core.tab import Tab
-from webhand.browser.snapshot.collect import Cursor, collect_lines
+from webhand.browser.snapshot.collect import collect_lines
 from webhand.cdp.connection import Json
 from webhand.errors import ActionError, HttpAuthenticationError, NavigationError, RefusedError
 from webhand.policy.domains import check_address, site_of

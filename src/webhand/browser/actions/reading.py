@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 
+from webhand.browser.core.cursor import Cursor
 from webhand.browser.core.refs import REF
 from webhand.browser.core.tab import Tab
 from webhand.browser.input.actionability import clickable_point
 from webhand.browser.input.locate import Target, locate, locate_now, query
 from webhand.browser.input.problems import explained
 from webhand.browser.snapshot.boxes import box_of
-from webhand.browser.snapshot.collect import Cursor, collect_lines
+from webhand.browser.snapshot.collect import collect_lines
 from webhand.browser.snapshot.paginate import BUDGET, build_view, take_snapshot
 from webhand.browser.snapshot.screenshot import capture
 from webhand.errors import ActionError, UsageError
@@ -57,7 +58,7 @@ async def query_elements(tab: Tab, selector: str | None, *, role: str | None, na
 async def title(tab: Tab, *, responsive: bool) -> str:
     """The document's own title is the more recent, but a page that does not answer cannot give it."""
     if tab.prepared and responsive:
-        return str((await tab.main.document.evaluate("document.title"))["value"])
+        return str((await tab.main.document.world.evaluate("document.title"))["value"])
     info = await tab.context.root.send("Target.getTargetInfo", {"targetId": tab.main.id})
     return str(info["targetInfo"]["title"])
 
@@ -71,7 +72,7 @@ async def selectable_text(tab: Tab) -> list[str]:
 async def screenshot(tab: Tab, target: Target | None, *, labels: bool) -> bytes:
     if target is not None:
         handle = await locate(tab, target)
-        tab = handle.document.frame.tab
+        tab = Tab.of(handle.document.frame)
         await clickable_point(handle, loose=True)
     return await capture(tab, labels)
 
@@ -104,6 +105,6 @@ async def _starting_point(tab: Tab, target: Target | None, cursor: str | None) -
     handle = await locate(tab, cursor or target or "")
     frame = handle.document.frame
     if not cursor:
-        return frame.tab, Cursor(root=handle)
+        return Tab.of(frame), Cursor(root=handle)
     steps = [(one.parent.document.serial, await one.owner(), 0) for one in frame.ancestors() if one.parent]
-    return frame.tab, Cursor(start=(*reversed(steps), (handle.document.serial, handle.number, 0)))
+    return Tab.of(frame), Cursor(start=(*reversed(steps), (handle.document.serial, handle.number, 0)))

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from webhand.browser.context.context import BrowserContext
 from webhand.browser.core.frame import DocumentReplacedError, Frame, HungError
 from webhand.browser.core.tab import Tab
 from webhand.browser.events import BrowserEvent, TabOpened, shorten_request
@@ -76,7 +77,7 @@ class Settler:
     """
 
     def __init__(self, tab: Tab, frame: Frame | None = None) -> None:
-        self.context, self.tab = tab.context, tab
+        self.context, self.tab = BrowserContext.of(tab), tab
         self.frames = list((frame or tab.main).ancestors())
         self.settled = Settled()
         self._start_ticks = {one: one.tick() for one in self.context.tabs}
@@ -213,10 +214,10 @@ class Settler:
         work = [PendingWork(f"the download {running[guid]}") for guid in running.keys() - self._downloads_before]
         for frame in self._watched_frames():
             navigation = frame.navigation
-            if not self.is_since_start(frame.tab, navigation.started_at):
+            if not self.is_since_start(Tab.of(frame), navigation.started_at):
                 continue
             if navigation.pending_url:
-                request = frame.tab.network.open.get(navigation.loader_id)
+                request = Tab.of(frame).network.open.get(navigation.loader_id)
                 method, url = (request.method, request.url) if request else ("GET", navigation.pending_url)
                 work.append(PendingWork.request(method, url))
             elif "DOMContentLoaded" not in navigation.lifecycle_events:

@@ -31,7 +31,7 @@ async def finish_writes(tab: Tab, deadline: float, *, timers: bool) -> None:
 def _is_about_to_navigate(frame: Frame) -> bool:
     """A navigation has been asked for, but its request, which may post a form, is not known yet."""
     return frame.navigation.requested or bool(
-        frame.navigation.pending_url and frame.navigation.loader_id not in frame.tab.network.open
+        frame.navigation.pending_url and frame.navigation.loader_id not in Tab.of(frame).network.open
     )
 
 
@@ -41,7 +41,9 @@ async def _finish_in(frame: Frame, deadline: float, timers: bool) -> bool:
     with suppress(BrowserError):  # a dialog or a crash, behind which nothing more is sent
         try:
             for label in await frame.document.call("finishWrites", seconds, timers, limit=seconds + 2):
-                frame.tab.network.report(*label.split(" ", 1), status=None, write=True, current=frame.tab.acting)
+                Tab.of(frame).network.report(
+                    *label.split(" ", 1), status=None, write=True, current=Tab.of(frame).acting
+                )
         except DocumentReplacedError:
             return False
     return True

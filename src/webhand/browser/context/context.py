@@ -69,6 +69,12 @@ class BrowserContext:
             "Browser.downloadProgress": self.downloads.on_progress,
         }
 
+    @staticmethod
+    def of(tab: Tab) -> "BrowserContext":
+        """The context that a tab is in."""
+        assert isinstance(tab.context, BrowserContext)
+        return tab.context
+
     async def open(self, isolated: bool) -> None:
         """Create a new context if `isolated`; otherwise use the browser's default one."""
         if isolated:

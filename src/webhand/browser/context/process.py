@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from webhand.browser.context.allowlist_proxy import allowlist_proxy
 from webhand.browser.context.clipboard import Clipboard
 from webhand.browser.context.interception import InterceptedContext, Interception
+from webhand.browser.core.emulation import DEFAULT_VIEWPORT
 from webhand.browser.options import Settings
 from webhand.cdp.connection import Connection, Json, Session
 from webhand.cdp.executable import find_browser
@@ -156,7 +157,7 @@ class ChromiumProcess:
     def _window_flags(self) -> list[str]:
         if self.settings.headless:
             return ["--headless", "--hide-scrollbars", "--mute-audio"]
-        size = self.settings.options.get("viewport", (1280, 800))
+        size = self.settings.options.get("viewport", DEFAULT_VIEWPORT)
         return [f"--window-size={size[0]},{size[1] + _TOOLBAR_HEIGHT}"] if size else []
 
     async def _proxy_flags(self, stack: AsyncExitStack) -> list[str]:

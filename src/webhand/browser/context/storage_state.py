@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, StringConstraints, TypeAdapter, Validation
 from typing_extensions import TypedDict
 
 from webhand.browser.context.context import BrowserContext
-from webhand.browser.core import world
+from webhand.browser.core.bundle import script
 from webhand.browser.options import StrPath
 from webhand.cdp.connection import Json
 from webhand.errors import BrowserError, ProtocolError, UsageError
@@ -165,7 +165,7 @@ async def _storage(context: BrowserContext) -> AsyncIterator[Callable[[str, str]
         async def call(origin: str, expression: str) -> Any:
             # HSTS may redirect an http origin to https. No page can use its storage then, so skip it.
             source = f"location.origin === {json.dumps(origin)} ? {expression} : null"
-            source = f"(async () => {{ {world.script('storage')}\nreturn JSON.stringify(await ({source})); }})()"
+            source = f"(async () => {{ {script('storage')}\nreturn JSON.stringify(await ({source})); }})()"
             try:
                 async with asyncio.timeout(ORIGIN_TIMEOUT):
                     await session.send("Page.navigate", {"url": origin})

@@ -1,4 +1,4 @@
-"""Refs: browser-wide names for elements, each given out once."""
+"""Refs such as "e12": names for elements that are unique in a browser, and never reused."""
 
 import re
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ Point = tuple[float, float]
 
 @dataclass(frozen=True)
 class ElementHandle:
-    """An element, and the way to it. `point` is set when the target was one."""
+    """An element with its document and its number there. `point` is set if the target was given as coordinates."""
 
     document: Document
     number: int
@@ -28,11 +28,14 @@ class ElementHandle:
 
 
 class RefRegistry:
+    """Gives out refs, and finds the document and element number that one stands for."""
+
     def __init__(self) -> None:
         self._last = 0
         self._known: dict[str, tuple[Document, int]] = {}
 
     def name(self, document: Document, number: int) -> str:
+        """Return an element's ref, giving it one if it has none."""
         ref = document.refs.get(number)
         if ref is None:
             self._last += 1
@@ -41,6 +44,7 @@ class RefRegistry:
         return ref
 
     def find(self, ref: str) -> tuple[Document, int]:
+        """Raises `StaleRefError` if the ref's document is gone, and `ActionError` if the ref never existed."""
         if ref in self._known:
             return self._known[ref]
         if 0 < int(ref[1:]) <= self._last:
@@ -58,7 +62,7 @@ class RefRegistry:
 def element_from(document: Document, facts: list[Any], paths: Sequence[str | None] = (None,)) -> Element:
     """Read what `factsOf` gathered in the page. `paths` are the XPaths of the view that it is part of."""
     number, role, name, value, states, *rest = facts
-    ref = document.frame.tab.context.refs.name(document, number) if number else ""
+    ref = document.frame.host.refs.name(document, number) if number else ""
     element = Element(ref, role, excerpt(name, _LONGEST), value and excerpt(value, _LONGEST), tuple(states))
     if rest and (more := rest[0]):
         element.url = more.get("url") and excerpt(more["url"], 4000)

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from webhand.browser.core.frame import Document, Frame, PageProblemError
 from webhand.browser.core.refs import ElementHandle, Point, handle_from
+from webhand.browser.core.tab import Tab
 from webhand.browser.input.dispatch import Event, send
 from webhand.browser.input.patience import TARGET_TIMEOUT, is_patient
 from webhand.browser.input.problems import explain, explained
@@ -41,7 +42,7 @@ async def clickable_point(handle: ElementHandle, **how: bool) -> Point:
                 raise explain(problem, handle.element) from None
             if problem.facts.get("tip") and not moved_aside:  # an earlier action left the pointer on a tooltip
                 moved_aside = True
-                await handle.document.frame.tab.send("Input.dispatchMouseEvent", _MOVE_ASIDE)
+                await Tab.of(handle.document.frame).send("Input.dispatchMouseEvent", _MOVE_ASIDE)
             if problem.kind == "disabled":  # each try would blur the focused field, and so restart its validation
                 await _becomes_enabled(handle, deadline)
             how |= {"still": True, "centre": problem.document is not handle.document}
@@ -84,7 +85,7 @@ async def press_on(handle: ElementHandle, point: Point, events: Callable[[Point]
     while True:
         for document, number in guards:
             await document.call("guard", number, handle.point is None, document is not handle.document)
-        await send(frame.tab, events(point))
+        await send(Tab.of(frame), events(point))
         results = [await _unguard(document) for document, _ in guards]
         if all(result.get("verdict") != "miss" for result in results):
             return point, results[0]

@@ -68,7 +68,7 @@ async def send(tab: Tab, events: Iterable[Event]) -> None:
 
 async def paste_code(editor: ElementHandle, text: str) -> None:
     """Put text in place of a code editor's selection, by a paste event that does not use the system's clipboard."""
-    tab, (down, _, up) = editor.document.frame.tab, paste(text)
+    tab, (down, _, up) = Tab.of(editor.document.frame), paste(text)
     await send(tab, [down])
     padded = await editor.document.call("pasteCode", editor.number, text)
     await send(tab, [up, *(chord("Backspace") if padded else [])])

@@ -5,12 +5,13 @@ import re
 import time
 from typing import Any, Literal
 
+from webhand.browser.core.cursor import Cursor
 from webhand.browser.core.frame import DocumentReplacedError, Frame, HungError
 from webhand.browser.core.refs import REF, ElementHandle, Point, element_from, handle_from
 from webhand.browser.core.tab import Tab
 from webhand.browser.input.patience import TARGET_TIMEOUT, is_patient
 from webhand.browser.input.problems import explained
-from webhand.browser.snapshot.collect import Cursor, collect_lines
+from webhand.browser.snapshot.collect import collect_lines
 from webhand.errors import ActionError, StaleRefError, TargetNotFoundError
 from webhand.view.model import Element
 from webhand.view.text import clip, in_quotes
@@ -65,7 +66,7 @@ async def locate_now(tab: Tab, target: Target) -> ElementHandle:
 
 async def _arrived(frame: Frame) -> None:
     """A navigation under way may yet turn out to be a download, and leave the page as it is."""
-    await frame.tab.context.waiter.wait_for(lambda: not frame.suspended or frame.tab.dialog, 3)
+    await frame.host.waiter.wait_for(lambda: not frame.suspended or Tab.of(frame).dialog, 3)
 
 
 async def _only_match(tab: Tab, text: str) -> ElementHandle:

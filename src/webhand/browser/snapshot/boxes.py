@@ -2,7 +2,7 @@
 
 import json
 
-from webhand.browser.core import world
+from webhand.browser.core.isolated_world import WORLD_NAME
 from webhand.browser.core.refs import ElementHandle
 from webhand.view.model import Box
 
@@ -14,8 +14,8 @@ _EDGES = """JSON.stringify([{node}].flatMap(el => [el, ...el.labels ?? []])
 
 async def box_of(handle: ElementHandle) -> Box | None:
     """In the tab's coordinates, whichever frame holds the element."""
-    source = _EDGES.format(node=f"{world.NAME}.node({handle.number})")
-    box = json.loads((await handle.document.evaluate(source))["value"])
+    source = _EDGES.format(node=f"{WORLD_NAME}.node({handle.number})")
+    box = json.loads((await handle.document.world.evaluate(source))["value"])
     if box is None:
         return None
     for frame in handle.document.frame.ancestors():

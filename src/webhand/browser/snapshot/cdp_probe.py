@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Awaitable, Iterable
 from typing import TypeVar
 
-from webhand.browser.core import world
 from webhand.browser.core.frame import Document
+from webhand.browser.core.isolated_world import WORLD_NAME
 from webhand.cdp.connection import Json
 from webhand.errors import ProtocolError
 
@@ -28,7 +28,7 @@ async def resolve(document: Document, doubts: Json) -> dict[str, list[int]]:
     listeners = await _each(_listeners(document, root) for root in doubts["roots"])
     found += list(dict.fromkeys(one for some in listeners for one in some or ()))[:MOST_LISTENERS]
     learnt = defaultdict(list)
-    for (kind, _), number in zip(found, await _each(document.number(node) for _, node in found), strict=True):
+    for (kind, _), number in zip(found, await _each(document.world.number(node) for _, node in found), strict=True):
         if number:
             learnt[kind].append(number)
     return learnt
@@ -53,7 +53,7 @@ async def _listeners(document: Document, root: int) -> list[tuple[str, int]]:
 
 
 async def _describe(document: Document, number: int) -> Json:
-    handle = (await document.evaluate(f"{world.NAME}.node({number})"))["objectId"]
+    handle = (await document.world.evaluate(f"{WORLD_NAME}.node({number})"))["objectId"]
     return dict((await _send_and_release(document, handle, "DOM.describeNode", {"depth": 0}))["node"])
 
 

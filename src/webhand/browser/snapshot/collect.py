@@ -1,24 +1,25 @@
 """Asking a tab's frames for their lines, and putting each frame's in its place."""
 
 import asyncio
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
+from webhand.browser.core.cursor import Cursor
 from webhand.browser.core.frame import (
-    ANSWER_TIMEOUT,
     Document,
     DocumentReplacedError,
     Frame,
     HungError,
     PageProblemError,
 )
-from webhand.browser.core.refs import ElementHandle, element_from
+from webhand.browser.core.isolated_world import ANSWER_TIMEOUT
+from webhand.browser.core.refs import element_from
 from webhand.browser.core.tab import Tab
 from webhand.browser.snapshot.cdp_probe import resolve
 from webhand.cdp.connection import Json
 from webhand.errors import ActionError, BrowserError, DialogOpenError, NavigationError
-from webhand.view.model import CELL, Box, Element, Line, Place, Zone, word_line
+from webhand.view.model import CELL, Box, Element, Line, Zone, word_line
 from webhand.view.redaction import current_redactor
 from webhand.view.split_secrets import mask_across
 from webhand.view.text import escape_markers, excerpt, mask, quote, safe
@@ -26,33 +27,6 @@ from webhand.view.text import escape_markers, excerpt, mask, quote, safe
 MOST_FRAMES = 100  # in one document
 FRAME_LIMIT = 1.5  # seconds that a child frame may take to answer
 _CLOSED_DEPTH = 5  # closed shadow roots within each other, each of which is found by a walk of its own
-
-
-@dataclass(frozen=True)
-class Cursor:
-    """Where a view goes on: from `start` up to `until`.
-
-    Attributes:
-        shown: The lines that its first part showed, which are left out.
-        cuts: Where that part skipped something, and lines must therefore break.
-    """
-
-    start: Place = ()
-    until: Place = ()
-    root: ElementHandle | None = None
-    shown: frozenset[Place] = field(default=frozenset(), compare=False)
-    cuts: frozenset[Place] = field(default=frozenset(), compare=False)
-
-    def within(self, document: Document) -> Json:
-        """What one document needs to know of it."""
-
-        def own(*places: Place) -> list[tuple[int, int]]:
-            return [place[-1][1:] for place in places if place and place[-1][0] == document.serial]
-
-        until = own(self.until)
-        start = [step[1:] for step in self.start if step[0] == document.serial]
-        places = {"shown": own(*self.shown), "cuts": own(*self.cuts) + until, "until": until and until[0]}
-        return {key: value for key, value in (places | {"start": start and start[0]}).items() if value}
 
 
 @dataclass
@@ -137,7 +111,7 @@ async def _ask_child(parent: Frame, row: list[Any], request: Json, cursor: Curso
     except (DialogOpenError, ActionError):
         raise
     except BrowserError:
-        parent.tab.check()
+        parent.host.check()
         return "its content cannot be read"
     return "loading" if frame.navigation.pending_url and not answer.about["lines"] else answer
 
@@ -199,7 +173,7 @@ class _Reader:
 
     def __init__(self, document: Document, about: Json, urls: bool) -> None:
         self.document, self.urls, self.bases = document, urls, about["bases"]
-        self.name = document.frame.tab.context.refs.name
+        self.name = document.frame.host.refs.name
         parents, steps = about.pop("paths")
         paths = [""]
         for parent, step in zip(parents, steps.split(" "), strict=False):

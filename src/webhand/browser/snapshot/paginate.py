@@ -3,11 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
+from webhand.browser.context.context import BrowserContext
+from webhand.browser.core.cursor import Cursor
 from webhand.browser.core.tab import Tab
-from webhand.browser.snapshot.collect import Collected, Cursor, collect_lines
+from webhand.browser.snapshot.collect import Collected, collect_lines
 from webhand.view.budget import Fit, fit
 from webhand.view.markdown import close_code, to_markdown
-from webhand.view.model import Line, View
+from webhand.view.model import Line, PagingNote, View
 from webhand.view.text import excerpt
 
 BUDGET = 10_000
@@ -53,11 +55,11 @@ def _unseen(lines: list[Line], cursor: Cursor) -> list[Line]:
 def _offer_rest(tab: Tab, view: View, fitted: Fit, start: Cursor, tool: str, share: int) -> None:
     if fitted.earlier:
         view.above = _name(tab, replace(start, until=fitted.next.place if fitted.next else ()))
-        view.notes.append(f'More above: scroll, or {tool}(cursor="{view.above}")')
+        view.notes.append(PagingNote(f'More above: scroll, or {tool}(cursor="{view.above}")'))
     if fitted.next:
         view.cursor = _name(tab, replace(start, start=fitted.next.place))
         amount = f" ({share}% of the page is past the screen)" if share > 0 else ""
-        view.notes.append(f'More below{amount}: {tool}(cursor="{view.cursor}")')
+        view.notes.append(PagingNote(f'More below{amount}: {tool}(cursor="{view.cursor}")'))
 
 
 def build_view(tab: Tab, collected: Collected, lines: list[Line]) -> View:
@@ -71,7 +73,7 @@ def build_view(tab: Tab, collected: Collected, lines: list[Line]) -> View:
     if any(element.role == "canvas" for line in lines if "canvas" in line.text for element in line.elements):
         notes.append('A canvas is a picture: see it with screenshot, and act on it by points ("x,y").')
     title, url = excerpt(about["title"], 300), excerpt(tab.main.url, 4000)
-    view = View(title, url, tab.id, lines, len(tab.context.tabs), notes, document=collected.document.serial)
+    view = View(title, url, tab.id, lines, len(BrowserContext.of(tab).tabs), notes, document=collected.document.serial)
     view.scrolled, view.modal = about["scrolled"], about["cover"] == "dialog"
     return view
 

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from webhand.browser.core import world
+from webhand.browser.core.bundle import script
 from webhand.browser.core.frame import Document
+from webhand.browser.core.isolated_world import WORLD_NAME
 from webhand.browser.core.tab import Tab
 from webhand.cdp.connection import loads
 from webhand.view.model import Element
@@ -27,8 +28,8 @@ async def row_contexts(tab: Tab, alike: list[Element]) -> list[RowContext]:
         by_document[document][element.ref] = number
     found = {}
     for document, numbers in by_document.items():
-        nodes = f"{list(numbers.values())}.map({world.NAME}.node)"
-        answer = await document.evaluate(f"JSON.stringify(({world.script('heuristics/row_context')})(...{nodes}))")
+        nodes = f"{list(numbers.values())}.map({WORLD_NAME}.node)"
+        answer = await document.world.evaluate(f"JSON.stringify(({script('heuristics/row_context')})(...{nodes}))")
         for ref, facts in zip(numbers, loads(answer["value"]), strict=True):
             row = facts["row"] and list(map(_plain, facts["row"]))
             found[ref] = RowContext(list(map(_plain, facts["texts"])), row, _plain(facts["heading"]))

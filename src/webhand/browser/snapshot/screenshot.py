@@ -5,9 +5,10 @@ import base64
 import io
 from contextlib import suppress
 
+from webhand.browser.core.cursor import Cursor
 from webhand.browser.core.frame import Frame
 from webhand.browser.core.tab import Tab
-from webhand.browser.snapshot.collect import FRAME_LIMIT, Cursor, collect_lines
+from webhand.browser.snapshot.collect import FRAME_LIMIT, collect_lines
 from webhand.errors import BrowserError
 from webhand.view.model import Box, Element, Line, Zone
 from webhand.view.redaction import current_redactor

@@ -6,14 +6,9 @@ in front of a declaration.
 
 import posixpath
 import re
-import secrets
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
-
-# Random, so that a page can neither listen to the messages between the two worlds nor forge one.
-NAME = f"_{secrets.token_hex(8)}"
-BINDING = f"{NAME}emit"  # the function through which `channel.js` sends events to Python
 
 _COMMENT_LINES = re.compile(r"^ *(?:/\*\*(?:(?!\*/).)*\*/|//[^\n]*)\n", re.MULTILINE | re.DOTALL)
 _IMPORT = re.compile(r'^import \{[\w\s,]*\} from "(\.[^"]+)";\n', re.MULTILINE)
@@ -61,11 +56,3 @@ def read_module(path: str) -> str:
 def script(name: str) -> str:
     """The declarations of `injected/<name>.js` and of the modules that it imports."""
     return bundle(f"{name}.js", read_module)
-
-
-def isolated_source() -> str:
-    return f'globalThis.{NAME} ??= (() => {{ "use strict";\n{script("main")}\nreturn start("{NAME}"); }})();'
-
-
-def shim_source() -> str:
-    return f'(() => {{ "use strict";\n{script("main_world")}\ninstallHooks("{NAME}"); }})();'

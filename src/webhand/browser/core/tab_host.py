@@ -1,0 +1,27 @@
+"""The interface through which a tab reaches its browser context."""
+
+from typing import Protocol
+
+from webhand.browser.core.refs import RefRegistry
+from webhand.browser.core.waiter import StateWaiter
+from webhand.browser.events import EventLog
+from webhand.browser.options import Settings
+from webhand.cdp.connection import Session
+
+
+class TabHost(Protocol):
+    """What a tab needs of its context. `BrowserContext` implements it, and describes the members."""
+
+    settings: Settings
+    events: EventLog
+    waiter: StateWaiter
+    refs: RefRegistry
+    root: Session
+
+    def expect(self, what: str) -> None: ...
+
+    def visited(self, origin: str) -> None: ...
+
+    def block(self, site: str) -> None: ...
+
+    def adopt_worker(self, session: Session) -> None: ...
