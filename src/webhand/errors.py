@@ -6,6 +6,9 @@ WebhandError
 │   ├── MissingFlowInputError
 │   └── UnsupportedVersionError
 ├── ModelError          the provider refused, or could not be reached
+│   ├── SetupError
+│   ├── TooLongError
+│   └── UnconfirmedError
 ├── ArgumentError       a call's arguments do not fit its tool
 ├── RefusedError        a rule or a person forbade it
 ├── CheckError          the programmer's `check` raised an exception
@@ -103,6 +106,18 @@ class UnsupportedVersionError(UsageError):
 
 class ModelError(WebhandError):
     """The model's provider refused a request, or could not be reached."""
+
+
+class SetupError(ModelError):
+    """No request can succeed: the key or the model's name is wrong, or the model cannot be loaded."""
+
+
+class TooLongError(ModelError):
+    """The request does not fit the model's context window."""
+
+
+class UnconfirmedError(ModelError):
+    """OpenAI refused to continue after a computer call whose safety check was not acknowledged."""
 
 
 class ArgumentError(WebhandError):

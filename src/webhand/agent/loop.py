@@ -10,11 +10,13 @@ from webhand.agent.completion import judge, shown_reason
 from webhand.agent.config import Limits, RunConfig, RunEnd
 from webhand.agent.loop_detection import STOP, WARN, LoopDetector
 from webhand.agent.prompts import NOTES, prompt
+from webhand.agent.situation_tracker import SituationTracker
 from webhand.agent.tool_calls import CallExecutor, Emit
-from webhand.errors import ModelError, WebhandError
-from webhand.models.client import Reply, SetupError, TooLongError, UnconfirmedError, UsageMeter
+from webhand.errors import ModelError, SetupError, TooLongError, UnconfirmedError, WebhandError
+from webhand.models.client import ModelReply
 from webhand.models.surrogates import well_formed
 from webhand.models.usage import Usage
+from webhand.models.usage_meter import UsageMeter
 from webhand.policy.masking import masked_values
 from webhand.records.events import HistoryCompacted, ModelReplied, StepStarted
 from webhand.records.steps import CallRecord, Reason, Step
@@ -46,6 +48,7 @@ class Run:
         self.end: RunEnd | None = None
         self._computer: Computer | None = None
         self._repeats = LoopDetector()
+        self._tracker = SituationTracker(config, box, steps)
         self._has_view = False  # `opening` shows the page
         self._garbled = 0
         self._asked_for_done = False
@@ -87,7 +90,7 @@ class Run:
         history = await self._begin(earlier)
         while self.end is None:
             if len(self.steps) + 1 == self.limits.max_steps > 1:
-                history.say(NOTES["last_step"])
+                self._remark(history, NOTES["last_step"])
             if history.tokens > self._ceiling or history.images > self.limits.max_images:
                 await self._compact(history)
             try:
@@ -127,6 +130,7 @@ class Run:
         system = box.vault.mask("\n".join(filter(None, lines)))
         self.history = history = earlier.copy() if earlier else History(system)
         history.tasks.append(box.vault.mask(f"Task: {box.vault.expand(config.task)}"))
+        self._tracker.begin(self.opening[:-1] if self._has_view else self.opening, history, earlier)
         offered = [(tool.name, tool.schema) for tool in box.tools.values()]
         if earlier and (history.system, history.offered) != (system, offered):
             history.system = system
@@ -165,10 +169,15 @@ class Run:
         await self.emit(ModelReplied(step))
         return response
 
-    async def _request(self, history: "History") -> Reply:
+    async def _request(self, history: "History") -> ModelReply:
         if computer := self._computer:
             return await self.meters[0].request(history.request(), computer.tools, **computer.parameters)
-        return await self.meters[0].request(history.request(), list(self.box.tools.values()))
+        situation = await self._tracker.situation() if self.meters[0].client.is_embedded else None
+        return await self.meters[0].request(history.request(), list(self.box.tools.values()), situation=situation)
+
+    def _remark(self, history: "History", text: str) -> None:
+        history.say(text)
+        self._tracker.remark(text)
 
     async def _follow(self, history: "History", response: "ModelResponse") -> None:
         """Run the reply's calls, and put their results and anything else that is new into the history."""
@@ -196,7 +205,7 @@ class Run:
         self._prose = self.steps[-1].text or self._prose
         if response.finish_reason in ("length", "error"):
             self._garbled += 1
-            history.say(NOTES["garbled"])
+            self._remark(history, NOTES["garbled"])
             if self._garbled == _MOST_GARBLED:
                 self.end = RunEnd(Reason.MODEL_ERROR, f"{_MOST_GARBLED} replies in a row were cut off or malformed.")
         elif await self._deliver(history, wait=True):
@@ -205,7 +214,7 @@ class Run:
             self.end = RunEnd(Reason.NO_DONE, "The model did not call done.", self._prose or None)
         else:
             self._asked_for_done = True
-            history.say(NOTES["ask_for_done"])
+            self._remark(history, NOTES["ask_for_done"])
 
     async def judge(self, call: CallRecord) -> bool:
         """Whether a result that says `done` ends the run."""
@@ -224,6 +233,7 @@ class Run:
                 await self.judge(call)
             text = NOTES["background"].format(name=call.name, id=call.id, text=call.result.text)
             history.say(text, call.result.images, keep=not call.result.view_text)
+            self._tracker.remark(NOTES["background"].format(name=call.name, id=call.id, text=call.result.summary))
         return bool(calls)
 
     def _notice_repeats(self, history: "History", step: Step) -> None:
@@ -234,7 +244,7 @@ class Run:
         if counts and min(counts) >= STOP:
             self.end = RunEnd(Reason.LOOP, f"The model kept repeating {step.calls[0].name}, which changed nothing.")
         elif counts and min(counts) >= WARN:
-            history.say(NOTES["repeating"])
+            self._remark(history, NOTES["repeating"])
 
     def _past_limit(self) -> RunEnd | None:
         limits = self.limits

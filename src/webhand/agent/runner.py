@@ -16,8 +16,9 @@ from webhand.agent.prompts import NOTES
 from webhand.agent.supervision import Stopper, supervise
 from webhand.browser.browser import Browser
 from webhand.browser.options import StrPath
-from webhand.models.client import Client, UsageMeter
+from webhand.models.client import Client
 from webhand.models.default_model import NO_MODEL
+from webhand.models.usage_meter import UsageMeter
 from webhand.policy.domains import fill_address
 from webhand.policy.private import PrivateAccess
 from webhand.records.events import Event, RunFinished, RunStarted

@@ -11,7 +11,8 @@ from webhand.browser.actions.outcome import Outcome, combined
 from webhand.browser.page import Page
 from webhand.builtins.define import builtin
 from webhand.errors import ActionError, ArgumentError, UsageError
-from webhand.models.client import UsageMeter
+from webhand.models.situation import Situation
+from webhand.models.usage_meter import UsageMeter
 from webhand.tools.context import Context
 from webhand.tools.result import ToolResult
 from webhand.tools.tool import Tool
@@ -42,8 +43,10 @@ async def act(instruction: str, page: Page, context: Context) -> Outcome | ToolR
     assert context.model
     tools = [one for one in context.tools.values() if one.traits.in_act]
     view = await page.snapshot(budget=PART)
-    prompt = context.secrets.mask(f"{view.text}\n\nInstruction: {instruction}")
-    response = await context.model.ask(_prompt("act"), prompt, tools)
+    task, mask = f"Instruction: {instruction}", context.secrets.mask
+    builtins = {one.name for one in tools if one.traits.builtin}
+    situation = Situation(task=mask(task), view=view, builtins=builtins, mask=mask)
+    response = await context.model.ask(_prompt("act"), mask(f"{view.text}\n\n{task}"), tools, situation)
     if not response.tool_calls:
         raise ActionError(f"Nothing was done. {clip(response.text or 'The model gave no answer.', 500)}")
     outcomes: list[Outcome] = []

@@ -6,7 +6,7 @@ from cyclopts import App, CycloptsError, Group, Parameter
 
 from webhand import __version__
 from webhand.cli import COMMANDS, complain
-from webhand.errors import UsageError, WebhandError
+from webhand.errors import SetupError, UsageError, WebhandError
 
 _MAIN = Group("Commands", sort_key=1)
 _SHELL = Group("A browser that stays open between commands", sort_key=2)
@@ -31,8 +31,6 @@ def dispatch(arguments: list[str]) -> int:
     try:
         return int(app(arguments, exit_on_error=False, print_error=False) or 0)
     except (CycloptsError, WebhandError) as error:
-        from webhand.models.client import SetupError
-
         return complain(error, isinstance(error, CycloptsError | UsageError | SetupError))
 
 

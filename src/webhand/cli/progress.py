@@ -7,10 +7,13 @@ from rich.console import Console
 from rich.status import Status
 from rich.text import Text
 
+from webhand.browser.actions.outcome import Outcome
 from webhand.cli.error_text import error_text
 from webhand.policy.terminal import printable
 from webhand.records.events import CallFinished, CallStarted, Event, ModelReplied, RunStarted, StepStarted
 from webhand.records.steps import RunResult
+from webhand.tools.result import ToolResult
+from webhand.view.model import View
 from webhand.view.text import clip
 
 
@@ -37,9 +40,8 @@ class Progress:
                 arguments = json.dumps(event.call.args, ensure_ascii=False) if event.call.args else ""
                 self.say(f"{event.step:>2}  {event.call.name} {clip(arguments, 200)}", "cyan")
             case CallFinished() if result := event.call.result:
-                said, _, view = result.text.partition("<page>")
-                header = view.partition("\n")[0]
-                said += f" → {header}" if header else ""
+                header = _new_header(result)
+                said = f"{result.summary} → {header}" if header else result.summary
                 self.say(f"    {clip(' '.join(said.split()), 300)}", "" if result.ok else "red")
 
     def rest(self) -> None:
@@ -71,3 +73,9 @@ class Progress:
         elif result.success and output is not None:
             print(printable(output if isinstance(output, str) else json.dumps(output, indent=2, ensure_ascii=False)))
         return 0 if result.success else 1
+
+
+def _new_header(result: ToolResult) -> str:
+    """The page's title and address, if the result shows them, which a mere change within the page does not."""
+    view = result.data.view if isinstance(result.data, Outcome) else result.data
+    return view.header if isinstance(view, View) and view.header in result.view_text else ""

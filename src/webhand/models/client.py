@@ -1,15 +1,16 @@
-"""Requests to a model, with its errors in plain words. No SDK is imported before it is needed."""
+"""Requests to a model, with retries and clear errors. No provider's SDK is imported until it is needed."""
 
 import asyncio
 import random
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, AsyncExitStack, nullcontext
+from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeAlias
 
-from webhand.errors import ModelError, UsageError
+from webhand.errors import ModelError, SetupError, TooLongError, UnconfirmedError, UsageError
 from webhand.models.default_model import full_name, key_of
+from webhand.models.situation import SETTING, Situation
 from webhand.models.surrogates import well_formed
 from webhand.models.usage import Usage
 from webhand.threads import start_thread
@@ -22,10 +23,10 @@ if TYPE_CHECKING:
 ModelLike: TypeAlias = "Model | str"
 
 RETRIES = 4  # unless the `max_retries` setting says otherwise
-LONGEST_WAIT = 120  # seconds; if a provider asks for more, the run ends with its reason
+LONGEST_RETRY_WAIT = 120  # seconds; if a provider asks for a longer wait, its error is raised
 
 
-class Offered(Protocol):
+class ToolDescription(Protocol):
     """What a model is told of a tool."""
 
     name: str
@@ -33,25 +34,23 @@ class Offered(Protocol):
     schema: dict[str, Any]
 
 
-class Reply(NamedTuple):
+class ModelReply(NamedTuple):
+    """A model's response, and the tokens and cost that it took."""
+
     response: "ModelResponse"
     usage: Usage
 
 
-class SetupError(ModelError):
-    """The key or the model's name is wrong, so that no request can succeed."""
-
-
-class TooLongError(ModelError):
-    """The request does not fit the model's context."""
-
-
-class UnconfirmedError(ModelError):
-    """OpenAI will not go on from a computer call whose safety check was not acknowledged."""
-
-
 class Client:
-    """One model, shared by all runs that use it. `async with` keeps its connections open."""
+    """One model, shared by all the runs that use it. `async with` keeps its connections open.
+
+    Args:
+        model: A name such as "anthropic:claude-sonnet-5-6", or a pydantic-ai model.
+        settings: pydantic-ai's model settings, for every request.
+
+    Attributes:
+        name: The model's name, as `provider:name`.
+    """
 
     def __init__(self, model: ModelLike, settings: Mapping[str, Any] | None = None) -> None:
         if not (isinstance(model, str) or hasattr(model, "model_name")):
@@ -59,26 +58,36 @@ class Client:
         self.name = full_name(model) if isinstance(model, str) else f"{model.system}:{model.model_name}"
         self._given, self._settings = model, dict(settings or {})
         self._loading: Future[Model] | None = None
-        self._holds = 0
+        self._users = 0
         self._stack: AsyncExitStack | None = None
 
     async def __aenter__(self) -> Self:
-        self._holds += 1
+        self._users += 1
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        self._holds -= 1
-        if not self._holds and (stack := self._stack):
+        self._users -= 1
+        if not self._users and (stack := self._stack):
             self._stack = None
             await stack.aclose()
 
+    @property
+    def is_embedded(self) -> bool:
+        """Whether this is a `local:` model, which reads a `Situation` instead of the messages."""
+        return self.name.startswith("local:")
+
     def preload(self) -> Future["Model"]:
-        """Start the imports, which take a second or more, so that they overlap Chromium's start."""
+        """Start loading the model on a thread. Its imports take a second or more, which can overlap Chromium's
+        start.
+        """
         if self._loading is None or (self._loading.done() and self._loading.exception()):
             self._loading = start_thread(self._load)
         return self._loading
 
     async def model(self) -> "Model":
+        """The pydantic-ai model, loaded and connected. Raises `SetupError` if its name is wrong or its key is
+        missing.
+        """
         model = await asyncio.wrap_future(self.preload())
         if self._stack is None:
             self._stack = AsyncExitStack()
@@ -86,9 +95,24 @@ class Client:
         return model
 
     async def request(
-        self, messages: Sequence["ModelMessage"], tools: Sequence[Any], model: "Model | None" = None, **parameters: Any
-    ) -> Reply:
-        """`tools` are `Offered`, or pydantic-ai's own definitions. `model` is a variant of this client's own."""
+        self,
+        messages: Sequence["ModelMessage"],
+        tools: Sequence[Any],
+        model: "Model | None" = None,
+        situation: Situation | None = None,
+        **parameters: Any,
+    ) -> ModelReply:
+        """Send one request, and retry it if the failure is temporary.
+
+        Args:
+            tools: Each a `ToolDescription`, or pydantic-ai's `ToolDefinition`.
+            model: A modified copy of this client's model, to use for this request.
+            situation: What the embedded model reads instead of `messages`. Other models do not get it.
+            parameters: More fields of pydantic-ai's `ModelRequestParameters`.
+
+        Raises:
+            ModelError: The provider refused, or the retries ran out.
+        """
         own = await self.model()
         model = model or own
         from pydantic_ai import exceptions
@@ -106,7 +130,10 @@ class Client:
         ]
         request = ModelRequestParameters(function_tools=definitions, **parameters)
         settings: Any = {"cache": True, **(model.settings or {}), **self._settings}
-        # The SDKs' own retries differ: Google's ignore the delay that was asked for, and none covers a broken stream.
+        if situation and self.is_embedded:
+            settings[SETTING] = situation
+        # Retry here, not in the SDKs: Google's ignores the delay that the server asks for, and none retries a
+        # broken stream.
         retries, settings["max_retries"] = settings.get("max_retries", RETRIES), 0
         response = ModelResponse(parts=[])
         for attempt in range(retries + 1):
@@ -117,23 +144,25 @@ class Client:
             except exceptions.ModelEmptyResponseError:
                 pass
             except (exceptions.AgentRunError, exceptions.UserError) as error:
-                if attempt == retries or (delay := _delay(error, attempt)) is None:
+                if attempt == retries or (delay := _retry_delay(error, attempt)) is None:
                     raise self._explain(error) from None
                 await asyncio.sleep(delay)
                 continue
             break
-        for part in response.parts:  # it is sent back with every later request
+        for part in response.parts:  # a lone surrogate would break every later request, which repeats this
             for field in vars(part).keys() & {"content", "args"}:
                 setattr(part, field, well_formed(getattr(part, field)))
         used = response.usage
-        return Reply(response, Usage(1, used.input_tokens, used.cache_read_tokens, used.output_tokens, _cost(response)))
+        return ModelReply(
+            response, Usage(1, used.input_tokens, used.cache_read_tokens, used.output_tokens, _cost(response))
+        )
 
     def _load(self) -> "Model":
-        from pydantic_ai import direct, exceptions, models  # noqa: F401 - `direct` is for `request`
+        from pydantic_ai import direct, exceptions, models  # noqa: F401 - preloads `direct` for `request`
 
         if not isinstance(self._given, str):
             return self._given
-        if self.name.startswith("local:"):
+        if self.is_embedded:
             from webhand.models.local import LocalModel
 
             return LocalModel(self.name.removeprefix("local:"))
@@ -163,47 +192,19 @@ class Client:
         return kind(f"{self.name} failed: {_one_line(error)}")
 
 
-class UsageMeter:
-    """A model as one run uses it, and what that has cost.
-
-    Attributes:
-        watch: Surrounds each `ask`, and gives a function that is told its usage.
-    """
-
-    def __init__(self, client: Client) -> None:
-        self.client = client
-        self.usage = Usage()
-        self.watch: Callable[[], AbstractContextManager[Callable[[Usage], None]]] = lambda: nullcontext(lambda _: None)
-
-    async def request(self, messages: Sequence["ModelMessage"], tools: Sequence[Any], **parameters: Any) -> Reply:
-        reply = await self.client.request(messages, tools, **parameters)
-        self.usage += reply.usage
-        return reply
-
-    async def ask(self, instructions: str, prompt: str, tools: Sequence[Offered] = ()) -> "ModelResponse":
-        """One question, apart from any conversation."""
-        await self.client.model()
-        from pydantic_ai.messages import ModelRequest, SystemPromptPart, UserPromptPart
-
-        with self.watch() as count:
-            reply = await self.request([ModelRequest([SystemPromptPart(instructions), UserPromptPart(prompt)])], tools)
-            count(reply.usage)
-        return reply.response
-
-
-def _delay(error: Exception, attempt: int) -> float | None:
+def _retry_delay(error: Exception, attempt: int) -> float | None:
     """Seconds to wait before another attempt, or None if that would fail the same way."""
     from pydantic_ai import exceptions
 
     if not isinstance(error, exceptions.ModelAPIError) or isinstance(error, exceptions.ModelQuotaExceededError):
         return None
     status = getattr(error, "status_code", 0)
-    passing = (exceptions.ModelConnectionError, exceptions.ModelUnavailableError, exceptions.ModelServerError)
-    if not (status in (408, 409, 429) or status >= 500 or isinstance(error, passing)):
+    transient = (exceptions.ModelConnectionError, exceptions.ModelUnavailableError, exceptions.ModelServerError)
+    if not (status in (408, 409, 429) or status >= 500 or isinstance(error, transient)):
         return None
     if error.retry_after is not None:
-        return error.retry_after if error.retry_after <= LONGEST_WAIT else None
-    return min(0.5 * 2.0**attempt, 30) * random.uniform(0.75, 1.25)  # so that many runs do not return at once
+        return error.retry_after if error.retry_after <= LONGEST_RETRY_WAIT else None
+    return min(0.5 * 2.0**attempt, 30) * random.uniform(0.75, 1.25)  # jitter, so that many runs do not retry at once
 
 
 def _cost(response: "ModelResponse") -> float | None:

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from webhand.browser.options import StrPath
-from webhand.models.client import UsageMeter
+from webhand.models.usage_meter import UsageMeter
 from webhand.records.events import Event
 from webhand.records.trace_writer import Trace
 from webhand.toolbox.toolbox import Toolbox

@@ -14,7 +14,8 @@ from webhand.browser.browser import Browser
 from webhand.browser.page import Page
 from webhand.builtins import BUILTINS
 from webhand.errors import ArgumentError, RefusedError, StaleRefError, UsageError, WebhandError
-from webhand.models.client import Client, UsageMeter
+from webhand.models.client import Client
+from webhand.models.usage_meter import UsageMeter
 from webhand.policy.domains import Domains, host_pattern
 from webhand.policy.private import PrivateAccess
 from webhand.policy.secrets import Vault

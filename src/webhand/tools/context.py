@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from webhand.models.client import UsageMeter
+from webhand.models.usage_meter import UsageMeter
 from webhand.policy.private import PrivateAccess
 from webhand.policy.secrets import Vault
 from webhand.tools.result import ToolResult

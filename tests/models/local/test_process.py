@@ -16,8 +16,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from tests.support.site import Reply
 from webhand import Agent
-from webhand.errors import ModelError
-from webhand.models.client import SetupError, TooLongError
+from webhand.errors import ModelError, SetupError, TooLongError
 from webhand.models.local import LocalModel
 from webhand.models.local import process as engine
 from webhand.models.local.weights import Weights
@@ -184,7 +183,7 @@ def test_a_wrong_set_up_is_one_line(site, tmp_path, before, name, status, said):
         site[f"/api/models/nobody/nothing{path}"] = Reply("", status)
     code = f"""import sys
 {before}
-from webhand.models.client import SetupError
+from webhand.errors import SetupError
 try:
     from webhand.models.local import LocalModel
     LocalModel({name!r})

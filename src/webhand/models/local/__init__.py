@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from webhand.models.client import SetupError
+from webhand.errors import SetupError
 
 if not all(map(find_spec, ("mistralrs", "huggingface_hub", "filelock", "psutil"))):
     raise SetupError("The embedded model is not installed. Set a key, or in webhand's clone run pip install '.[local]'")

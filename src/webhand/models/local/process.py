@@ -14,8 +14,7 @@ from typing import Any
 
 import psutil
 
-from webhand.errors import ModelError
-from webhand.models.client import SetupError, TooLongError
+from webhand.errors import ModelError, SetupError, TooLongError
 from webhand.models.local.weights import Weights, gigabytes
 from webhand.threads import in_thread, start_thread
 from webhand.view.text import collapse_whitespace

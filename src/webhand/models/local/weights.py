@@ -13,7 +13,7 @@ from huggingface_hub import constants, errors
 from huggingface_hub.utils.tqdm import tqdm
 from platformdirs import user_cache_path
 
-from webhand.models.client import SetupError
+from webhand.errors import SetupError
 
 # As multiples of the size of 16-bit weights.
 _KEPT_SHARE = 0.35
