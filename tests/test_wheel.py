@@ -52,7 +52,12 @@ def files_in(folder):
 def test_it_holds_every_script_prompt_and_template(installed):
     files = files_in(installed / "webhand")
     assert files == files_in(ROOT / "src/webhand")
-    assert {"py.typed", "browser/injected/shim.js", "agent/prompts/system.md", "records/templates/report.html"} <= files
+    assert {
+        "py.typed",
+        "browser/injected/snapshot/walk.js",
+        "agent/prompts/system.md",
+        "records/templates/report.html",
+    } <= files
 
 
 def test_it_has_the_command(installed):

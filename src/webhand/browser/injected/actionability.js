@@ -15,6 +15,7 @@ import {
   selfAndAncestors,
 } from "./dom.js";
 import { boxOf, isOutOfFlow, isVisible, onScreen } from "./geometry.js";
+import { MAX_CLICKABLE_HEIGHT } from "./heuristics/clickable.js";
 import { visibleProxyOf } from "./heuristics/visible_proxy.js";
 import { hitsTarget, isBlankIcon, isInDisabledControl } from "./hit_target.js";
 import { isPressable, listeners } from "./listeners.js";
@@ -23,11 +24,14 @@ import { elementOf } from "./refs.js";
 import { findOverlays } from "./snapshot/overlays.js";
 import { movedBy, nextFrame } from "./timing.js";
 
-/** The control that a press on this element would work. @param {Element} el */
+/** The control that a click on this element would activate. @param {Element} el */
 function controlAround(el) {
   for (const outer of selfAndAncestors(el)) {
     if (outer instanceof HTMLLabelElement && outer.control) return outer.control;
-    if (CONTROLS.has(roleOf(outer)) || (isPressable(outer) && boxOf(outer).height < 300 && !listeners.root.has(outer)))
+    if (
+      CONTROLS.has(roleOf(outer)) ||
+      (isPressable(outer) && boxOf(outer).height < MAX_CLICKABLE_HEIGHT && !listeners.root.has(outer))
+    )
       return outer;
   }
   return el;
@@ -106,7 +110,10 @@ function coveredBy(hit, el) {
   });
 }
 
-/** @type {ScrollLogicalPosition[][]} Down and across: to get out from under sticky bars and columns. */
+/**
+ * @type {ScrollLogicalPosition[][]} The `block` and `inline` alignments to try, to move a target out from under sticky
+ * bars.
+ */
 const ALIGNMENTS = [
   ["center", "nearest"],
   ["center", "center"],
@@ -116,8 +123,10 @@ const ALIGNMENTS = [
 
 /**
  * Scroll to an element if need be, and give a point on it.
- * @param {number} id @param {{enabled?: boolean, centre?: boolean, still?: boolean, stay?: boolean, loose?: boolean}} how
- *   `still`: wait a frame first. `stay`: do not scroll. `loose`: never mind what lies over it.
+ * @param {number} id @param {{enabled?: boolean, centre?: boolean, still?: boolean, stay?: boolean, loose?: boolean}}
+ * how
+ *   `enabled`: refuse a disabled element. `centre`: always scroll it to the centre. `still`: wait a frame first.
+ * `stay`: do not scroll. `loose`: accept a point that another element covers.
  */
 export async function clickablePoint(id, how) {
   const el = elementOf(id);
@@ -135,10 +144,10 @@ export async function clickablePoint(id, how) {
   const boxed = proxy.getClientRects().length ? proxy : (proxy.firstElementChild ?? parentOf(proxy) ?? proxy);
   for (const [block, inline] of scrolled ? ALIGNMENTS : []) {
     boxed.scrollIntoView({ block, inline, behavior: "instant" });
-    // A list may ignore the pointer while it scrolls, which more scrolling would only prolong.
+    // A virtual list may turn off pointer events while it scrolls. Scrolling again would keep them off.
     if ((point = find()) || getComputedStyle(proxy).pointerEvents === "none") break;
   }
-  // The page answers a scroll in the next frame, perhaps by moving or recycling the target.
+  // The page reacts to a scroll in the next frame, and may move or reuse the target.
   if (scrolled || how.still) {
     await nextFrame();
     if (window !== top) await nextFrame();
@@ -156,7 +165,10 @@ export async function clickablePoint(id, how) {
   throw problem;
 }
 
-/** A form may check a field, and enable its button, only when the field is left. @param {number} id */
+/**
+ * Blur the focused field, in case its validation enables the target. Restores the focus if it does not.
+ * @param {number} id
+ */
 async function becomesEnabledOnBlur(id) {
   const field = focused();
   if (!isField(field) || !field.value || field.ariaExpanded === "true") return false;
@@ -168,7 +180,10 @@ async function becomesEnabledOnBlur(id) {
   return false;
 }
 
-/** Suggestions or a calendar hang from a field until it is left, as the action would leave it. @param {Element} hit @param {Element} el */
+/**
+ * Blur the focused field if its suggestions or calendar cover the target. The click would have blurred it anyway.
+ * @param {Element} hit @param {Element} el
+ */
 function blurIfPopupCovers(hit, el) {
   const field = focused();
   const popup = [...selfAndAncestors(hit)].findLast((outer) => isOutOfFlow(outer) && !contains(outer, el));
@@ -178,7 +193,7 @@ function blurIfPopupCovers(hit, el) {
   if (gap < 30 && box.left < from.right && box.right > from.left) field.blur();
 }
 
-/** Wait for the short animations that carry an element along. @param {Element} el */
+/** Wait for the short animations that move an element or one of its ancestors. @param {Element} el */
 async function waitForStable(el) {
   const moving = document.getAnimations().filter((animation) => {
     const moved = movedBy(animation);
@@ -190,7 +205,10 @@ async function waitForStable(el) {
   clearCaches();
 }
 
-/** Carry a point in a child frame over into this one. @param {number} id @param {[number, number]} point */
+/**
+ * Convert a point in a child frame to this frame's coordinates, and check that nothing covers it.
+ * @param {number} id @param {[number, number]} point
+ */
 export function pointInParentFrame(id, [x, y]) {
   const [left, top, scale] = frameOrigin(id);
   const [frame, hit] = [elementOf(id), elementAt(left + x * scale, top + y * scale)];

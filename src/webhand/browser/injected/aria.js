@@ -1,5 +1,8 @@
-// Roles, names, values and states, as Chromium's accessibility tree gives them. Asking that tree itself
-// would cost the whole page for every view.
+// Roles, names, values and states, as Chromium's accessibility tree gives them. They are computed here because reading
+// that tree would process the whole page for every view.
+//
+// Names follow https://w3c.github.io/accname/#computation-steps, and each rule links to its step. Native roles follow
+// https://w3c.github.io/html-aam/.
 
 import { childrenOf, FIELDS, isClobbered, isField, labelsOf, NONE, tagOf } from "./dom.js";
 import { transformed, withGeneratedText } from "./generated_content.js";
@@ -79,7 +82,10 @@ function nativeRoleOf(el) {
   return TAG_ROLES.get(tag) ?? (isEditor(el) ? "textbox" : "");
 }
 
-/** Only ever a role that we know: the attribute is the page's text. @param {Element} el @returns {string} */
+/**
+ * An element's role. Unknown `role` values are ignored, so that a page cannot put its own text there.
+ * @param {Element} el @returns {string}
+ */
 export function roleOf(el) {
   if (el instanceof HTMLFormElement && isClobbered(el)) return "";
   const native = nativeRoleOf(el);
@@ -94,7 +100,7 @@ export function roleOf(el) {
   return !given || (CONTROLS.has(native) && !CONTROLS.has(given) && native !== "canvas") ? native : given;
 }
 
-/** The root of an editable region. @param {Element} el */
+/** Whether an element is the root of an editable region. @param {Element} el */
 export function isEditor(el) {
   const editable = el.hasAttribute("contenteditable") || (el === document.body && document.designMode === "on");
   return editable && /** @type {HTMLElement} */ (el).isContentEditable && !el.parentElement?.isContentEditable;
@@ -107,7 +113,12 @@ export function referenced(el, attribute) {
   return ids ? ids.split(/\s+/).flatMap((id) => root.getElementById(id) ?? []) : [];
 }
 
-/** @typedef {{owner: Element, hidden: boolean, linked: boolean}} Naming */
+/**
+ * @typedef {object} Naming The state of one name computation.
+ * @property {Element} owner The element being named.
+ * @property {boolean} hidden Hidden nodes count, because the referenced label is itself hidden.
+ * @property {boolean} linked Inside a referenced label, where `aria-labelledby` is not followed again.
+ */
 
 export const NAME_LIMIT = 2000; // characters
 const MAX_NAME_CHILDREN = 5000;
@@ -115,7 +126,10 @@ const MAX_NAME_CHILDREN = 5000;
 /** @param {Element} owner @returns {Naming} */
 export const namingOf = (owner) => ({ owner, hidden: false, linked: false });
 
-/** @param {Element} el @param {Naming} naming @returns {string} */
+/**
+ * The name from an element's content: https://w3c.github.io/accname/#comp_name_from_content
+ * @param {Element} el @param {Naming} naming @returns {string}
+ */
 export function contentText(el, naming, style = getComputedStyle(el)) {
   let text = "";
   const transform = style.textTransform;
@@ -127,19 +141,25 @@ export function contentText(el, naming, style = getComputedStyle(el)) {
   return withGeneratedText(el, text);
 }
 
-/** What a descendant adds to a name. @param {Element} el @param {Naming} naming @returns {string} */
+/**
+ * What a descendant adds to a name: https://w3c.github.io/accname/#comp_recursive_name_from_content
+ * @param {Element} el @param {Naming} naming @returns {string}
+ */
 function partText(el, naming) {
   if (el === naming.owner || /^(script|style|noscript|template|title|desc)$/.test(el.localName)) return "";
   const style = getComputedStyle(el);
   const display = style.display;
+  // https://w3c.github.io/accname/#comp_hidden_not_referenced
   if (!naming.hidden && (display === "none" || style.visibility !== "visible" || el.ariaHidden === "true")) return "";
   if (el.localName === "br" || el.localName === "wbr") return " ";
   const role = roleOf(el);
   if (/^(group|menu|tree|listbox|dialog|tabpanel|frame)$/.test(role) && !isField(el)) return "";
+  // https://w3c.github.io/accname/#comp_embedded_control
   const embedded = /^(textbox|searchbox|combobox|slider|spinbutton)$/.test(role) ? valueOf(el, role) : "";
   const own = embedded || authorName(el, naming);
   if (own) return ` ${own} `;
   const text = isField(el) ? "" : contentText(el, naming, style);
+  // https://w3c.github.io/accname/#comp_tooltip
   if (!text.trim() && el.hasAttribute("title") && (role || el.localName === "abbr"))
     return ` ${el.getAttribute("title")} `;
   return display === "inline" ? text : ` ${text} `;
@@ -161,10 +181,12 @@ function authorName(el, naming) {
       })
       .join(" ")
       .trim();
+  // https://w3c.github.io/accname/#comp_labelledby, then https://w3c.github.io/accname/#comp_label
   const name = (!naming.linked && from(referenced(el, "aria-labelledby"))) || el.getAttribute("aria-label")?.trim();
   if (name) return name;
+  // From here on: https://w3c.github.io/accname/#comp_host_language_label
   if (el === naming.owner && "labels" in el) {
-    // An input that is not drawn has no name in the tree, and goes by the label that stands in for it.
+    // A hidden input is not in the accessibility tree. Name it by the visible label that is drawn in its place.
     const labels = labelsOf(el);
     const proxy = labels.length > 1 && !el.checkVisibility() && labels.find(isVisible);
     const labelled = from(proxy ? [proxy] : labels);
@@ -180,7 +202,10 @@ function authorName(el, naming) {
   return el.localName === "img" || el.localName === "area" ? (el.getAttribute("alt") ?? "") : "";
 }
 
-/** @param {Element} el @param {string} role */
+/**
+ * The accessible name: the author's, else the content, else https://w3c.github.io/accname/#comp_tooltip
+ * @param {Element} el @param {string} role
+ */
 export function nameOf(el, role) {
   const naming = namingOf(el);
   const byContent = NAMED_BY_CONTENT.has(role) && !isField(el);
@@ -194,7 +219,7 @@ export function nameOf(el, role) {
   );
 }
 
-/** @type {WeakSet<Element>} Fields that hold or once held a password or a secret, even if the page unveils them. */
+/** @type {WeakSet<Element>} Fields that hold or once held a password or a secret, whose values views mask. */
 export const maskedFields = new WeakSet();
 
 /** @param {Element} el @param {string} role @returns {string} */

@@ -4,7 +4,8 @@
 const memos = [];
 
 /**
- * Remember a function's answers for the length of one call from Python, in which the page cannot change.
+ * Cache a function's results until `clearCaches`. The page cannot change while our script runs, so the caches are
+ * cleared around each call from Python, and must be cleared after any `await`.
  * @template K, V @param {(key: K) => V} compute @returns {((key: K) => V) & {known: (key: K) => V | undefined}}
  */
 export function memo(compute) {

@@ -1,14 +1,14 @@
 // Messages to and from main_world.js, and events for Python.
 
-/** @type {object[]} Those from before Python had added its binding to this world. */
+/** @type {object[]} Events that are waiting for Python to add its binding to this world. */
 export const unsent = [];
 
-/** @param {object} [event] */
+/** Send Python an event at once, so that it is not lost if the document is replaced. @param {object} [event] */
 export function emit(event) {
   if (event && unsent.length < 20) unsent.push(event);
   const binding = /** @type {any} */ (globalThis)[channel + "emit"];
   if (binding) for (const one of unsent.splice(0)) binding(JSON.stringify(one));
-  // Python never looks into a hidden frame, such as the one from which a page prints. So its parent passes them on.
+  // Python adds no binding to a hidden frame, such as one that a page prints from. Its parent forwards the events.
   else if (frameElement)
     for (const detail of unsent.splice(0))
       parent.performance.dispatchEvent(new CustomEvent(channel + "event", { detail }));
@@ -22,7 +22,10 @@ export function setChannel(name) {
   channel = name;
 }
 
-/** Undefined where there is no shim, as in a frame that may run no scripts. @param {string} question @returns {any} */
+/**
+ * Ask main_world.js synchronously. Returns undefined where it does not run, as in a frame without scripts.
+ * @param {string} question @returns {any}
+ */
 export function askMainWorld(question) {
   let answer;
   /** @param {Event} event */

@@ -6,7 +6,10 @@ import { recordEntry } from "./heuristics/typed_text.js";
 import { connectedElementOf } from "./refs.js";
 import { nextFrame, nextPaint } from "./timing.js";
 
-/** Send an editor a clipboard event with data of its own. The system's clipboard is not used. @param {Element} input @param {"copy" | "paste"} type @param {DataTransfer} clipboardData */
+/**
+ * Send an editor a clipboard event with data of its own. The system's clipboard is not used.
+ * @param {Element} input @param {"copy" | "paste"} type @param {DataTransfer} clipboardData
+ */
 function sendClipboardEvent(input, type, clipboardData) {
   const event = new ClipboardEvent(type, {
     clipboardData,
@@ -18,8 +21,8 @@ function sendClipboardEvent(input, type, clipboardData) {
 }
 
 /**
- * An editor indents and closes brackets for what is typed, but takes a paste as it is. Ace alone takes a paste of one
- * character for a key, so that gets a letter after it. Gives whether there is such a letter to delete.
+ * Paste text, because editors add indentation and closing brackets to typed text. Ace treats a paste of one
+ * character as a key, so it gets an extra letter. Returns whether the caller has to delete that letter.
  * @param {number} id @param {string} text
  */
 export function pasteCode(id, text) {
@@ -33,7 +36,7 @@ export function pasteCode(id, text) {
   return padded;
 }
 
-/** All that is selected in an editor, drawn or not. @param {number} id */
+/** The selected text of an editor, including lines that are not drawn. @param {number} id */
 export async function selectedCode(id) {
   const input = connectedElementOf(id);
   await nextFrame();
@@ -44,7 +47,7 @@ export async function selectedCode(id) {
   return text.replaceAll("\r\n", "\n");
 }
 
-/** Let views show this as the editor's text. @param {number} id @param {string} text */
+/** Store an editor's whole text, for views to show until its lines change. @param {number} id @param {string} text */
 export async function rememberCode(id, text) {
   const input = connectedElementOf(id);
   await nextPaint();

@@ -1,9 +1,9 @@
-// The page as it is drawn: the flat tree through shadow roots and slots, and what can be seen of it.
+// The flat tree, which follows shadow roots and slots, and other basic DOM helpers.
 
 import { memo } from "./cache.js";
 import { wordSet } from "./text.js";
 
-/** @type {WeakMap<Element, ShadowRoot>} Open and closed alike. */
+/** @type {WeakMap<Element, ShadowRoot>} Each host's shadow root, including closed ones. */
 export const shadows = new WeakMap();
 /** @type {WeakMap<Node, HTMLSlotElement>} `assignedSlot` is null under a closed root. */
 const slots = new WeakMap();
@@ -12,7 +12,7 @@ const slots = new WeakMap();
 export const NONE = [];
 
 /**
- * The first index in [low, high) that passes a test which all later ones pass too, or one up to `slack` later.
+ * Binary search for the first index in [low, high) that passes. The result may be up to `slack` too high.
  * @param {number} low @param {number} high @param {(index: number) => boolean} passes
  */
 export function bisect(low, high, passes, slack = 0) {
@@ -25,7 +25,8 @@ export function bisect(low, high, passes, slack = 0) {
 }
 
 /**
- * A form's fields hide its properties of the same name, so the tree is walked by the prototypes' own getters.
+ * A form's fields shadow its properties: `<input name="parentNode">` replaces `form.parentNode`. This is known as
+ * DOM clobbering. To avoid it, the tree is read through the prototypes' getters.
  * @template T @template {keyof T} K @param {{prototype: T}} type @param {K} name @returns {(node: T) => T[K]}
  */
 const getter = (type, name) =>
@@ -52,7 +53,7 @@ const RELIED_ON = [
   ),
 ];
 
-/** Whether a field hides one of a form's methods, or more than its plainest properties. */
+/** Whether a form has a field that shadows one of the properties that we read without `getter`. */
 export const isClobbered = memo((/** @type {Element} */ form) => RELIED_ON.some((name) => Object.hasOwn(form, name)));
 
 /** @param {Node} a @param {Node} b */
@@ -156,5 +157,8 @@ export const attributeIn = (el, name) => Element.prototype.getAttribute.call(el,
 export const CONTROL_SELECTOR =
   "a[href],button,input,select,textarea,summary,[role=button],[role=link],[role=checkbox]";
 
-/** What takes the keys for an editor that draws its own text. @param {any} el @returns {{text: string} | undefined} */
+/**
+ * The element's EditContext, through which an editor that draws its own text receives input.
+ * @param {any} el @returns {{text: string} | undefined}
+ */
 export const editContextOf = (el) => el.editContext;

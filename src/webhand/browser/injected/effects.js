@@ -25,7 +25,7 @@ const mediaState = () =>
     .map((one) => `${one.paused} ${one.muted} ${one.volume} ${one.playbackRate}`)
     .join();
 
-/** A checksum of the canvases on screen. One that is tainted, or that WebGL draws, always gives the same. */
+/** A checksum of the canvases on screen. One that is tainted, or that WebGL draws, always has the same checksum. */
 function canvasDigest() {
   const all = Array.prototype.slice.call(document.getElementsByTagName("canvas"), 0, 50);
   const shown = all.filter((canvas) => canvas.width && canvas.height && onScreen(boxOf(canvas)));
@@ -47,7 +47,7 @@ function checksumOf(canvas) {
   }
 }
 
-/** What has changed since the action began. Python asks only when the view has not. */
+/** What has changed since the action began. Python asks for this only when the view is unchanged. */
 export function unseenEffects() {
   processMutations();
   /** @type {Set<string>} */
@@ -63,7 +63,7 @@ export function unseenEffects() {
     }
   }
   for (const [el, { parent, added }] of action.movedElements) {
-    // Text and controls are in the view, so what has them was only drawn again.
+    // Text and controls would have changed the view. Since it is unchanged, such an element was only rendered again.
     const pictorial = el instanceof SVGElement || !(el.textContent?.trim() || el.matches(CONTROL_SELECTOR));
     const seen = added ? el.isConnected && el.checkVisibility() : parent instanceof Element && parent.checkVisibility();
     if (pictorial && seen && !SKIPPED.has(tagOf(el))) kinds.add(kindOfChange(el, false));

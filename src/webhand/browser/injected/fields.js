@@ -1,4 +1,4 @@
-// Fields: what kind each is, and the steps of filling one that a keyboard cannot take.
+// Inspects and focuses fields, and does the steps of filling one that the keyboard cannot do.
 
 import { isDisabled, isEditor, maskedFields, roleOf, valueOf } from "./aria.js";
 import { clearCaches } from "./cache.js";
@@ -63,7 +63,7 @@ function fieldFactsOf(el) {
   };
 }
 
-/** Whether the page hears of this field's text only by `change`, which comes when the field is left. @param {Element} el */
+/** Whether the page listens only for this field's `change` event, which is sent on blur. @param {Element} el */
 function waitsForChange(el) {
   /** @param {Node} node @param {string} kind */
   const hears = (node, kind) =>
@@ -73,7 +73,7 @@ function waitsForChange(el) {
   return [...selfAndAncestors(el), document].some((node) => hears(node, "change") && !hears(node, "input"));
 }
 
-/** Leave the field and come back, so that the browser itself sends `change`, and only once. @param {number} id */
+/** Blur and refocus the field, so that the browser itself sends `change`, and only once. @param {number} id */
 export function commitField(id) {
   const el = nodesById.get(id)?.deref();
   if (!(el instanceof HTMLElement) || focused() !== el) return;
@@ -81,7 +81,7 @@ export function commitField(id) {
   if (document.activeElement === document.body) el.focus({ preventScroll: true });
 }
 
-/** What has the keyboard. */
+/** Facts about the focused element. */
 export function inspectFocus() {
   const el = focused() ?? document.documentElement;
   const typed = /^(text|rich|editor|code|preset)$/.test(kindOf(el));
@@ -95,7 +95,7 @@ export function inspectFocus() {
   };
 }
 
-/** Keep the value of the field that has the keyboard out of every view. @param {number} id The field that should have it. */
+/** Mask the focused field's value in every view. @param {number} id The field that should have the focus. */
 export function maskFocusedField(id) {
   const el = focused();
   const stayed = currentFieldOf(id) === el;
@@ -104,7 +104,8 @@ export function maskFocusedField(id) {
 }
 
 /**
- * Gives what then has the keyboard, or null if the field refused it. `had` says that it had the keyboard already.
+ * Focus a field. Returns facts about the focused element, or null if the field refused the focus. `had` is true if
+ * the field was already focused.
  * @param {number} id @param {"all" | "end" | "keep"} caret
  */
 export async function focusField(id, caret) {
@@ -114,11 +115,11 @@ export async function focusField(id, caret) {
   const had = focused() === el;
   const host = [...selfAndAncestors(el)].find(isEditor) ?? el;
   /** @type {HTMLElement} */ (host).focus({ preventScroll: true });
-  if (!had) await nextTask(); // a framework answers the focus only after this script has returned
+  if (!had) await nextTask(); // a framework reacts to the focus only after this script has returned
   clearCaches();
   if (!contains(host, focused())) {
     if (host.isConnected && visibleProxyOf(host)) return null;
-    // The field has made way for another: either that one took the focus, or it is a copy that still needs it.
+    // The page has replaced the field. Either the new one took the focus, or it is a copy that still needs it.
     const next = /^(text|rich)$/.test(kindOf(focused() ?? host)) ? focused() : currentField(host);
     if (!(next instanceof HTMLElement)) return null;
     (el = next).focus({ preventScroll: true });
@@ -132,11 +133,11 @@ export async function focusField(id, caret) {
   return { ...inspectFocus(), had };
 }
 
-/** The field that has got the text, wherever the page has put it since. @param {number} id */
+/** Read a field after typing. If the page has replaced it, read the replacement. @param {number} id */
 export function readField(id) {
   const el = currentFieldOf(id);
   if (!el?.isConnected) {
-    // An emptied field, or one box of a code, does not tell what the page has taken from it.
+    // The field is gone. Its last value shows what the page received, unless it is empty or one box of a code.
     const last = isField(el) && !isDigitBox(el) ? el.value : "";
     return { facts: null, text: last || null, usable: false, focused: false };
   }
@@ -163,7 +164,7 @@ function currentValueOf(el) {
   if (kindOf(el) === "editor")
     return editContextOf(el)?.text ?? /** @type {HTMLElement} */ (visibleProxyOf(el) ?? el).innerText;
   if (el instanceof HTMLInputElement && el.value.length === 1 && focused() !== el) {
-    // The last box may give the focus away, so boxes of one character are also known without it.
+    // The last box may move the focus elsewhere, so also recognise the group by `maxlength=1`.
     const group = [...selfAndAncestors(el)]
       .slice(1, 4)
       .find(
@@ -186,7 +187,10 @@ function dispatchInputAndChange(el) {
   el.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
-/** For inputs whose picker is the browser's own. False if the value is not in their format. @param {number} id @param {string} value */
+/**
+ * Set a date, time, colour or range input. Returns false if the value is not in the input's format.
+ * @param {number} id @param {string} value
+ */
 export function setValue(id, value) {
   const el = /** @type {HTMLInputElement} */ (elementOf(id));
   const trial = Object.assign(document.createElement("input"), { type: el.type, value });

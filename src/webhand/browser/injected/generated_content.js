@@ -1,9 +1,13 @@
 // Text that CSS adds or changes: `::before`, `::after` and `text-transform`.
+// See https://w3c.github.io/accname/#comp_name_from_content_pseudo_element.
 
 import { memo } from "./cache.js";
 import { NONE, shadowOf } from "./dom.js";
 
-/** A selector for all that the rules may give generated text, or null if that cannot be told. @param {CSSRuleList} rules @returns {string[] | null} */
+/**
+ * The selectors of the rules that generate text. Null if they cannot be determined.
+ * @param {CSSRuleList} rules @returns {string[] | null}
+ */
 function generatingSelectors(rules) {
   const selectors = [];
   for (const rule of rules) {
@@ -21,7 +25,7 @@ function generatingSelectors(rules) {
   return selectors;
 }
 
-/** A selector for all in the document that may have generated text. */
+/** A selector for every element in the document that may have generated text. */
 function generatedTextSelector() {
   const lists = [...document.styleSheets, ...document.adoptedStyleSheets].map((sheet) => {
     const rules = rulesOf(sheet);
@@ -40,7 +44,10 @@ function rulesOf(sheet) {
   }
 }
 
-/** Asking an element for its generated text is dear, and so is reading the rules: that waits until it pays. */
+/**
+ * Reading an element's pseudo-element styles is slow, and so is scanning the style sheets for a selector that would
+ * rule most elements out. `left` counts down the elements to check directly before the scan becomes the cheaper way.
+ */
 const generatedTextFilter = memo((/** @type {Document} */ { styleSheets }) => ({
   selector: "*",
   left: Math.ceil([...styleSheets].reduce((sum, sheet) => sum + (rulesOf(sheet)?.length ?? 0) / 3, 30)),

@@ -22,7 +22,7 @@ export function spanOf(start, from, end, to) {
   measuringRange.setStart(start, from);
   measuringRange.setEnd(end, to);
   const box = measuringRange.getBoundingClientRect();
-  measuringRange.selectNodeContents(document); // a range left inside the page would slow its every change
+  measuringRange.selectNodeContents(document); // a range left among the page's nodes would slow every DOM change
   return box;
 }
 
@@ -48,7 +48,7 @@ export const fillsScreen = (box) =>
 
 export const MAX_ROW_HEIGHT = 150;
 
-/** So low that all in it belongs on its row's line. */
+/** Whether an element is short enough for all its content to go on one line of a view. */
 export const hasRowHeight = memo((/** @type {Element} */ el) => boxOf(el).height < MAX_ROW_HEIGHT);
 
 /** @param {Element} el */
@@ -56,7 +56,10 @@ export const isOutOfFlow = (el) => /absolute|fixed/.test(getComputedStyle(el).po
 
 export const VISIBILITY_OPTIONS = { opacityProperty: true, visibilityProperty: true };
 
-/** Parked beyond the page's edge, or clipped to nothing: kept for screen readers. @param {Element} el */
+/**
+ * Whether an element is moved off the page or clipped to nothing, as text for screen readers is.
+ * @param {Element} el
+ */
 export function isVisuallyHidden(el, style = getComputedStyle(el), box = el.getBoundingClientRect()) {
   if (style.clip.startsWith("rect(") && /^rect\(([01]px,? ?){4}\)$/.test(style.clip)) return true;
   if (/^inset\(50%\)|^inset\([^)r]*100%|^circle\(0(px|%)/.test(style.clipPath)) return true;
@@ -72,11 +75,11 @@ export function isVisuallyHidden(el, style = getComputedStyle(el), box = el.getB
   return ((x < 0 || (!x && box.width > 0)) && style.direction === "ltr") || y < 0 || (!y && box.height > 0);
 }
 
-/** Scaled to nothing, with all that it holds. @param {Element} el @param {DOMRect} box */
+/** Whether a transform scales an element and its content to nothing. @param {Element} el @param {DOMRect} box */
 export const isShrunk = (el, box) =>
   !(box.width && box.height) && el instanceof HTMLElement && el.offsetWidth > 1 && el.offsetHeight > 1;
 
-/** Whether neither the page nor a pane scrolls sideways to something on the right. @param {Element} el */
+/** For an element to the right of the viewport: whether no ancestor can be scrolled to reach it. @param {Element} el */
 function isPastTheEdge(el) {
   const overflows = [...selfAndAncestors(parentOf(el))].map((outer) => getComputedStyle(outer).overflowX);
   return (
@@ -98,7 +101,11 @@ export function isVisible(el) {
   return !isVisuallyHidden(el);
 }
 
-/** A child with no box of its own would only ask its parent again, so it is looked through. @param {Element} el @returns {boolean} */
+/**
+ * Whether any child is visible. For a `display: contents` child, `isVisible` would ask the parent again, so check its
+ * children.
+ * @param {Element} el @returns {boolean}
+ */
 const holdsVisible = (el) =>
   childrenOf(el).some(
     (child) =>
@@ -106,7 +113,10 @@ const holdsVisible = (el) =>
       (getComputedStyle(child).display === "contents" ? holdsVisible(child) : isVisible(child)),
   );
 
-/** An icon has no size until it has loaded, which no action waits for. @param {Element} el */
+/**
+ * Whether an element may have no size only because its image is still loading. Actions do not wait for images.
+ * @param {Element} el
+ */
 export function isLoadingImage(el) {
   const image = el instanceof HTMLImageElement ? el : el.querySelector("img");
   return image

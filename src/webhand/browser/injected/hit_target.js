@@ -16,12 +16,12 @@ export function hitsTarget(el, hit) {
   const proxy = visibleProxyOf(el) ?? el;
   for (const outer of selfAndAncestors(hit)) {
     if (outer === el || outer === proxy || (outer instanceof HTMLLabelElement && outer.control === el)) return true;
-    // A card's middle may be its Delete button, and a label's may be a link.
+    // Another control inside the target does not count: a card may have a Delete button at its centre.
     if (outer.matches(CONTROL_SELECTOR) && !fills(outer, proxy)) return false;
   }
   if (!hit) return false;
   if (getComputedStyle(el).pointerEvents === "none" && !CONTROLS.has(roleOf(el))) return contains(hit, el);
-  // A field's own decoration, such as a placeholder or a drawn tick box, lies over it inside one small wrapper.
+  // A placeholder or a drawn checkbox may lie on top of its field. It counts if both are in one small wrapper.
   const wrapper = isField(el) && [...selfAndAncestors(el)].slice(1, 4).find((outer) => contains(outer, hit));
   return (
     !!wrapper &&
@@ -32,7 +32,10 @@ export function hitsTarget(el, hit) {
   );
 }
 
-/** @param {Element} inner @param {Element} outer */
+/**
+ * Whether `inner` is the only control in `outer`, and has nearly all its text.
+ * @param {Element} inner @param {Element} outer
+ */
 function fills(inner, outer) {
   const only = outer.querySelectorAll(CONTROL_SELECTOR).length <= 1 && contains(outer, inner);
   return (
@@ -48,11 +51,14 @@ export const isInDisabledControl = (el) => isDisabled(el) || !!el.closest("butto
 /** @param {Element} el */
 export const isBlankIcon = (el) => !(boxOf(el).width && boxOf(el).height) && el.checkVisibility() && isLoadingImage(el);
 
-/** @type {{id: number, verdict: "" | "hit" | "miss", outer: boolean, clicked?: boolean, left?: {field: Element, place: string}} | null} */
+/**
+ * @type {{id: number, verdict: "" | "hit" | "miss", outer: boolean, clicked?: boolean, left?: {field: Element, place:
+ * string}} | null}
+ */
 let hitCheck = null;
 
 /**
- * The page may change between aiming and pressing, so a press that would land elsewhere is swallowed.
+ * The page may change after the point was chosen. From now on, cancel a press that lands on another element.
  * @param {number} id @param {boolean} strict @param {boolean} outer The element is a frame that holds the target.
  */
 export function startHitTargetCheck(id, strict, outer) {
@@ -82,7 +88,7 @@ function checkPress(event) {
   if (!hitCheck.verdict) {
     clearCaches();
     const el = nodesById.get(hitCheck.id)?.deref();
-    // A press meant for a frame's content is never heard out here, unless the browser's map of the frames is behind.
+    // A press meant for an iframe's content arrives in the parent only if the browser's hit test data is out of date.
     const usable = el instanceof Element && !hitCheck.outer && !isReused(el);
     const hit = usable && hitsTarget(el, elementAt(event.clientX, event.clientY));
     hitCheck.verdict = hit ? "hit" : "miss";
@@ -124,7 +130,8 @@ function missedIcon(id, click) {
 const positionKeyOf = (el) => edges(boxOf(visibleProxyOf(el) ?? el)).join();
 
 /**
- * A field that is left may show its error, which moves or disables the target between the press and the release.
+ * Whether the target moved or was disabled between the press and the release. That happens when the press blurs a
+ * field, and the field then shows a validation error.
  * @param {Element} el @param {MouseEvent} release
  */
 function wasPushedAway(el, release) {
@@ -136,6 +143,7 @@ function wasPushedAway(el, release) {
   return !answered && !hitsTarget(el, elementAt(release.clientX, release.clientY));
 }
 
+/** `lost` is true if the press blurred a field and the target was removed before it got the click. */
 export function stopHitTargetCheck() {
   const { id = 0, verdict, left, clicked } = hitCheck ?? {};
   hitCheck = null;

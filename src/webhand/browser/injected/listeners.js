@@ -1,6 +1,9 @@
 // Which elements have event listeners, as main_world.js reports them.
 
-/** @type {Record<string, WeakSet<Element>>} Elements by what they listen for. */
+/**
+ * @type {Record<string, WeakSet<Element>>} Elements by what they listen for. `root` is a framework's root, which
+ * listens for everything.
+ */
 export const listeners = { press: new WeakSet(), hover: new WeakSet(), drop: new WeakSet(), root: new WeakSet() };
 
 /** @type {Record<string, WeakSet<Node>>} Nodes by what they listen for. */

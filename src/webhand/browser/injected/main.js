@@ -1,4 +1,4 @@
-// The isolated world's one entry point.
+// The isolated world's entry module. `calls` lists the functions that Python can call.
 
 import { action } from "./action_state.js";
 import { clickablePoint, describeAt, frameOrigin, pointInParentFrame } from "./actionability.js";
@@ -39,7 +39,7 @@ import { scanLater } from "./snapshot/floating.js";
 import { collectSnapshot } from "./snapshot/walk.js";
 import { nextFrame, nextPaint, nextTask } from "./timing.js";
 
-/** @param {string} name Of the channel to the shim. */
+/** @param {string} name The name of the channel to main_world.js. */
 export function start(name) {
   setChannel(name);
   /** @param {Event} event */
@@ -53,7 +53,7 @@ export function start(name) {
   });
   performance.addEventListener(channel + "event", (event) => emit(/** @type {CustomEvent} */ (event).detail));
   addEventListener("copy", () => emit({ kind: "asked", what: "copy" }), true);
-  // Listeners run in the order added, and the guard has to come before the page's own.
+  // Listeners run in the order added, and the hit target check has to come before the page's own.
   watchPresses();
   watchSecrets();
   watchEntries();

@@ -6,7 +6,7 @@ import { noticeMessage } from "./heuristics/toasts.js";
 import { scanLater } from "./snapshot/floating.js";
 import { normalizeWhitespace } from "./text.js";
 
-/** @type {WeakSet<Node>} What work from before the action changed last. */
+/** @type {WeakSet<Node>} Nodes whose latest change came from background work. */
 export const changedInBackground = new WeakSet();
 
 const observer = new MutationObserver((records) => {
@@ -25,7 +25,10 @@ export function observeRoot(root) {
   observer.observe(root, { subtree: true, childList: true, attributeOldValue: true, characterData: true });
 }
 
-/** @param {string} source "action"; or, for work from before it, "frame" if that draws frames, else "background". */
+/**
+ * Record what the mutations changed.
+ * @param {string} source What caused them: "action", "frame" (background work in an animation frame) or "background".
+ */
 export function processMutations(records = observer.takeRecords(), source = "action") {
   for (const record of records) {
     const { type, target, addedNodes } = record;
@@ -43,7 +46,7 @@ export function processMutations(records = observer.takeRecords(), source = "act
     } else {
       for (const node of nodes) changedInBackground.add(node);
       for (const node of addedNodes) if (node instanceof HTMLScriptElement) noticeBackgroundScript(node);
-      // A loop that draws every frame may well be drawing what the action did.
+      // An animation frame loop may be rendering the action's result, so its texts are not marked as background.
       if (source === "background" && type !== "attributes") noticeBackgroundText(target);
     }
   }

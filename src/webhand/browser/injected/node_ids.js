@@ -9,9 +9,9 @@ class Identity {
     this.node = node;
     /** @type {string | undefined} A link's address when it was last shown. */
     this.link = undefined;
-    /** @type {Region | null} What stood around it when it was last shown. */
+    /** @type {Region | null} The texts around it when it was last shown. */
     this.around = null;
-    /** @type {Region | null} The same from before a name vanished, as it does while the next record loads. */
+    /** @type {Region | null} An older `around`, kept when a name disappears, as it does while a record loads. */
     this.earlier = null;
   }
 
@@ -40,7 +40,7 @@ export function identityOf(node) {
   return identity;
 }
 
-/** Weak references are dear, so only the nodes that have left the page get one, now and then. */
+/** Let removed nodes be garbage collected. A WeakRef is slow to create, so only removed nodes get one, in batches. */
 export function releaseRemoved() {
   if (lastId < releaseAt) return;
   for (const [id, held] of nodesById) {

@@ -16,7 +16,10 @@ export function remainingScroll(pane, style) {
   return { left, right: rangeX - left, up, down: rangeY - up };
 }
 
-/** The directions in which a person can scroll an element. @param {Element} el @param {CSSStyleDeclaration} style @returns {string[]} */
+/**
+ * The directions in which a person can scroll an element.
+ * @param {Element} el @param {CSSStyleDeclaration} style @returns {string[]}
+ */
 export function scrollDirections(el, style) {
   const vertical = /auto|scroll/.test(style.overflowY) && el.scrollHeight - el.clientHeight > SCROLL_TOLERANCE;
   const horizontal = /auto|scroll/.test(style.overflowX) && el.scrollWidth - el.clientWidth > SCROLL_TOLERANCE;
@@ -35,6 +38,6 @@ export function canScroll(el, dx, dy) {
   return room.some((way) => (way === "up" || way === "down" ? dy : dx));
 }
 
-/** A list that draws its own scrollbar. @param {Element} el */
+/** Whether an element hides content below its box, as a list that draws its own scrollbar does. @param {Element} el */
 export const hasHiddenOverflow = (el) =>
   getComputedStyle(el).overflowY === "hidden" && el.scrollHeight > el.clientHeight + 30;

@@ -1,6 +1,6 @@
 // The error that an entry point throws when it cannot do what was asked.
 
-/** A refusal that Python puts into words. */
+/** `problem` is a code, from which Python makes the error message. */
 export class Problem {
   /** @param {string} problem @param {object} [facts] */
   constructor(problem, facts) {

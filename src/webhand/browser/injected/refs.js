@@ -6,8 +6,8 @@ import { identities, identityOf, nodesById } from "./node_ids.js";
 import { Problem } from "./problem.js";
 
 /**
- * The number of an element that is being shown. One that the page has reused gets a new number and loses the old,
- * so a view that the model never sees cannot make an old ref mean the new record.
+ * The id of an element that is being shown. If the page has reused the element, it gets a new id and the old one
+ * stops working. So even a view that the model never sees cannot make an old ref point to the new record.
  * @param {Element} el
  */
 export function refOf(el) {

@@ -15,13 +15,13 @@ import { nextFrame } from "./timing.js";
 /** @type {{pane: Element, from: number[], by: number[], wheel?: WheelEvent} | null} */
 let scrolling = null;
 
-/** A pane that draws its own scrollbar, and answers the wheel by script. @param {Element} el */
+/** A pane that draws its own scrollbar, and handles wheel events in a script. @param {Element} el */
 const scrollsItself = (el) =>
   (wheelListeners.has(el) || el.hasAttribute("onwheel")) && el !== document.body && hasHiddenOverflow(el);
 
 /**
- * The pane is the element's nearest scrollable ancestor. With no element it is the page, or if that is still
- * or behind a dialog, the pane in the middle of the screen.
+ * The pane is the element's nearest scrollable ancestor. With no element it is the page. If the page cannot scroll
+ * or is behind a dialog, it is the pane in the middle of the screen.
  * @param {number | null} id @param {number} dx @param {number} dy
  */
 export function planScroll(id, dx, dy) {
@@ -76,7 +76,10 @@ export function scrollRest() {
 
 const hasRoom = () => !!scrolling?.by.some((by, axis) => by && scrollRest()[2 * axis + Number(by > 0)] > 0);
 
-/** Wait for the wheel to take effect, or do without it. Gives the distances moved. @param {boolean} wheeled */
+/**
+ * Wait for the wheel event to scroll the pane, and scroll by script if it does not. Returns the distances moved.
+ * @param {boolean} wheeled
+ */
 export async function finishScroll(wheeled) {
   if (!scrolling) return [0, 0];
   const { pane, from, by } = scrolling;

@@ -1,4 +1,4 @@
-// What a field is for, which decides whether a secret may go into it.
+// Decides whether a field may receive a secret, and keeps a typed secret from leaking out of its field.
 
 import { fieldKeysOf, isPassword, maskedFields, passwordFields, passwordKeys } from "./aria.js";
 import { focused } from "./dom.js";
@@ -12,7 +12,7 @@ function takesPassword(el) {
   return el.autocomplete.includes("current-password") || fieldKeysOf(el).some((key) => passwordKeys.has(key));
 }
 
-/** The facts by which Python admits or refuses a secret. @param {Element} el */
+/** The facts from which Python decides whether a secret may go into a field. @param {Element} el */
 export function purposeOf(el) {
   const password = takesPassword(el);
   return {
@@ -23,7 +23,10 @@ export function purposeOf(el) {
   };
 }
 
-/** Whether keys would add to text that the focused field holds. The blanks of a mask are no text. @param {Element} el */
+/**
+ * Whether keys would add to text that the focused field holds. An input mask's blanks, such as `(___)`, do not count.
+ * @param {Element} el
+ */
 export function keepsText(el) {
   if (!(el instanceof HTMLInputElement) || !/[^\s_()/.-]/.test(el.value)) return false;
   // An email or number input does not say where its selection is.
@@ -40,7 +43,10 @@ export function expectSecret(field) {
   awaitsSecret = field;
 }
 
-/** A part of a secret would pass the mask. So an edit inside one replaces it all, and it cannot be carried off. */
+/**
+ * Masking finds only whole secrets. So an edit inside a secret replaces the whole value, and copying, cutting and
+ * dragging it are blocked.
+ */
 export function watchSecrets() {
   /** @type {WeakMap<Element, string>} */
   const secrets = new WeakMap();

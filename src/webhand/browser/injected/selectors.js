@@ -43,7 +43,11 @@ function followXPath(xpath) {
   return at instanceof Element ? [at] : [];
 }
 
-/** @param {string} selector @param {number | null} limit Given for a target, where hidden matches yield to visible ones. */
+/**
+ * @param {string} selector
+ * @param {number | null} limit Given when looking for an action's target. Hidden matches are then dropped if any is
+ * visible.
+ */
 export function query(selector, limit) {
   const all = querySelectorOrXPath(selector);
   const visible = limit && all.length > 1 ? all.filter((el) => visibleProxyOf(el)) : all;

@@ -37,14 +37,14 @@ export const nextChange = (seconds) =>
     setTimeout(resolve, seconds * 1000);
   });
 
-/** A rule for `:hover` can reveal a menu with no change to the document. @param {number} id */
+/** A `:hover` rule can reveal a menu with no change to the document. @param {number} id */
 export function noticeHover(id) {
   action.needsFrame = true;
   const el = nodesById.get(id)?.deref();
   if (el instanceof Element) scanLater(el.parentElement ?? el);
 }
 
-/** The action's own animations of something that a view would show. */
+/** The animations that the action started, on elements that a view would show. */
 function transitions() {
   const roots = [...new Set([document, ...action.changedRoots])].filter((root) => "getAnimations" in root);
   return roots
@@ -82,7 +82,7 @@ export async function waitUntilIdle(seconds, draw) {
 }
 
 /**
- * Wait as `quiet` does, and tell what is still pending and what has happened.
+ * Call `waitUntilIdle`, then report what is still pending and what has happened.
  * @param {number} seconds @param {boolean} draw
  * @param {"" | "Debounces" | "Delays" | "Pauses"} longTimers Which timers of up to 2 s to wait for as well: those that
  *   typing started, those that may do real work, or all.
@@ -102,7 +102,7 @@ export async function settle(seconds, draw, longTimers) {
 }
 
 /**
- * Wait for the writes that actions have caused. Gives those that are still unanswered, and then forgets them.
+ * Wait for the writes that actions have caused. Returns those that are still unanswered, and stops tracking them.
  * @param {number} seconds @param {boolean} timers Wait also for the timers that may yet send one.
  */
 export async function finishWrites(seconds, timers) {

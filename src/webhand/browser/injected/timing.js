@@ -1,16 +1,19 @@
 // Waiting for tasks, frames and animations.
 
-/** After the tasks that are already queued. @returns {Promise<unknown>} */
+/** Resolves after the tasks that are already queued. @returns {Promise<unknown>} */
 export const nextTask = () => scheduler.postTask(() => {}, { priority: "user-visible" });
 
-/** After the next frame. One that is off screen or hidden draws none. @returns {Promise<unknown>} */
+/**
+ * Resolves after the next animation frame, or after 100 ms, since a hidden document gets no frames.
+ * @returns {Promise<unknown>}
+ */
 export const nextFrame = () =>
   new Promise((resolve) => {
     requestAnimationFrame(() => nextTask().then(resolve));
     setTimeout(resolve, 100);
   });
 
-/** Once a frame has been drawn, and handed on before the next. It may never be, under a cover or in a closed pane. */
+/** Resolves once a frame has been painted, or after 500 ms, since a covered or hidden document may never paint. */
 export const nextPaint = () =>
   new Promise((resolve) => {
     requestAnimationFrame(() => requestAnimationFrame(() => nextTask().then(resolve)));

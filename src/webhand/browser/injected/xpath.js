@@ -5,7 +5,7 @@ import { childElementsOf, parentNodeOf, previousOf, tagOf } from "./dom.js";
 import { boxOf } from "./geometry.js";
 import { firstBelow } from "./snapshot/child_search.js";
 
-const MAX_COUNTED_SIBLINGS = 1000; // a later child is counted among all its siblings, which takes no pass over them
+const MAX_COUNTED_SIBLINGS = 1000; // later children are written `*[n]`, which needs no count by tag
 
 /** @param {Element} el */
 function indexOfFar(el) {
@@ -51,7 +51,7 @@ export function xpathOf(el) {
   return (outer ? xpathOf(outer) : "") + stepTo(el, parent);
 }
 
-// A view's paths share most of their steps, so they travel as a tree. Entry 0 is the document.
+// A view's paths share most of their steps, so they are sent as a tree. Entry 0 is the document.
 const pathTree = memo((/** @type {null} */ _) => ({
   parents: /** @type {number[]} */ ([]),
   steps: /** @type {string[]} */ ([]),

@@ -1,4 +1,7 @@
-// What there is to say of one element: its facts, and whether it can be used though it has no role.
+// Decides whether an element with no control role can be clicked, dragged, hovered or dropped on. Such elements are
+// common in jQuery UI and in hand-written widgets, where only a listener or a cursor shows that they are usable.
+//
+// Tests: the named cases are in tests/browser/snapshot/test_bare_controls.py and test_collect.py.
 
 import { contentText, isDisabled, namingOf } from "../aria.js";
 import { childElementsOf, childrenOf, CONTROL_SELECTOR, isField, previousOf, shadowOf, tagOf } from "../dom.js";
@@ -8,6 +11,14 @@ import { normalizeWhitespace, wordSet } from "../text.js";
 import { visibleProxyOf } from "./visible_proxy.js";
 /** @import { Scope } from "../snapshot/types.js" */
 
+/** Pixels. A taller element with a listener is taken to be a panel that handles its descendants' events. */
+export const MAX_CLICKABLE_HEIGHT = 300;
+/** A resizable box has up to eight handles, which are among this many last children. */
+const RESIZE_HANDLE_SIBLINGS = 9;
+/** A parent delegates if this many of its children look usable. In a calendar, the other days may be disabled. */
+const MIN_DELEGATED_CHILDREN = 5;
+const MAX_CHILDREN_CHECKED = 50;
+
 /** @param {string} cursor */
 export const isDragCursor = (cursor) =>
   cursor === "grab" || cursor === "move" || cursor === "all-scroll" || cursor.endsWith("-resize");
@@ -16,20 +27,31 @@ export const isDragCursor = (cursor) =>
 export const isInteractiveCursor = (cursor) =>
   cursor !== "auto" && (cursor === "pointer" || cursor === "zoom-in" || isDragCursor(cursor));
 
-/** What is dragged must keep the browser from scrolling under a finger. @param {CSSStyleDeclaration} style */
+/**
+ * Sortable lists set `touch-action: none` on their items, so that a finger drags them and does not scroll.
+ * Test: "items that their list drags".
+ * @param {CSSStyleDeclaration} style
+ */
 export const disablesTouchScroll = (style) => style.touchAction === "none";
 
-/** Of a box's many handles, the corner does all that the others do. @param {Element} el @param {string} cursor */
+/**
+ * Whether this is a resize handle that the bottom right handle makes unnecessary, as in jQuery UI's Resizable.
+ * Test: "one handle for resizing".
+ * @param {Element} el @param {string} cursor
+ */
 const isSpareHandle = (el, cursor) =>
   /^([nsew]|n[ew]|sw)-resize$/.test(cursor) &&
   !el.hasChildNodes() &&
-  [...(el.parentElement?.children ?? [])].slice(-9).some((other) => getComputedStyle(other).cursor === "se-resize");
+  [...(el.parentElement?.children ?? [])]
+    .slice(-RESIZE_HANDLE_SIBLINGS)
+    .some((other) => getComputedStyle(other).cursor === "se-resize");
 
-/** These only ever listen on behalf of what they hold. */
+/** A listener on one of these tags is always there for its descendants. */
 export const CONTAINERS = wordSet("html body ul ol table tbody form");
 
 /**
- * Why an element with no role of a control still gets a ref, or "".
+ * Returns "clickable", "draggable", "hoverable" or "dropzone", or "" if the element should get no ref.
+ * Tests: "listener", "draggable", "other presses".
  * @param {Element} el @param {CSSStyleDeclaration} style @param {Scope} scope
  */
 export function interactionOf(el, style, scope) {
@@ -58,20 +80,31 @@ export function interactionOf(el, style, scope) {
 /** @param {Element} el */
 const textIn = (el) => (el.getRootNode() === document ? (el.textContent ?? "") : contentText(el, namingOf(el)));
 
-/** @param {Element} el @param {string} cursor */
+/**
+ * Whether an element listens only on behalf of its children, as a date picker does for its days.
+ * Tests: "delegated", "cells two levels below their listener".
+ * @param {Element} el @param {string} cursor
+ */
 function delegatesEvents(el, cursor) {
-  if (boxOf(el).height > 300 && (!el.hasAttribute("onclick") || el.querySelector(CONTROL_SELECTOR))) return true;
+  if (boxOf(el).height > MAX_CLICKABLE_HEIGHT && (!el.hasAttribute("onclick") || el.querySelector(CONTROL_SELECTOR)))
+    return true;
   if (cursor === "pointer") return false;
   /** @param {Element} child */
-  const speaks = (child, style = getComputedStyle(child)) =>
+  const looksUsable = (child, style = getComputedStyle(child)) =>
     isPressable(child) || isInteractiveCursor(style.cursor) || disablesTouchScroll(style);
-  while (el.firstElementChild && el.childElementCount === 1 && !speaks(el.firstElementChild)) el = el.firstElementChild;
-  // Among many, as in a calendar, a few may be out of use.
-  const children = [...childElementsOf(el)].slice(0, 50);
-  return children.length > 1 && children.filter((child) => speaks(child)).length >= Math.min(children.length, 5);
+  while (el.firstElementChild && el.childElementCount === 1 && !looksUsable(el.firstElementChild))
+    el = el.firstElementChild;
+  const children = [...childElementsOf(el)].slice(0, MAX_CHILDREN_CHECKED);
+  return (
+    children.length > 1 &&
+    children.filter((child) => looksUsable(child)).length >= Math.min(children.length, MIN_DELEGATED_CHILDREN)
+  );
 }
 
-/** Whether all that it shows listens for itself. @param {Element} el */
+/**
+ * Whether each child has its own listener, so that the element only supplies the cursor, as a toolbar may.
+ * @param {Element} el
+ */
 function onlySetsCursor(el) {
   if (!el.firstElementChild || !isPressable(el.firstElementChild)) return false;
   return [...el.childNodes].every((node) =>
@@ -79,19 +112,23 @@ function onlySetsCursor(el) {
   );
 }
 
-/** Whether it adds no words to the controls that it holds. @param {Element} el */
+/**
+ * Whether an element contains controls and no text of its own, like the box around a styled input.
+ * Tests: "a field in its decoration", "component that takes its control's presses".
+ * @param {Element} el
+ */
 function onlyWraps(el) {
   const controls = `${CONTROL_SELECTOR},label:has(input),[role^=menuitem],[role=tab],[role=option],[role=combobox],[role=radio],[role=switch],[role=slider]`;
   let wraps = false;
   /** @param {Node} node @returns {boolean} */
-  const speaks = (node) => {
+  const hasOwnContent = (node) => {
     if (!(node instanceof Element)) return node instanceof Text && /[^\s\u200b]/.test(node.data);
     if (node.ariaHidden === "true" || tagOf(node) === "style") return false;
-    if (!node.matches(controls)) return childrenOf(node).some(speaks);
-    // A component may take the presses in its control's stead.
+    if (!node.matches(controls)) return childrenOf(node).some(hasOwnContent);
+    // A web component may turn off pointer events on its inner control and handle the clicks itself.
     if (shadowOf(el) && getComputedStyle(node).pointerEvents === "none" && !isDisabled(node)) return true;
     wraps ||= !!visibleProxyOf(node) || !!node.querySelector(controls);
     return false;
   };
-  return !childrenOf(el).some(speaks) && wraps;
+  return !childrenOf(el).some(hasOwnContent) && wraps;
 }

@@ -1,10 +1,13 @@
-// Code editors. They keep their text in a script's memory, and draw only the lines that are on screen.
+// Reads Monaco, CodeMirror 5 and 6, and Ace. These editors keep their text in a script's memory, and draw only the
+// lines that are on screen.
+//
+// Tests: tests/real/test_code_editors.py.
 
 import { memo } from "../cache.js";
 import { NONE, tagOf } from "../dom.js";
 import { boxOf } from "../geometry.js";
 
-/** For each editor: its outer element, what takes its keys, one of its lines, and what in a line is not its text. */
+/** Selectors for each editor. `input` takes the keys, and `extra` is what a line shows besides its text. */
 const CODE_EDITORS = [
   {
     root: ".monaco-editor",
@@ -33,11 +36,11 @@ const CODE_EDITORS = [
 ];
 export const CODE_ROOTS = CODE_EDITORS.map((editor) => editor.root).join();
 export const CODE_INPUTS = CODE_EDITORS.map((editor) => editor.input).join();
-/** Classes of the elements that draw an editor's lines, their numbers and their miniature. */
+/** Classes of the elements that draw an editor's lines, line numbers and minimap. */
 export const CODE_DRAWING =
   /^(view-lines|line-numbers|minimap|CodeMirror-code|cm-gutter cm-lineNumbers|ace_layer ace_text-layer|ace_gutter-cell)\b/;
 
-/** The outer element of the code editor whose keys this element takes, if it does. @param {Element} el */
+/** If this element is a code editor's input, the editor's root element. Otherwise null. @param {Element} el */
 export const codeEditorOf = (el) =>
   /^(textarea|div)$/.test(tagOf(el)) && el.matches(CODE_INPUTS) ? el.closest(CODE_ROOTS) : null;
 
@@ -61,10 +64,12 @@ export function drawnCodeOf(input) {
     .join("\n");
 }
 
-/** @type {WeakMap<Element, {text: string, drawn: string}>} An editor's whole text when last read, and how it was drawn. */
+/**
+ * @type {WeakMap<Element, {text: string, drawn: string}>} An editor's whole text when last read, and how it was drawn.
+ */
 export const copiedCode = new WeakMap();
 
-/** Drawn lines lose tabs and gain line breaks, so the text that was last read holds until they change. */
+/** An editor's text. Drawn lines lose tabs and gain line breaks, so use the last full copy until they change. */
 export const codeOf = memo((/** @type {Element} */ input) => {
   const [drawn, copied] = [drawnCodeOf(input), copiedCode.get(input)];
   return copied?.drawn === drawn ? copied.text : drawn;

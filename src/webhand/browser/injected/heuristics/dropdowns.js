@@ -1,4 +1,6 @@
-// Finds the options of a dropdown that the page draws itself.
+// Finds the options of a dropdown that the page draws itself, such as Select2 or MUI's Select and Autocomplete.
+//
+// Tests: those named here are in tests/browser/actions/test_fill.py. tests/real/test_widgets.py uses the libraries.
 
 import { action } from "../action_state.js";
 import { isPassword, referenced, roleOf } from "../aria.js";
@@ -11,12 +13,15 @@ import { canScroll, hasHiddenOverflow } from "../overflow.js";
 import { elementOf } from "../refs.js";
 import { visibleProxyOf } from "./visible_proxy.js";
 
+const MAX_OPTION_LENGTH = 300; // characters
+
 /** @param {Element} el */
 const isInPopup = (el) => [...selfAndAncestors(el)].some(isOutOfFlow);
 
 /**
- * The items of a list that has no roles, in what floats around the list that `el` names or that the action changed.
- * @param {Element} el @param {Node[]} clues
+ * The items of a menu that has no ARIA roles: the links, buttons or clickable texts in a popup at or around `clues`.
+ * @param {Element} el The dropdown.
+ * @param {Node[]} clues The elements that it controls, or the nodes that opening it changed.
  */
 function revealedItems(el, clues) {
   const ITEM = "a,button,li";
@@ -28,17 +33,24 @@ function revealedItems(el, clues) {
   const all = /** @type {Element[]} */ (menus).flatMap((menu) => deepQuery(menu, "*"));
   const tagged = all.filter((item) => item.matches(ITEM) && !item.querySelector(ITEM) && isVisible(item));
   /** @param {Element} item */
-  const worded = (item) => [...item.childNodes].some((node) => node instanceof Text && node.data.trim());
+  const hasOwnText = (item) => [...item.childNodes].some((node) => node instanceof Text && node.data.trim());
   /** @param {Element} item */
-  const invited = (item) =>
-    worded(item) && !worded(item.parentElement ?? item) && getComputedStyle(item).cursor === "pointer";
-  return tagged.length ? tagged : all.filter((item) => invited(item) && isVisible(item));
+  const isClickableText = (item) =>
+    hasOwnText(item) && !hasOwnText(item.parentElement ?? item) && getComputedStyle(item).cursor === "pointer";
+  return tagged.length ? tagged : all.filter((item) => isClickableText(item) && isVisible(item));
 }
 
-/** The options on show before a list was opened, which are `foreign` to it once it has brought up others. */
+/**
+ * The options that were visible before the dropdown was opened. If opening it shows others, these belong to another
+ * list, and `foreign` is set. Test: test_an_option_is_not_taken_from_another_list.
+ */
 let optionsBeforeOpening = { options: new Set(), foreign: false };
 
-/** The options that are on show for a drawn list, and the pane that scrolls them. @param {number} id @param {boolean} opened */
+/**
+ * A custom dropdown's visible options, and the pane that scrolls them.
+ * Test: test_an_aria_list_is_opened_and_scrolled_to_the_option.
+ * @param {number} id @param {boolean} opened
+ */
 export function shownOptions(id, opened) {
   const el = /** @type {Element} */ (nodesById.get(id)?.deref() ?? elementOf(id));
   const OPTION =
@@ -55,6 +67,7 @@ export function shownOptions(id, opened) {
   const named = [...referenced(el, "aria-controls"), ...referenced(el, "aria-owns")];
   let own = [el, ...named].flatMap(within).filter((one) => visibleProxyOf(one));
   // A combobox may show its value as an option too, outside the list that drops down.
+  // Test: test_a_list_that_shows_its_value_as_an_option_is_opened.
   if (roleOf(el) === "combobox" && el.ariaExpanded) {
     const dropped = own.filter((one) =>
       [...selfAndAncestors(one)].some((outer) => isOutOfFlow(outer) && !contains(outer, el)),
@@ -62,7 +75,7 @@ export function shownOptions(id, opened) {
     if (dropped.length) own = dropped;
     else if (!expanded && !opened) own = own.filter((one) => !contains(el, one));
   }
-  // Where the page does not say which list is this one's, it is the one that floats.
+  // If the page does not say which list belongs to the dropdown, take the options that are in a popup.
   const floating = own.length ? NONE : deepQuery(document, OPTION).filter((one) => isVisible(one) && isInPopup(one));
   if (!opened) optionsBeforeOpening = { options: new Set(expanded ? NONE : floating), foreign: false };
   const fresh = floating.filter((one) => !optionsBeforeOpening.options.has(one));
@@ -76,16 +89,19 @@ export function shownOptions(id, opened) {
   );
   return {
     options: options.map(describe),
-    texts: options.map((one) => (one instanceof HTMLElement ? one.innerText.trim().slice(0, 300) : "")),
+    texts: options.map((one) => (one instanceof HTMLElement ? one.innerText.trim().slice(0, MAX_OPTION_LENGTH) : "")),
     many: !!options[0]?.closest("[aria-multiselectable=true]"),
     pane: pane ? identityOf(pane).id : null,
     expanded,
-    // What was chosen now stands beside it, which makes it look like another row's.
+    // The chosen text now appears beside the dropdown, which may count as reuse. So give its current ref.
     self: el.isConnected && contains(el, focused()) ? describe(el) : null,
   };
 }
 
-/** Scroll a list of options to its top, or a page on. False at its end. @param {number} id @param {boolean} rewind */
+/**
+ * Scroll a list of options to its top, or down by one page. Returns false if it was at its end.
+ * @param {number} id @param {boolean} rewind
+ */
 export function turnPage(id, rewind) {
   const pane = elementOf(id);
   const top = pane.scrollTop;
@@ -94,7 +110,7 @@ export function turnPage(id, rewind) {
   return rewind || pane.scrollTop > top;
 }
 
-/** Put the keyboard in a list's own search field, and give what that holds. Null if it has none. @param {number} id */
+/** Focus a dropdown's search field and return its value. Null if the dropdown has none. @param {number} id */
 export function focusFilter(id) {
   const el = elementOf(id);
   /** @param {Element | null} one @returns {one is HTMLInputElement} */

@@ -1,4 +1,8 @@
-// Guesses a name for a control that has no accessible name.
+// Guesses a name for a control that has no accessible name: an icon button, a colour swatch, or a field whose label is
+// not linked to it.
+//
+// Tests: test_a_control_with_no_name_gets_a_hint in tests/browser/snapshot/test_names.py, and the named cases in
+// test_bare_controls.py beside it.
 
 import { isEditor, roleOf } from "../aria.js";
 import { childrenOf, CONTROL_SELECTOR, isField, selfAndAncestors, tagOf } from "../dom.js";
@@ -6,9 +10,24 @@ import { hasRowHeight, isVisible } from "../geometry.js";
 import { normalizeWhitespace } from "../text.js";
 import { visibleProxyOf } from "./visible_proxy.js";
 
+/** Form libraries wrap an input in several layers, so look this many ancestors up for its label. */
+const MAX_LABEL_DEPTH = 10;
+/** How many of a control's descendants are searched for an icon or a tooltip. */
+const MAX_PARTS = 6;
+const MAX_CLASSES = 3;
+/** Characters. A longer attribute or file name is data, not a name. */
+const MAX_HINT_LENGTH = 200;
+/** Text beside a field is looked for among this many siblings, on this many levels. */
+const BESIDE_SIBLINGS = 4;
+const BESIDE_LEVELS = 3;
+/** Characters. Longer text beside a field is a paragraph, not a label. */
+const MAX_LABEL_LENGTH = 80;
+
+/** An icon font's class, such as Font Awesome's `fa-trash`. The group is the icon's name. */
 const ICON =
   /(?:(?:^|\s)(?:ri|[pt]i|bxs?|ph|la|feather|\w+icons?)|(?:^|[\s-])(?:fa|bi|mdi|icon|lucide))-([a-z][\w-]*)/g;
 
+/** Classes of the same form that set a style or size, such as `fa-solid`. Test: "icon among other classes". */
 const ICON_MODIFIER =
   /^(solid|regular|light|bold|only|fw|lg|sm|xs|xl|spin|pulse|button|btn|wrapper|inner|container|size)\b/;
 
@@ -16,16 +35,19 @@ const ICON_MODIFIER =
 const iconOf = (el) =>
   [...(el.getAttribute("class") ?? "").matchAll(ICON)].findLast((match) => !ICON_MODIFIER.test(match[1]))?.[1];
 
-/** Class names, unless they are generated or only say how it looks. @param {string} classes */
+/**
+ * The first class names, unless they are generated (`css-1x2y`) or are utility classes (Tailwind's `p-2`).
+ * @param {string} classes
+ */
 function meaningfulClasses(classes) {
   const all = [...new Set(classes.split(/\s+/))];
   const meaningful = all.filter((one) => !/[:[/]|^(css|sc|jsx)-|^[a-z]{1,2}-[\d.]+$|-\d00$/.test(one));
-  return all.length - meaningful.length > 1 ? "" : meaningful.slice(0, 3).join(" ");
+  return all.length - meaningful.length > 1 ? "" : meaningful.slice(0, MAX_CLASSES).join(" ");
 }
 
-/** A label that stands with a field but is not tied to it. @param {Element} el */
+/** A `label` that shares a wrapper with this field alone, but has no `for`. @param {Element} el */
 function looseLabelOf(el) {
-  for (const outer of [...selfAndAncestors(el)].slice(1, 11)) {
+  for (const outer of [...selfAndAncestors(el)].slice(1, MAX_LABEL_DEPTH + 1)) {
     if (
       !hasRowHeight(outer) ||
       outer.querySelectorAll("input:not([type=hidden]),select,textarea").length > Number(isField(el))
@@ -37,38 +59,41 @@ function looseLabelOf(el) {
   return null;
 }
 
-/** The element and the first few that are drawn within it. @param {Element} el @param {Element[]} parts */
+/** Add the element and its first few descendants to `parts`. @param {Element} el @param {Element[]} parts */
 function partsOf(el, parts) {
   if (!/^(slot|style)$/.test(tagOf(el))) parts.push(el);
   for (const child of childrenOf(el, 100)) {
-    if (parts.length > 6) break;
+    if (parts.length > MAX_PARTS) break;
     if (child instanceof Element) partsOf(child, parts);
   }
   return parts;
 }
 
-/** The best that can be said of a control that has no name. @param {Element} el */
+/**
+ * Tries in turn: a tooltip, a nearby label, the text content, an icon or image name, and attributes such as `id`.
+ * @param {Element} el
+ */
 export function fallbackNameOf(el) {
   const proxy = visibleProxyOf(el) ?? el;
   const parts = partsOf(el, []);
   /** @param {string} attribute */
   const first = (attribute) => parts.map((part) => part.getAttribute(attribute)).find(Boolean);
-  const told = first("title") ?? first("data-tooltip") ?? first("data-placeholder") ?? first("aria-label");
-  if (told) return normalizeWhitespace(told);
+  const tooltip = first("title") ?? first("data-tooltip") ?? first("data-placeholder") ?? first("aria-label");
+  if (tooltip) return normalizeWhitespace(tooltip);
   if (isField(el) || /box$|^(radio|switch|slider)$/.test(roleOf(el))) {
-    const ticks = /^(checkbox|radio|switch)$/.test(roleOf(el));
+    const checkable = /^(checkbox|radio|switch)$/.test(roleOf(el));
     const label = () => normalizeWhitespace(looseLabelOf(el)?.innerText ?? "");
-    const beside = ticks ? textBeside(proxy, true) || label() : label() || textBeside(proxy, false);
+    const beside = checkable ? textBeside(proxy, true) || label() : label() || textBeside(proxy, false);
     if (beside) return beside;
     if (!isField(el) && /^(list|combo)box$/.test(roleOf(el))) return ""; // its text is its options or its value
   }
-  const text = isField(el) || isEditor(el) ? "" : normalizeWhitespace(el.textContent ?? ""); // cut once it is masked
+  const text = isField(el) || isEditor(el) ? "" : normalizeWhitespace(el.textContent ?? ""); // cut after masking
   if (/[^\s\p{Co}]/u.test(text) && el.localName !== "canvas") return text;
   if (el instanceof SVGGeometryElement)
     return normalizeWhitespace(`${el.id} ${el.getAttribute("fill") ?? ""} ${el.localName}`);
   const icon = parts.map(iconOf).find(Boolean);
   const style = getComputedStyle(el);
-  const sprite = style.backgroundPosition.includes("px"); // one file holds many icons, so its name tells nothing
+  const sprite = style.backgroundPosition.includes("px"); // a sprite sheet's file name does not identify the icon
   const picture =
     first("src") ??
     el.querySelector("use")?.href.baseVal ??
@@ -84,26 +109,30 @@ export function fallbackNameOf(el) {
     first("name") ??
     first("data-action") ??
     (el.getAttribute("id")?.replace(/^(_r_|.*[:«]).*/, "") || link || meaningfulClasses(first("class") ?? ""));
-  // A swatch is told from its neighbours by a colour of its own.
+  // Colour swatches differ only in their inline background. Test: "swatch".
   const colour = el instanceof HTMLElement && !isField(el) ? el.style.backgroundColor : "";
   const own = normalizeWhitespace(
-    `${/^(initial|inherit|unset|transparent)$/.test(colour) ? "" : colour} ${hint.length > 200 ? "" : hint}`,
+    `${/^(initial|inherit|unset|transparent)$/.test(colour) ? "" : colour} ${hint.length > MAX_HINT_LENGTH ? "" : hint}`,
   );
   return own || (isField(el) ? textBeside(proxy, true) : "");
 }
 
-/** Text that stands just before the element, or for a tick box just after. @param {Element} el @param {boolean} after */
+/**
+ * The text just before an element. With `after`, as for a checkbox, the text after it is tried first.
+ * @param {Element} el @param {boolean} after
+ */
 export function textBeside(el, after) {
-  let levels = 3;
+  let levels = BESIDE_LEVELS;
   for (const outer of selfAndAncestors(el)) {
     for (const step of /** @type {const} */ (["nextSibling", "previousSibling"]).slice(after ? 0 : 1)) {
-      for (let node = outer[step], left = 4; node && left--; node = node[step]) {
+      for (let node = outer[step], left = BESIDE_SIBLINGS; node && left--; node = node[step]) {
         if (node instanceof Element && (node.matches(CONTROL_SELECTOR) || node.querySelector("input,select,textarea")))
           break;
         const shown = node instanceof HTMLElement && isVisible(node) ? node.innerText : "";
         const text = normalizeWhitespace(node instanceof Text ? node.data : shown);
-        // A table or a paragraph is not a label, and the view has just shown it.
-        if (text) return text.length > 80 || /\S\s*\t|^.{30,}[.!]$/.test(shown.trim() || text) ? "" : text;
+        // Test: "a sentence or a table is not a label".
+        if (text)
+          return text.length > MAX_LABEL_LENGTH || /\S\s*\t|^.{30,}[.!]$/.test(shown.trim() || text) ? "" : text;
       }
     }
     if (!--levels || (outer.parentElement?.querySelectorAll("input,select,textarea").length ?? 2) > 1) break;

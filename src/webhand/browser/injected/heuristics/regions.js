@@ -1,5 +1,7 @@
-// Reads the texts that stand around an element. This runs for every control of every view, so it only copies
-// a bounded number of texts, once for each region. reuse.js interprets them, and only after they have changed.
+// Reads the texts around an element. This runs for every control of every view, so it only copies a bounded number of
+// texts, once for each region. reused_elements.js interprets them, and only after they have changed.
+//
+// Tests: tests/browser/injected/test_reuse.py and test_reused_rows.py.
 
 import { memo } from "../cache.js";
 import {
@@ -29,27 +31,33 @@ const NODES_PER_TEXT = 6; // nodes visited for each text that may be kept
 export const FLAT_ROW_LENGTH = 12; // most sibling elements in a row that has no element of its own
 export const TEXT_LENGTH = 200; // characters kept of one text
 
-/** @typedef {{text: string, el: Element, kind: "text" | "heading" | "field" | "label"}} RegionText One text, and its element. */
+/**
+ * @typedef {{text: string, el: Element, kind: "text" | "heading" | "field" | "label"}} RegionText One text, and its
+ * element.
+ */
 
 /**
  * @typedef {object} Region The texts in one of an element's ancestors, or in a run of siblings, at one moment.
  * @property {Element} el The ancestor, or the sibling that the run surrounds.
  * @property {boolean} flat Whether it is a run of siblings.
  * @property {RegionText[]} texts
- * @property {string | null} key What the page itself calls it.
- * @property {Element | undefined} similarSibling A sibling of the same build.
+ * @property {string | null} key Its `data-id` or `data-key`.
+ * @property {Element | undefined} similarSibling An adjacent sibling of the same shape.
  * @property {RegionText[]} similarSiblingTexts
  * @property {Region | null} outer The next larger region.
  */
 
 const ROW_ROLES = wordSet("row listitem option");
 export const ROW_SELECTOR = ["tr", "li", ...[...ROW_ROLES].map((role) => `[role=${role}]`)].join();
-/** What is inside these says nothing about what is outside, nor the reverse. */
+/** Tags and roles whose content is unrelated to the content around them. */
 const SEPARATE_REGIONS = wordSet("nav aside dialog navigation complementary alertdialog banner");
 const IGNORED_TAGS = wordSet("script style template noscript svg iframe");
 export const ACTION_ADDRESS = /\b(delete|remove|archive|approve|reject|cancel|edit)\/?$/i;
 
-/** An address that leads somewhere; one such as `#remove` only starts a script. @param {Element} el */
+/**
+ * A link's `href`, unless it only starts a script, as `#remove` does when no element has that id.
+ * @param {Element} el
+ */
 export function linkOf(el) {
   const href = tagOf(el) === "a" && el.getAttribute("href");
   if (!href || href.startsWith("javascript:")) return undefined;
@@ -60,7 +68,7 @@ export function linkOf(el) {
 export const isRowElement = (el, tag = tagOf(el)) =>
   tag === "tr" || tag === "li" || ROW_ROLES.has(attributeIn(el, "role") ?? "");
 
-/** Its tag and its first child's, which the rows of one list share. */
+/** An element's tag and its first child's tag. The rows of one list have the same shape. */
 const shapeOf = memo((/** @type {Element} */ el) => {
   const first = firstElementOf(el);
   return first ? `${tagOf(el)} ${tagOf(first)}` : tagOf(el);
@@ -75,11 +83,15 @@ function similarSiblingOf(el) {
   return isAlike(el, other) || isAlike(el, (other = previousOf(el))) ? (other ?? undefined) : undefined;
 }
 
-/** The smallest region around an element, which leads to the larger ones. @param {Element} el @param {string} [link] */
+/**
+ * The smallest region around an element, which links to the larger ones through `outer`.
+ * @param {Element} el @param {string} [link]
+ */
 export function regionAround(el, link) {
   if (!link || ACTION_ADDRESS.test(link))
     return el instanceof HTMLIFrameElement ? null : regionFrom(codeEditorOf(el) ?? el);
-  // An address says what a link stands for, unless rows share it. One that opens a list's item is that item.
+  // A link is identified by its URL, unless rows share it, so only its row is read. A link that is the first node of a
+  // list item is that item's name, and needs no region.
   const row = !el.previousSibling && el.parentElement?.localName === "li" ? null : el.closest(ROW_SELECTOR);
   return row && rowAlone(row);
 }
@@ -145,7 +157,7 @@ function readTexts(nodes, isRow) {
     if (FIELDS.has(tag)) return add(enteredIn(el), el, "field");
     if (tag === "button") return add(el.ariaLabel ?? el.textContent, el, "label");
     if (/** @type {HTMLElement} */ (el).contentEditable === "true") return add(enteredIn(el), el, "field");
-    // A pane may hold all its records and show one. Rows are too many to ask.
+    // A pane may contain all its records and display one. Checking this in every row would be too slow.
     if (!isTop && (SEPARATE_REGIONS.has(tag) || (!isRow && isUndisplayed(el)))) return;
     if (tag.length === 2 && /h\d/.test(tag)) kind = "heading";
     const given = tag === "slot" && el instanceof HTMLSlotElement ? el.assignedNodes() : NONE;
@@ -175,8 +187,8 @@ const isUndisplayed = memo(
 );
 
 /**
- * Going one way from an element: the nodes up to the next sibling that is built like it, and whether there is one.
- * Like siblings that adjoin it, as Edit adjoins Delete, are passed over.
+ * The siblings in one direction, up to the next of the same shape. `repeats` says whether there is such a sibling.
+ * Those directly next to the element do not count: Edit and Delete buttons belong to the same row.
  * @param {Element} el @param {"previousSibling" | "nextSibling"} step
  */
 function gapBeside(el, step) {
@@ -202,7 +214,7 @@ const runAround = memo(
     // The first row stops short of the headings above it.
     const adjoining = before.nodes.filter((node) => node instanceof Element && isAlike(el, node)).length;
     const length = before.repeats ? Infinity : after.repeats ? after.nodes.length + 2 * adjoining : ROW_TEXTS / 2;
-    // A row's texts follow a control that opens the list, and precede one that closes it.
+    // If the list starts with such a control, each row's texts come after it. If it ends with one, they come before.
     const [opens, closes] = shapesAtEnds(parent).map((shapes) => shapes.has(shapeOf(el)));
     const front = opens && !closes ? NONE : before.nodes.slice(0, length).reverse();
     return [...front, el, ...(closes && !opens ? NONE : after.nodes)];
@@ -215,7 +227,7 @@ const hasFewChildren = memo((/** @type {ParentNode} */ parent) => !parent.childN
 /** @param {Element} el */
 const hasWords = (el) => textsOf(el).some((item) => item.kind !== "label");
 
-/** The builds of the children that come before a parent's first text, and of those after its last. */
+/** The shapes of the children that come before a parent's first text, and of those after its last. */
 const shapesAtEnds = memo((/** @type {ParentNode} */ parent) =>
   /** @type {const} */ ([
     [parent.firstChild, "nextSibling"],

@@ -1,4 +1,7 @@
-// Following a field that the page swaps for another when it gets the focus, or draws anew while it is typed into.
+// Follows a field that the page replaces. Click-to-edit widgets swap a field when it gets the focus, and a form that is
+// rendered with `innerHTML` makes a new copy at every key.
+//
+// Tests: tests/browser/actions/test_swapped_fields.py.
 
 import { maskedFields, nameOf } from "../aria.js";
 import { clearCaches } from "../cache.js";
@@ -12,12 +15,12 @@ import { visibleProxyOf } from "./visible_proxy.js";
 
 /** @typedef {{root: ParentNode, peers: Element[], label: string, row: string, box: DOMRect}} FieldRecord */
 
-/** @type {WeakMap<Element, FieldRecord>} What could not be found out about a field once it has gone. */
+/** @type {WeakMap<Element, FieldRecord>} Facts about a field that cannot be read after it has been removed. */
 export const fieldRecords = new WeakMap();
 /** @type {WeakMap<Element, Element>} */
 const replacedBy = new WeakMap();
 
-/** Without digits, because a label may count the characters. @param {Element} el */
+/** A field's label without digits, because a label may include a character count. @param {Element} el */
 const fieldLabelOf = (el) => (nameOf(el, "textbox") || textBeside(el, false)).replace(/\d+/g, "");
 
 /** @param {Element} el */
@@ -57,15 +60,18 @@ function redrawnCopyOf(el, { root, peers, label, row }) {
   return rowTextOf(copy) === row || (fieldTextOf(el) && fieldTextOf(copy) === fieldTextOf(el)) ? copy : null;
 }
 
-/** The focused field that now stands in this one's place, unless it asks something else. @param {Element} el @param {FieldRecord} record */
+/**
+ * The focused field, if it overlaps this one's position and has the same label or text, or is an unnamed sibling.
+ * @param {Element} el @param {FieldRecord} record
+ */
 function focusedStandIn(el, { label, box }) {
   const other = focused();
   if (!other || other === el || !/^(text|rich)$/.test(kindOf(other))) return null;
   const now = boxOf(other);
   const overlaps = now.left < box.right && now.right > box.left && now.top < box.bottom && now.bottom > box.top;
   const same = fieldLabelOf(other) === label || (fieldTextOf(el) && fieldTextOf(other) === fieldTextOf(el));
-  const twin = el.isConnected && el.parentNode === other.parentNode && !nameOf(other, "textbox");
-  return overlaps && (same || twin) ? other : null;
+  const unnamedSibling = el.isConnected && el.parentNode === other.parentNode && !nameOf(other, "textbox");
+  return overlaps && (same || unnamedSibling) ? other : null;
 }
 
 /** The field itself, or the one that the page has put in its place. @param {Element} el @returns {Element} */
@@ -82,7 +88,7 @@ export function currentField(el) {
   return next;
 }
 
-/** As `currentField`, for a number. The result may have left the page. @param {number} id */
+/** `currentField` for a node id. The result may have left the page. @param {number} id */
 export function currentFieldOf(id) {
   const el = nodesById.get(id)?.deref();
   return el instanceof Element ? currentField(el) : null;
@@ -91,7 +97,7 @@ export function currentFieldOf(id) {
 export let stopKeepingFocus = () => {};
 
 /**
- * While keys are sent, give the focus back to a field as soon as the page has drawn it anew.
+ * While keys are sent, give the focus back to a field as soon as the page has replaced it with a copy.
  * @param {number} seconds Stop by itself after this long without a key, in case a dialog has cut the typing short.
  */
 export function keepFocus(seconds) {
@@ -110,7 +116,7 @@ export function keepFocus(seconds) {
   const listening = new AbortController();
   const options = { capture: true, signal: listening.signal };
   addEventListener("keydown", () => (lastKey = performance.now()), options);
-  // The page may focus the new copy itself, before the observer has heard that the old one has gone.
+  // The page may focus the new copy itself, before the observer reports that the old one was removed.
   const noteFocus = () => {
     const now = focused();
     clearCaches();

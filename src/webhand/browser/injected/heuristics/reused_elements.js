@@ -1,9 +1,13 @@
-// Decides whether the page has reused an element for another record.
+// Decides whether the page has reused an element for another record. Virtual lists, tables rendered without keys, and
+// detail panes all keep their buttons while the record changes.
 //
-// The rule: an element stands for the names that stood around it when it was last shown. A name is any text but an
-// amount, a time, a status, a message or what webhand typed. Texts may come and go, but when the name that leads
-// has been replaced, or several lesser ones, the record is another. In doubt it is: a stale ref costs one step,
-// and a wrong one deletes the wrong thing.
+// An element is identified by the names that were around it when it was last shown. A name is any text except an
+// amount, a time, a status, a message or what webhand typed. Texts may be added and removed. But if the leading name
+// (the one that tells the row from its neighbours) or several other names are replaced, the record is a different one.
+//
+// Uncertain cases count as reuse: a stale ref costs one step, but a wrong ref may delete the wrong record.
+//
+// Tests: tests/browser/injected/test_reuse.py and test_reused_rows.py.
 
 import { CONTROLS } from "../aria.js";
 import { memo } from "../cache.js";
@@ -37,7 +41,7 @@ import {
 import { wasEntered } from "./typed_text.js";
 /** @import { Region, RegionText } from "./regions.js" */
 
-const LESSER_NAMES = 2; // so many lesser names, replaced together, count as much as the leading one
+const LESSER_NAMES = 2; // replacing this many other names counts as much as replacing the leading one
 const PEERS = 5; // rows on each side that a row is compared with
 const CAPTION_TEXTS = 3; // most texts in a box that is only a message, or only a heading's wrapper
 
@@ -61,10 +65,10 @@ const MESSAGE_CLASS =
   /\b(status|state|badge|toast|snackbar|alert|error|invalid|feedback|hint|result|output|clock|timer)\b/;
 const MESSAGE_ROLES = wordSet("status alert timer log tooltip progressbar code");
 
-/** @typedef {RegionText & {name: string}} Name A mark that may say which record this is. */
+/** @typedef {RegionText & {name: string}} Name A text that may identify the record. */
 /** @typedef {[Name, Name | undefined]} Change A name that has gone, and the one in its place, if any. */
 
-/** The marks that are names, each without the numbers that only count or measure. */
+/** The texts that are names, with counts, amounts and dates normalised away. */
 const namesIn = memo((/** @type {RegionText[]} */ texts) =>
   texts.flatMap((item, at) => {
     const text = normalizeWhitespace(item.text).replace(COUNTER, "");
@@ -115,7 +119,7 @@ export const hasLostName = memo(
     (!!region.outer && hasLostName(region.outer)),
 );
 
-/** The quick test that nearly every control of a view stops at. */
+/** Whether anything has changed in a region or a larger one. For nearly every control, this is all that runs. */
 const hasAnyChange = memo(
   /** @returns {boolean} */ (/** @type {Region} */ region) =>
     !!changesIn(region) || isRekeyed(region) || (!!region.outer && hasAnyChange(region.outer)),
@@ -124,7 +128,7 @@ const hasAnyChange = memo(
 /** @param {Region} region */
 const isRekeyed = ({ el, key }) => !!key && key !== (attributeIn(el, "data-id") ?? attributeIn(el, "data-key"));
 
-/** What can be pressed in an element, or the element itself. */
+/** The labels of the links and buttons in an element, or of the element itself if it is one. */
 const actionsIn = memo((/** @type {Element} */ el) => {
   const inner = Element.prototype.querySelectorAll.call(el, "a,button,[role=button],[type=checkbox],[type=button]");
   const all =
@@ -132,7 +136,7 @@ const actionsIn = memo((/** @type {Element} */ el) => {
   return all.filter((one) => !enteredIn(one) || !isField(one)).map((one) => (linkOf(one) ? "link" : one.textContent));
 });
 
-/** The nearby siblings that are built like an element. */
+/** The nearby siblings that have the same shape as an element. */
 const peersOf = memo((/** @type {Element} */ el) =>
   [previousOf, nextElementOf].flatMap((step) => {
     const found = [];
@@ -151,7 +155,10 @@ const isRecord = memo((/** @type {Element} */ el) => {
   return !labelled && !(tagOf(el) === "tr" && elementCountOf(el) <= 2 && !el.closest("table")?.querySelector("th+th"));
 });
 
-/** The mark's element and its ancestors, as far as they do not hold `el`. @param {RegionText} item @param {Element} el */
+/**
+ * The text's element and those of its ancestors that are not also ancestors of `el`.
+ * @param {RegionText} item @param {Element} el
+ */
 function branchOf(item, el) {
   const shared = new Set(selfAndAncestors(parentOf(el)));
   return [...selfAndAncestors(item.el)].filter((one) => !shared.has(one) && !(one instanceof HTMLFormElement));
@@ -163,12 +170,18 @@ const isMessageBox = (el) =>
   ((/^(output|time)$/.test(tagOf(el)) || MESSAGE_CLASS.test(`${el.getAttribute("class")} ${el.id}`)) &&
     (textsOf(el).length <= CAPTION_TEXTS || !!el.querySelector("textarea")));
 
-/** Whether this is a control's own text, such as the choice that a drawn list writes beside its input. @param {Element} el */
+/**
+ * Whether this is a control's own text, such as the choice that a custom dropdown shows beside its input.
+ * @param {Element} el
+ */
 const isControlText = (el) =>
   (CONTROLS.has(el.role ?? "") || el.ariaHasPopup || el.parentElement?.querySelector(":scope>*>[role=combobox]")) &&
   el.role !== "link";
 
-/** The index of a row's leading name: its first that differs in all the nearby rows. Or -1. @param {Region} row */
+/**
+ * The index of a row's leading name: the first name that is different in every nearby row. -1 if there is none.
+ * @param {Region} row
+ */
 function leadingIndexOf({ el, flat, texts }) {
   const others = peersOf(el).map((peer) => currentTexts(peer, flat));
   /** @param {RegionText[]} own @param {number} at */
@@ -208,7 +221,7 @@ function isOtherRow(row, el, changes) {
   return !(now[at] && isOwnEdit(now[at], row.el));
 }
 
-/** Whether a number or a status has changed that alone told a row from the next. @param {Region} row */
+/** For rows that differ only in a number or a status: whether that number or status has changed. @param {Region} row */
 function isOtherLookalike({ el, flat, texts }) {
   const now = currentTexts(el, flat);
   /** @param {RegionText[]} some */
@@ -226,10 +239,10 @@ function isOtherLookalike({ el, flat, texts }) {
 }
 
 /**
- * Whether a card, pane or form now has another subject. A heading leads, as does its first field, and any name
- * that comes before the element: what follows a control is more often its result.
+ * Whether a card, pane or form now shows another record. One change is enough if it is to a heading, the first
+ * field, or a name before the element. Text after a control counts less, because it is often the control's result.
  * @param {Region} region @param {Element} el @param {Change[]} changes
- * @param {boolean} far The element's own row or section lies within, so only a heading above it counts.
+ * @param {boolean} far A smaller region already identifies the element, so only a heading above it counts.
  */
 function isOtherSubject(region, el, changes, far) {
   const names = namesIn(region.texts);
@@ -250,7 +263,10 @@ function isOtherSubject(region, el, changes, far) {
   return weight >= LESSER_NAMES;
 }
 
-/** Go outwards through the regions that stood around an element. @param {Region | null} region @param {Element} el */
+/**
+ * Check each region that was around an element, from the smallest outwards.
+ * @param {Region | null} region @param {Element} el
+ */
 function isOtherRecord(region, el) {
   for (let far = false; region && hasAnyChange(region); region = region.outer) {
     if (!contains(region.el, el)) continue; // it was moved, as a dragged card is

@@ -1,4 +1,5 @@
-// What stands around elements that look alike: how a flow tells them apart. Sent only when a flow needs it.
+// The texts around elements that look alike, by which a recorded flow tells them apart. This module is not part of
+// main.js: it is sent only when a flow needs it.
 
 /** @param {Element[]} alike In one document. */
 export function surroundings(...alike) {

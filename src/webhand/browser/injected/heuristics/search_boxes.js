@@ -1,4 +1,7 @@
-// Recognises search boxes, into which a secret must not be typed.
+// Recognises search boxes. A secret must not be typed into one, because searches end up in URLs and logs.
+//
+// Test: test_a_search_box_gets_no_secret_and_a_field_that_only_mentions_search_does, in
+// tests/safety/test_secret_fields.py.
 
 import { nameOf } from "../aria.js";
 import { isClobbered, selfAndAncestors } from "../dom.js";
@@ -8,13 +11,19 @@ const SEARCH_WORD =
 
 const SEARCH_PARAMETER = /^(q|s|query|keywords?|term)$/i;
 
-/** Reads `siteSearch` and `site_search` as two words. A "Search API key" is no search. @param {string | null} text */
+/**
+ * Whether a name means "search". `siteSearch` and `site_search` do, but "Search API key" does not.
+ * @param {string | null} text
+ */
 function saysSearch(text) {
   const spaced = (text ?? "").replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").replaceAll("_", " ");
   return SEARCH_WORD.test(spaced) && (/^search (?!api)/i.test(spaced) || !/\b(key|token|secret)\b/i.test(spaced));
 }
 
-/** Whether a form with no password field says that it searches. @param {HTMLFormElement} form */
+/**
+ * Whether a form has no password field, and its action, name or only button means "search".
+ * @param {HTMLFormElement} form
+ */
 function isSearchForm(form) {
   if (isClobbered(form) || form.querySelector("input[type=password]")) return false;
   const path = form.getAttribute("action")?.replace(/^(\w+:)?\/\/[^/]*|[?#].*/g, "") ?? "";
@@ -25,7 +34,7 @@ function isSearchForm(form) {
   );
 }
 
-/** By its markup, or else by what it or its form is called. @param {Element} el */
+/** Decides by the field's type and role, or else by its name or its form's. @param {Element} el */
 export function isSearchBox(el) {
   if (el.matches("[type=search i],[role~=searchbox],[enterkeyhint=search i],[inputmode=search i]")) return true;
   if ([...selfAndAncestors(el)].some((outer) => Element.prototype.matches.call(outer, "search,[role~=search]")))

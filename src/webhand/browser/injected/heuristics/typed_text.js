@@ -1,4 +1,7 @@
-// Remembers what was typed, so that reuse.js does not take webhand's own edits for another record.
+// Remembers what was typed, so that reused_elements.js does not mistake webhand's own edits for another record. A form
+// with a live preview, or a title that follows its field, needs this.
+//
+// Test: test_typed_text_keeps_a_ref_until_the_page_replaces_it, in tests/browser/injected/test_reuse.py.
 
 import { valueOf } from "../aria.js";
 import { focused, isField, selfAndAncestors } from "../dom.js";

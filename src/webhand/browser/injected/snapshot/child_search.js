@@ -4,7 +4,10 @@ import { bisect } from "../dom.js";
 import { boxOf } from "../geometry.js";
 import { floatingElements } from "./floating.js";
 
-/** The box of the first child from this index on that stands in the flow. @param {HTMLCollection} children @param {number} index */
+/**
+ * The box of the first child from this index on that has a height and is not floating.
+ * @param {HTMLCollection} children @param {number} index
+ */
 function flowingBox(children, index) {
   for (let at = index; at < Math.min(index + 20, children.length); at++) {
     const box = boxOf(children[at]);
@@ -13,7 +16,10 @@ function flowingBox(children, index) {
   return null;
 }
 
-/** Whether later children lie lower, as far as a sample tells. @param {HTMLCollection} children @param {CSSStyleDeclaration} style Their parent's. */
+/**
+ * Whether the children run from top to bottom, judged by a sample.
+ * @param {HTMLCollection} children @param {CSSStyleDeclaration} style Their parent's.
+ */
 export function isStacked(children, style) {
   if (style.columnCount !== "auto" || style.columnWidth !== "auto") return false;
   const boxes = [0, 0.2, 0.4, 0.6, 0.8, 1].flatMap(

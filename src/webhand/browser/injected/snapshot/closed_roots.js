@@ -1,5 +1,5 @@
-// What the shim cannot have heard of: closed shadow roots that the parser made, and all that a page did before
-// we came. Python asks the protocol about these, once each, and the view is taken again if it learns something.
+// Finds what main_world.js cannot have seen: closed shadow roots that the HTML parser made, and anything that the page
+// did before we attached. Python asks CDP about each such node once, and takes the view again if it learns something.
 
 import { deepQuery, shadowOf, shadows, tagOf } from "../dom.js";
 import { listeners } from "../listeners.js";
@@ -9,7 +9,10 @@ import { scanLater } from "./floating.js";
 
 const HOSTS = wordSet("article aside blockquote div footer h1 h2 h3 h4 h5 h6 header main nav p section span");
 
-/** The document that was there before this script. A same-origin frame keeps this world for its next one. */
+/**
+ * The document, if it loaded before this script ran. Not a boolean: a same-origin frame reuses this world for its next
+ * document.
+ */
 let preexistingDocument = document.documentElement ? document : null;
 /** @type {WeakSet<Element>} */
 const probed = new WeakSet();
@@ -17,11 +20,14 @@ const probed = new WeakSet();
 const closedTags = new Map();
 /** @type {number[]} */
 let possibleHosts = [];
-/** @type {(Document | ShadowRoot)[]} Those whose listeners may be older than the shim. */
+/** @type {(Document | ShadowRoot)[]} Roots that may have listeners from before main_world.js ran. */
 const unprobedRoots = [];
 const MOST_ROOTS = 500;
 
-/** Note an element that may draw more than its children account for. @param {Element} el @param {CSSStyleDeclaration} style */
+/**
+ * Note an element that may have a closed shadow root: a custom element, or an empty one that takes up space.
+ * @param {Element} el @param {CSSStyleDeclaration} style
+ */
 export function considerAsClosedHost(el, style) {
   const tag = tagOf(el);
   const custom = tag.includes("-");
@@ -34,7 +40,10 @@ export function considerAsClosedHost(el, style) {
   }
 }
 
-/** Whether an element is as large as only content could make it. @param {Element} el @param {CSSStyleDeclaration} style */
+/**
+ * Whether an empty element has a height that its style does not explain.
+ * @param {Element} el @param {CSSStyleDeclaration} style
+ */
 function isFilled(el, style) {
   const box = el.getBoundingClientRect();
   if (!box.width || box.height <= parseFloat(style.paddingTop) + parseFloat(style.paddingBottom) + 4) return false;

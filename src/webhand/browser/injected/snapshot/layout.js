@@ -29,13 +29,13 @@ export const outerScope = (blocked, [top, bottom]) => ({
 const CELLS = wordSet("cell gridcell columnheader rowheader");
 export const HEADINGS = wordSet("h1 h2 h3 h4 h5 h6");
 
-/** A table with headings holds data. One without may only lay out the page. */
+/** Whether a row's table has headings. A table without them may only be there for layout. */
 const isInDataTable = memo((/** @type {Element} */ row) => {
   const table = row.closest("table");
   return !table || !!table.tHead || !!table.rows[0]?.querySelector(":scope > th");
 });
 
-/** Whether all in a cell belongs on its row's line. */
+/** Whether all of a cell's content goes on its row's line. */
 export const fitsOnRowLine = memo((/** @type {Element} */ cell) => {
   const height = boxOf(cell).height;
   if (height < MAX_ROW_HEIGHT) return true;
@@ -43,7 +43,10 @@ export const fitsOnRowLine = memo((/** @type {Element} */ cell) => {
   return datum && !cell.querySelector("table,[role=row]");
 });
 
-/** @param {Element} el @param {string} tag @param {string} role @param {string} display @param {CSSStyleDeclaration} style @param {Scope} outer @returns {Placement} */
+/**
+ * @param {Element} el @param {string} tag @param {string} role @param {string} display
+ * @param {CSSStyleDeclaration} style @param {Scope} outer @returns {Placement}
+ */
 export function placementOf(el, tag, role, display, style, outer) {
   if (display === "table-row" || role === "row" || (tag === "tr" && display !== "block"))
     return outer.cell && outer.row && hasRowHeight(outer.cell) && isInDataTable(outer.row.el) ? "beside" : "row";
@@ -61,7 +64,7 @@ export function placementOf(el, tag, role, display, style, outer) {
 export const columnsOf = (cell) =>
   Math.min(/** @type {HTMLTableCellElement} */ (cell).colSpan ?? (Number(cell.ariaColSpan) || 1), 50);
 
-/** How many columns a section's table has, as far as the first rows of both tell. */
+/** How many columns a section's table has, judged by the first rows of the table and of the section. */
 const columnCountOf = memo((/** @type {Element} */ section) => {
   const rows = [section.closest("table")?.rows, section.children].flatMap((all) => [all?.[0], all?.[1], all?.[2]]);
   return Math.max(...rows.map((row) => [...(row?.children ?? [])].reduce((sum, cell) => sum + columnsOf(cell), 0)));
@@ -89,14 +92,17 @@ const gapsIn = memo((/** @type {Element} */ section) => {
 /** @param {Element} el */
 const isLaidOut = (el) => el.checkVisibility();
 
-/** Only a row that is short of cells can have been reached into. @param {Element} el @returns {Row} */
+/** Start a row. Rowspans are checked only if the row has missing cells. @param {Element} el @returns {Row} */
 function rowAt(el) {
   const section = el instanceof HTMLTableRowElement && el.parentElement;
   const gaps = section && el.childElementCount < columnCountOf(section) ? gapsIn(section) : null;
   return { el, separators: 0, column: 0, gaps };
 }
 
-/** Whether a row begins a table. A grid may keep its headings in a table of their own. @param {Element} row @param {Element} before */
+/**
+ * Whether a row begins a table. A grid may keep its headings in a table of their own.
+ * @param {Element} row @param {Element} before
+ */
 export function opensTable(row, before) {
   if (row.parentNode === before.parentNode) return false;
   const [table, other] = [row, before].map((one) => one.closest("table,[role=table],[role=grid],[role=treegrid]"));
@@ -104,7 +110,7 @@ export function opensTable(row, before) {
   return table !== other && (heads || !headed);
 }
 
-/** A grid has no elements for its rows, so they are told by position. @param {Element} cell */
+/** A grid has no elements for its rows, so a cell's position decides whether it starts one. @param {Element} cell */
 export function opensRow(cell) {
   let before = previousOf(cell);
   while (before && !boxOf(before).width) before = previousOf(before);
@@ -114,7 +120,10 @@ export function opensRow(cell) {
   return !hasRowHeight(before) || !advances;
 }
 
-/** @param {Element} el @param {string} role @param {Placement} placement @param {string} display @param {CSSStyleDeclaration} style @param {Scope} scope */
+/**
+ * @param {Element} el @param {string} role @param {Placement} placement @param {string} display
+ * @param {CSSStyleDeclaration} style @param {Scope} scope
+ */
 export function applyLayout(el, role, placement, display, style, scope) {
   const tag = tagOf(el);
   if (placement === "row") {
@@ -138,7 +147,10 @@ export function applyLayout(el, role, placement, display, style, scope) {
   if (scope.across === "grid" && scope.kind !== "row") scope.row = null;
 }
 
-/** The page's own overflow belongs to the viewport. @param {Element} el @param {CSSStyleDeclaration} style */
+/**
+ * An element's `overflow`. That of the root or body applies to the viewport, so it counts as visible.
+ * @param {Element} el @param {CSSStyleDeclaration} style
+ */
 function overflowOf(el, style) {
   if (style.overflowY === "visible") return "visible";
   const page = document.documentElement;
@@ -147,8 +159,8 @@ function overflowOf(el, style) {
 }
 
 /**
- * Narrow or widen the scope to what can be seen of a block. Gives the directions in which it scrolls, or
- * null if it is parked off the page or clipped away.
+ * Set the scope's clip and visible area for a block. Returns the directions in which the block scrolls, or null if
+ * it is off the page or entirely clipped.
  * @param {Element} el @param {CSSStyleDeclaration} style @param {Scope} scope @returns {string[] | null}
  */
 export function applyClipping(el, style, scope) {
@@ -173,7 +185,10 @@ export function applyClipping(el, style, scope) {
   return room;
 }
 
-/** Whether a positioned element is free of the box that clips its parent. @param {Element} el @param {string} position */
+/**
+ * Whether a positioned element is unaffected by the box that clips its parent.
+ * @param {Element} el @param {string} position
+ */
 function escapes(el, position) {
   const anchor = /** @type {HTMLElement} */ (el).offsetParent;
   if (position === "fixed" || !anchor) return true;

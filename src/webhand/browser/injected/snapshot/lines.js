@@ -1,4 +1,4 @@
-// Puts text and controls together into lines, and keeps account of the budget.
+// Joins text and controls into lines, and counts their size against the budget.
 
 import { bisect, parentOf } from "../dom.js";
 import { boxOf, spanOf, unite } from "../geometry.js";
@@ -26,7 +26,10 @@ const lineAt = (kind, zone, node, offset) => ({
   more: null,
 });
 
-/** A little less than Python's wording takes, so that a page which fits is never cut here. @param {Piece} piece */
+/**
+ * Estimate a piece's length in the view. The estimate is low, so that a page that fits is never cut here.
+ * @param {Piece} piece
+ */
 function sizeOf(piece) {
   if (piece === CELL) return 2;
   if (typeof piece === "string") return Math.max(piece.length - 2, 1);
@@ -57,24 +60,27 @@ function offsetsByNode(places) {
 }
 
 export class LineWriter {
-  /** @param {SnapshotRequest} request @param {boolean} fromTop Gather what is above the viewport too, or give up. */
+  /**
+   * @param {SnapshotRequest} request
+   * @param {boolean} fromTop Start at the top of the page, and stop if it does not fit.
+   */
   constructor(request, fromTop) {
     this.request = request;
     this.fromTop = fromTop;
     this.budget = request.budget ?? Infinity;
-    /** The viewport comes first, so each line needs its zone. */
+    /** Whether the viewport has priority, in which case each line needs its zone. */
     this.spatial = request.budget !== null && !request.inOrder;
     /** @type {Line[]} */
     this.lines = [];
-    /** @type {Line | null} The one being written. */
+    /** @type {Line | null} The line being written. */
     this.line = null;
-    /** @type {Scope | null} Where it began. */
+    /** @type {Scope | null} The scope in which that line began. */
     this.scope = null;
     /** The column in which it began. */
     this.column = 0;
-    /** @type {Row | null} That of the last line. */
+    /** @type {Row | null} The table row of the previous line. */
     this.row = null;
-    /** Characters gathered above, inside and below the viewport, and afloat over it. */
+    /** Characters gathered above, inside and below the viewport, and in fixed boxes. */
     this.spent = [0, 0, 0, 0];
     this.done = false;
     /** Nothing has been added since something was skipped. */
@@ -168,7 +174,7 @@ export class LineWriter {
   }
 }
 
-/** Collapse a line's white space and measure it. False if it says nothing. @param {Line} line */
+/** Collapse a line's whitespace and measure it. Returns false if the line is blank. @param {Line} line */
 function normalizeLine(line) {
   const { pieces, kind } = line;
   let says = false;
@@ -183,9 +189,14 @@ function normalizeLine(line) {
   return says;
 }
 
-/** A test that passes lines with every term, some with fewer, and the two after each. @param {string[]} terms */
+/**
+ * A filter for `find`. It keeps lines with every term, some lines with fewer, and the two lines after each.
+ * @param {string[]} terms
+ */
 function searchFilterFor(terms) {
-  /** @type {Map<string, number>} By the terms that they hold, so that a common word crowds out no rare one. */
+  /**
+   * @type {Map<string, number>} Lines kept for each set of terms, so that a common term cannot crowd out a rare one.
+   */
   const kept = new Map();
   let following = 0;
   /** @param {Piece} piece */
@@ -206,7 +217,10 @@ function searchFilterFor(terms) {
   };
 }
 
-/** Write a text that may take many lines: a long one, or code. @param {LineWriter} writer @param {Text} node @param {number} offset @param {Scope} scope */
+/**
+ * Write a text that may take many lines: a long one, or code.
+ * @param {LineWriter} writer @param {Text} node @param {number} offset @param {Scope} scope
+ */
 export function writeLong(writer, node, offset, scope) {
   const data = node.data;
   const { margin } = writer.request;
@@ -243,7 +257,10 @@ function lineEnd(data, offset, code) {
   return offset + LINE_LIMIT - (space >= 0 ? 99 - space : Number(/[\ud800-\udbff]$/.test(text)));
 }
 
-/** The offset at which a long text comes on screen. @param {LineWriter} writer @param {Text} node @param {number} offset @param {Scope} scope */
+/**
+ * The offset at which a long text comes on screen.
+ * @param {LineWriter} writer @param {Text} node @param {number} offset @param {Scope} scope
+ */
 function skipAbove(writer, node, offset, scope) {
   /** @param {number} at */
   const reaches = (at) => spanOf(node, at, node, at + 40).bottom > scope.top;

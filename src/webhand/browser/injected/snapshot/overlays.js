@@ -1,6 +1,6 @@
-// Elements that are drawn far from their place in the document: bars, menus, dialogs and their backdrops.
-// A view skips whatever lies off screen, so it has to be told of these. They are found once, a slice at a
-// time, and looked for again only where the page changes.
+// Finds floating elements, which are drawn far from their place in the document: bars, menus, dialogs and backdrops. A
+// view skips subtrees that are off screen, so it would otherwise miss them. The page is scanned once, in slices, and
+// after that only where it changes.
 
 import { memo } from "../cache.js";
 import {
@@ -63,7 +63,7 @@ function* lastToFirst(parent) {
   for (let el = last; el; el = previousOf(el)) yield el;
 }
 
-/** Where the search has not got to yet, look at the spots at which dialogs and bars stand. @param {number} count */
+/** While the scan is unfinished, hit test the points where dialogs and bars usually are. @param {number} count */
 function scanCommonSpots(count) {
   const [right, bottom] = [innerWidth - 45, innerHeight - 10];
   const [x, y] = [innerWidth / 2, innerHeight / 2];
@@ -80,7 +80,7 @@ function liesOutsideParent(el) {
   return !home || !box.height || fillsScreen(box) || box.top < home.top - 50 || box.bottom > home.bottom + 50;
 }
 
-/** @param {number} hundreds Of elements. */
+/** @param {number} hundreds How many hundreds of elements to scan now. The rest is scanned when the page is idle. */
 function continueScan(hundreds) {
   if (unscanned.size) scans = [...scans.slice(0, 1), ...scans.slice(1).slice(-5), scan([...unscanned].reverse())];
   unscanned.clear();
@@ -94,7 +94,7 @@ function continueScan(hundreds) {
   }
 }
 
-/** The floaters that are on screen. */
+/** The floating elements that are on screen. */
 function findFloating() {
   if (!overlayScan.started) {
     observeRoot(document);
@@ -102,7 +102,7 @@ function findFloating() {
   }
   processMutations();
   continueScan(overlayScan.started ? 3 : 30);
-  // A hit test costs what the page weighs, so a vast one gets them only at first.
+  // Hit tests are slow on a very long page, so there only the first view makes them.
   if (scans.length)
     scanCommonSpots(!overlayScan.started ? 8 : document.documentElement.scrollHeight < 200 * innerHeight ? 2 : 0);
   overlayScan.started = true;
@@ -117,8 +117,8 @@ function findFloating() {
 const DIALOG = "dialog[open],[role=dialog],[role=alertdialog]";
 
 /**
- * `afloat`: the floaters on screen. `above`: if one of them blocks the whole page, what can still be
- * used. `modal`: whether the page calls that a dialog.
+ * `floating` lists the floating elements on screen. If one of them covers the whole page, `above` holds the
+ * elements that can still be used, and `modal` says whether they include a dialog.
  * @returns {{floating: Element[], above: Set<Element> | null, modal: boolean}}
  */
 export function findOverlays() {
@@ -129,14 +129,14 @@ export function findOverlays() {
   if (cover.matches(":modal")) return { floating, above: new Set([cover]), modal: true };
   const parts = partsAround(cover).filter((part) => !floating.includes(part));
   const raised = parts.filter(isOnTop);
-  // With the page's own content drawn over it and none under it, it is a background.
+  // If all the page's content is drawn on top of the cover, it is only a background.
   if (raised.length && raised.length === parts.length && !raised.some((part) => part.matches(DIALOG))) return clear;
   const above = new Set([cover, ...raised, ...floating.filter((el) => !contains(el, cover) && isOnTop(el))]);
   // A backdrop may lie inside its dialog.
   const around = [...selfAndAncestors(cover)].find((el) => el.matches(DIALOG));
   if (around && parts.every((part) => raised.includes(part) || !contains(around, part))) above.add(around);
   const dialogs = [...above].flatMap(dialogsIn);
-  // With nothing under it, it is the application's own shell, and what opens in it blocks nothing.
+  // A cover with nothing under it is the application's shell, and a dialog inside it need not be modal.
   const blocks = parts.length > raised.length || floating.some((el) => !contains(el, cover) && !contains(cover, el));
   return { floating, above, modal: dialogs.some((el) => blocks || el.ariaModal === "true") };
 }
@@ -144,7 +144,10 @@ export function findOverlays() {
 /** @param {Element} el */
 const dialogsIn = (el) => (el.matches(DIALOG) ? [el] : deepQuery(el, DIALOG).filter(isVisible));
 
-/** The backdrop of a modal dialog may spare a bar, or be drawn by the dialog's style. @param {Element} el @param {Element[]} floating */
+/**
+ * Whether an element may be a backdrop. One may leave a bar uncovered, or be a pseudo-element of its dialog.
+ * @param {Element} el @param {Element[]} floating
+ */
 function mayCover(el, floating) {
   const box = boxOf(el);
   if (el.matches(":modal") || fillsScreen(box)) return true;
@@ -158,7 +161,7 @@ function mayCover(el, floating) {
   );
 }
 
-/** The uppermost floater that fills the screen and takes the presses there. @param {Element[]} floating */
+/** The topmost floating element that fills the screen and receives the clicks there. @param {Element[]} floating */
 function coverAmong(floating) {
   const covers = floating.filter((el) => mayCover(el, floating));
   if (!covers.length) return null;
@@ -171,7 +174,7 @@ function coverAmong(floating) {
   return hit.find((el) => !hit.some((other) => other !== el && contains(el, other))) ?? null;
 }
 
-/** The parts of the page around an element that have something on screen. @param {Element} el */
+/** The siblings of an element and of its ancestors that have content on screen. @param {Element} el */
 function partsAround(el) {
   const line = [...selfAndAncestors(el)];
   return line.slice(1).flatMap((parent) => {
@@ -182,7 +185,7 @@ function partsAround(el) {
   });
 }
 
-/** Something in an element that a person could read or press, on screen. */
+/** A descendant that is on screen, and that a person could read or click. */
 const visibleContentOf = memo((/** @type {Element} */ part) => {
   const waiting = [part];
   for (let left = 200, el; left-- && (el = waiting.pop());) {

@@ -1,4 +1,4 @@
-// What an element says for itself in a view.
+// Writes what one element contributes to a view, apart from its children.
 
 import { contentText, CONTROLS, isEditor, NAME_LIMIT, nameOf, namingOf, roleOf, valueOf } from "../aria.js";
 import { memo } from "../cache.js";
@@ -32,16 +32,23 @@ import { MAX_SHOWN_LENGTH } from "./lines.js";
 const LEAVES = wordSet("input textarea select img canvas video audio progress meter");
 const GROUPS = wordSet("dialog alertdialog alert menu radiogroup progressbar meter image");
 const SEMANTIC_ATTRIBUTE = /^(aria-|on|role$|inert$|draggable$|contenteditable$)/;
-const READABLE = /[^\s\p{Co}]/u; // an icon font's glyphs say nothing
+const READABLE = /[^\s\p{Co}]/u; // excludes the private-use glyphs of icon fonts
 
-/** Has no attribute that could give it a role, a name, a state or a use. Most elements are so. @param {Element} el */
+/**
+ * Whether an element has no attribute that affects its role, name, state or use. Most have none.
+ * @param {Element} el
+ */
 export function isPlain(el) {
   for (const name of el.getAttributeNames())
     if (name !== "class" && name !== "href" && SEMANTIC_ATTRIBUTE.test(name)) return false;
   return true;
 }
 
-/** Whether a plain element with no role has nothing to add to its content. @param {Element} el @param {string} tag @param {string} display @param {CSSStyleDeclaration} style @param {Scope} outer */
+/**
+ * Whether a plain element with no role has nothing to add to its content.
+ * @param {Element} el @param {string} tag @param {string} display @param {CSSStyleDeclaration} style
+ * @param {Scope} outer
+ */
 export const isPlainContainer = (el, tag, display, style, outer) =>
   tag !== "label" &&
   tag !== "svg" &&
@@ -52,8 +59,9 @@ export const isPlainContainer = (el, tag, display, style, outer) =>
 
 /**
  * "through": the element is hidden, but its children may show themselves.
- * @param {Element} el @param {string} tag @param {boolean} plain @param {string} display @param {CSSStyleDeclaration} style @param {Scope} outer
- * @param {boolean} drawn Count all that is drawn, as a picture does.
+ * @param {Element} el @param {string} tag @param {boolean} plain @param {string} display @param {CSSStyleDeclaration}
+ * style @param {Scope} outer
+ * @param {boolean} drawn Include everything that a screenshot would show.
  * @returns {"seen" | "through" | "none"}
  */
 export function visibilityOf(el, tag, plain, display, style, outer, drawn) {
@@ -61,7 +69,7 @@ export function visibilityOf(el, tag, plain, display, style, outer, drawn) {
     return "none";
   if (FIELDS.has(tag)) return (visibleProxyOf(el)?.localName ?? "label") === "label" ? "none" : "seen";
   if (display === "none" || (tag === "div" && !drawn && repeatsCode(el))) return "none";
-  if (!plain && editContextOf(el) && !isEditor(el) && codeEditorOf(el)) return "none"; // see `presentCodeEditor`
+  if (!plain && editContextOf(el) && !isEditor(el) && codeEditorOf(el)) return "none"; // see `renderCodeEditor`
   if (el.checkVisibility(VISIBILITY_OPTIONS)) return "seen";
   if (style.visibility !== "visible") return "through";
   // Transparent, or in a closed `details`; or else it only has no box of its own.
@@ -86,7 +94,7 @@ export function isLegible(node, style) {
 const PRICE = /\p{Sc}|\d[.,]\d\d(?!\d)/u;
 
 /**
- * A short text, marked where it would pass for another number: 10³ for 103, or a struck price for the present one.
+ * Mark a number that plain text would misrepresent: 10³ would read as 103, and a struck price as the current one.
  * @param {string} text @param {Text} node @param {CSSStyleDeclaration} style
  */
 export function markNumber(text, node, style) {
@@ -98,9 +106,10 @@ export function markNumber(text, node, style) {
 }
 
 /**
- * Write down what the element has to say, and tell its children. Returns whether they are to be visited.
+ * Write an element's own pieces, and update the scope for its children. Returns whether to visit them.
  * @param {Element} el @param {string} role @param {CSSStyleDeclaration} style @param {Scope} scope
- * @param {string[]} room The directions in which it scrolls. @param {LineWriter | null} writer Null if it was said already.
+ * @param {string[]} room The directions in which it scrolls. @param {LineWriter | null} writer Null if an earlier part
+ * of the view already showed it.
  */
 export function renderElement(el, role, style, scope, room, writer) {
   const tag = tagOf(el);
@@ -121,7 +130,10 @@ export function renderElement(el, role, style, scope, room, writer) {
   return !LEAVES.has(tag);
 }
 
-/** @param {Element} el @param {string} role @param {string} name @param {Scope} scope @param {LineWriter} writer @param {Element} place */
+/**
+ * @param {Element} el @param {string} role @param {string} name @param {Scope} scope @param {LineWriter} writer
+ * @param {Element} place
+ */
 function write(el, role, name, scope, writer, place = el) {
   const facts = factsOf(el, role, name, writer.request);
   if (scope.blocked) facts[4].push("covered");
@@ -132,7 +144,10 @@ function write(el, role, name, scope, writer, place = el) {
 
 const PHRASES = wordSet("span code b i em strong small");
 
-/** Whether it holds one text, bare or in marks that only style it. @param {Element} el @returns {boolean} */
+/**
+ * Whether an element contains one text node, perhaps inside tags that only style it.
+ * @param {Element} el @returns {boolean}
+ */
 function holdsOnlyText(el) {
   const child = firstOf(el);
   if (!child || nextOf(child)) return false;
@@ -141,7 +156,7 @@ function holdsOnlyText(el) {
 }
 
 /**
- * Links that hold only text are most of the controls of a large page, so they get a short way and a short form.
+ * A fast path and a compact format for text-only links, which are most of the controls on a large page.
  * @param {Element} el @param {CSSStyleDeclaration} style @param {Scope} scope @param {LineWriter} writer
  */
 function renderPlainLink(el, style, scope, writer) {
@@ -163,12 +178,15 @@ function renderPlainLink(el, style, scope, writer) {
   return true;
 }
 
-/** What comes before an address that starts with a slash, and before one that does not. */
+/** The base URLs for an `href` that starts with a slash, and for one that does not. */
 export const basesOf = memo((/** @type {Document} */ { baseURI }) =>
   baseURI.startsWith("http") ? [new URL("/", baseURI).href.slice(0, -1), new URL(".", baseURI).href] : null,
 );
 
-/** Absolute, or so simple that Python need only put a base before it. @param {HTMLAnchorElement} el */
+/**
+ * A link's URL. A simple relative one is sent as written, and Python prepends the base.
+ * @param {HTMLAnchorElement} el
+ */
 function addressOf(el) {
   const written = el.getAttribute("href") ?? "";
   if (basesOf(document) && /^\/?\w[\w/#.-]*$/.test(written) && !written.includes("/.")) return written;
@@ -176,7 +194,10 @@ function addressOf(el) {
   return url.includes(":") ? url : "";
 }
 
-/** A frame has a line to itself, after which Python puts the frame's own. @param {Element} el @param {Scope} scope @param {LineWriter} writer */
+/**
+ * Write an iframe on a line of its own. Python inserts the frame's lines after it.
+ * @param {Element} el @param {Scope} scope @param {LineWriter} writer
+ */
 function renderFrame(el, scope, writer) {
   const box = boxOf(el);
   if (box.width <= 1 || box.height <= 1 || el.clientWidth <= 1 || el.clientHeight <= 1) return;
@@ -188,7 +209,10 @@ function renderFrame(el, scope, writer) {
   writer.flush();
 }
 
-/** A label's words are its control's name, and it stands in for a hidden one. @param {HTMLLabelElement} el @param {Scope} scope @param {LineWriter | null} writer */
+/**
+ * A label's text is not repeated, since it is its control's name. A hidden control is written at its label.
+ * @param {HTMLLabelElement} el @param {Scope} scope @param {LineWriter | null} writer
+ */
 function renderLabel(el, scope, writer) {
   const control = el.control;
   const proxy = control && visibleProxyOf(control);
@@ -207,7 +231,10 @@ function renderLabel(el, scope, writer) {
   scope.pointer = true;
 }
 
-/** An editor stands in for its EditContext element, which has no size. @param {Element} el @param {Scope} scope @param {LineWriter} writer */
+/**
+ * Write an editor's EditContext element at the editor's position, because that element has no size.
+ * @param {Element} el @param {Scope} scope @param {LineWriter} writer
+ */
 function renderCodeEditor(el, scope, writer) {
   const input = el.querySelector(CODE_INPUTS);
   if (input && editContextOf(input) && !isEditor(input) && visibleProxyOf(input) === el)
@@ -232,7 +259,10 @@ function renderGroup(el, role, scope, writer) {
   writer.add([0, role || "image", name.slice(0, 2 * NAME_LIMIT), value.slice(0, 2 * NAME_LIMIT), []], el, scope);
 }
 
-/** Too much to be named by its content, which is then shown after it. @param {Element} el @param {string} interaction */
+/**
+ * Whether an element has too much content to use as its name. The content is then shown after it.
+ * @param {Element} el @param {string} interaction
+ */
 const isContainer = (el, interaction) =>
   !interaction ||
   interaction === "dropzone" ||
@@ -241,7 +271,10 @@ const isContainer = (el, interaction) =>
   !!el.querySelector("li + li")?.checkVisibility() ||
   (el.textContent ?? "").length > 200;
 
-/** @param {Element} el @param {string} role @param {string} interaction @param {Scope} scope @param {string[]} room @param {LineWriter | null} writer */
+/**
+ * @param {Element} el @param {string} role @param {string} interaction @param {Scope} scope @param {string[]} room
+ * @param {LineWriter | null} writer
+ */
 function renderInteractive(el, role, interaction, scope, room, writer) {
   const field = isField(el);
   const editor = !field && isEditor(el);

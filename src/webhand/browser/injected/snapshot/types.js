@@ -4,45 +4,46 @@
  * @typedef {object} SnapshotRequest
  * @property {number | null} budget Characters; null for all.
  * @property {number} [root] Only this element.
- * @property {Place} [start] Where to go on from, in document order.
+ * @property {Place} [start] Where to resume, in document order.
  * @property {Place} [until] Where to stop. It is among the `cuts`.
  * @property {Place[]} [shown] Lines to leave out, which the first part of this view showed.
- * @property {Place[]} [cuts] Where that part skipped something.
- * @property {boolean} [inOrder] Pay no regard to the viewport.
- * @property {number[]} [band] For a frame: the top and bottom of what is on the tab's screen.
+ * @property {Place[]} [cuts] Where that first part skipped something.
+ * @property {boolean} [inOrder] Go in document order, and do not put the viewport first.
+ * @property {number[]} [band] For a frame: the top and bottom of the part that is visible in the tab.
  * @property {string[]} [terms] Keep only lines with some of these words.
  * @property {boolean} [xpaths]
  * @property {boolean} [boxes] Only the screen, with where each line and control is, and also behind a dialog.
  * @property {number} margin Characters to send beyond each cut, so that a secret can be masked across it.
- * @property {Record<string, number[]>} [learnt] What the protocol has told of nodes that we asked about.
- * @property {boolean} [begin] An action follows.
+ * @property {Record<string, number[]>} [learnt] CDP's answers about the nodes that closed_roots.js asked about.
+ * @property {boolean} [begin] Also call `beginAction`, because an action follows.
  */
 
 /**
- * @typedef {object} Scope What an element's ancestors decide for it.
- * @property {string} kind Of the lines in here: "h1" to "h6", "item", "row", "code" or "".
- * @property {string} writtenName A name that was just given, in lower case, whose words need not be repeated.
- * @property {boolean} insideControl Inside a control.
- * @property {boolean} pointer
- * @property {boolean} insidePressListener Inside something that listens for presses, short of the whole page.
+ * @typedef {object} Scope The context that an element inherits from its ancestors.
+ * @property {string} kind The kind of its lines: "h1" to "h6", "item", "row", "code" or "".
+ * @property {string} writtenName The enclosing control's name, in lower case. Text that repeats it is left out.
+ * @property {boolean} insideControl
+ * @property {boolean} pointer The parent already has an interactive cursor.
+ * @property {boolean} insidePressListener An ancestor other than the page's root listens for presses.
  * @property {boolean} disabled
  * @property {boolean} blocked Behind a dialog or an overlay.
- * @property {"" | "row" | "grid"} across Blocks in here stand side by side.
+ * @property {"" | "row" | "grid"} across Set if child blocks are laid out side by side.
  * @property {Element | null} cell
  * @property {Row | null} row
  * @property {boolean} floating In a bar or box that is fixed to the screen.
- * @property {DOMRect | null} clip What lies outside is cut off for good.
- * @property {number} top The edges of what is on screen in here.
+ * @property {DOMRect | null} clip Content outside this box is clipped, and cannot be scrolled to.
+ * @property {number} top With `bottom`, the edges of the visible area.
  * @property {number} bottom
- * @property {number | null} zone Known, if the enclosing block lies wholly in one.
+ * @property {number | null} zone Set if the enclosing block lies entirely in one zone.
  *
  * @typedef {object} Row
  * @property {Element} el
  * @property {number} separators How many separators come before its next cell.
  * @property {number} column How many have been written.
- * @property {Map<Element, number> | null} gaps Before a cell, the columns that cells of earlier rows reach down into.
+ * @property {Map<Element, number> | null} gaps For each cell, how many columns before it are taken by a rowspan.
  *
- * @typedef {"inline" | "beside" | "cell" | "row" | "block"} Placement The last two have lines of their own.
+ * @typedef {"inline" | "beside" | "cell" | "row" | "block"} Placement How an element is placed in the view. "row" and
+ * "block" start a new line.
  */
 
 /**

@@ -1,4 +1,4 @@
-// One pass over the page, which skips what its budget cannot hold.
+// Takes a snapshot in one pass over the page, skipping what does not fit in the budget.
 
 import { hasOwnRole, NAME_LIMIT, roleOf } from "../aria.js";
 import {
@@ -47,7 +47,7 @@ import { ABOVE, BELOW, zoneOfBlock } from "./zones.js";
 /** @import { TextStyle } from "./render.js" */
 /** @import { Line, Scope, SnapshotRequest } from "./types.js" */
 
-const MANY_CHILDREN = 24; // more children than this are searched by halves, not one by one
+const MANY_CHILDREN = 24; // with more children than this, use binary search to skip those off screen
 
 class Walk {
   /** @param {LineWriter} writer @param {Element} root @param {ReturnType<typeof findOverlays>} overlays */
@@ -59,14 +59,14 @@ class Walk {
     this.anyBlocked = false;
     this.scrolled = Math.round(scrollY);
     this.floatingBranches = branchesLeadingTo([...floating, ...(above ?? [])]);
-    /** @type {Node[]} The way down to where the walk starts, outermost last. */
+    /** @type {Node[]} The node at which the walk resumes, then its ancestors. */
     this.path = start ? pathTo(start[0], root) : [];
     const blocked = !!above && ![...above].some((top) => contains(top, root));
     this.element(root, outerScope(blocked, band ?? [0, innerHeight]));
     writer.flush();
   }
 
-  /** Whether something in this scope is to be written down. @param {Scope} scope */
+  /** Whether content in this scope goes into the view. What a modal dialog blocks does not. @param {Scope} scope */
   shouldRender(scope) {
     this.anyBlocked ||= scope.blocked;
     return !(scope.blocked && this.hidesBlocked);
@@ -103,7 +103,7 @@ class Walk {
   /** @param {Element} el @param {Scope} outer @returns {void} */
   element(el, outer) {
     const { writer } = this;
-    // On the way down to a cursor, what an element says of itself was on an earlier page.
+    // The ancestors of the cursor were already written in an earlier part of the view.
     const resuming = this.path.length > 0 && !!this.path.pop() && this.path.length > 0;
     const tag = tagOf(el);
     if (SKIPPED.has(tag)) return;
@@ -116,7 +116,7 @@ class Walk {
     const visibility = visibilityOf(el, tag, plain, display, style, outer, !!writer.request.boxes);
     if (visibility === "none") {
       if (display === "table-cell") this.separate(el, outer, resuming);
-      // A modal dialog is free of an `inert` around it.
+      // An `inert` ancestor does not affect a modal dialog.
       else if (this.hidesBlocked && el.querySelector(":modal")) this.children(el, outer, style, false);
       return;
     }
@@ -149,7 +149,10 @@ class Walk {
     else if (boxed) writer.space();
   }
 
-  /** What a box that cannot be seen may still hold: something afloat, or an editor's text area. @param {Element} el @param {Scope} scope @param {CSSStyleDeclaration} style */
+  /**
+   * Visit what an invisible box may still show: a floating descendant, or an editor's textarea.
+   * @param {Element} el @param {Scope} scope @param {CSSStyleDeclaration} style
+   */
   outOfSight(el, scope, style) {
     const first = el.firstElementChild;
     if (first instanceof HTMLTextAreaElement && visibleProxyOf(first) !== first) return this.visit(first, scope, null);
@@ -158,7 +161,10 @@ class Walk {
       if (escapesHiddenParent(child, style)) this.visit(child, clipped, null);
   }
 
-  /** Start a cell. An empty or spanned one keeps its column. @param {Element} el @param {Scope} outer @param {boolean} resuming */
+  /**
+   * Start a cell. An empty or spanned one keeps its column.
+   * @param {Element} el @param {Scope} outer @param {boolean} resuming
+   */
   separate(el, outer, resuming) {
     const { writer } = this;
     const { row } = outer;
@@ -173,7 +179,10 @@ class Walk {
     if (row) row.column += separators;
   }
 
-  /** Find a block's zone, and skip it if that has had its share. @param {Element} el @param {Scope} scope @param {boolean} breaks @param {boolean} scrolls */
+  /**
+   * Find a block's zone, and skip the block if that zone's budget is spent.
+   * @param {Element} el @param {Scope} scope @param {boolean} breaks @param {boolean} scrolls
+   */
   skips(el, scope, breaks, scrolls) {
     const floatingBranches = this.floatingBranches.has(el);
     let zone = scope.zone;
@@ -221,7 +230,10 @@ class Walk {
     considerAsClosedHost(el, style);
   }
 
-  /** The words that its style puts into an empty element. One letter is an icon. @param {Element} el @param {Scope} scope */
+  /**
+   * Write the CSS-generated text of an empty element. A single letter is taken for an icon, and left out.
+   * @param {Element} el @param {Scope} scope
+   */
   generated(el, scope) {
     const text = withGeneratedText(el, "");
     if (text && /\p{L}{2}|\p{N}/u.test(text) && this.shouldRender(scope)) this.writer.add(text, el, scope);
@@ -233,7 +245,7 @@ class Walk {
       if (!this.writer.done) this.visit(node, scope, textStyle);
   }
 
-  /** The zone of a child that need not be looked at, or null. @param {Element} el @param {Scope} scope */
+  /** A child's zone, if that zone's budget is spent. Otherwise null. @param {Element} el @param {Scope} scope */
   overBudgetZone(el, scope) {
     if (this.floatingBranches.has(el) || (this.writer.line && scope.kind === "row")) return null;
     if (scope.zone === BELOW) return this.writer.isOverBudget(BELOW) ? BELOW : null;
@@ -243,8 +255,8 @@ class Walk {
   }
 
   /**
-   * Skip all the children that share a skipped one's zone, except those that lead to something afloat.
-   * Gives the last child skipped, or null if none is left.
+   * Skip the following children that are in the same zone as `from`, except those with a floating descendant.
+   * Returns the last child skipped, or null if none is left.
    * @param {Element} el @param {Node} from @param {number} zone @param {Scope} scope @param {CSSStyleDeclaration} style
    */
   skipSiblings(el, from, zone, scope, style) {
@@ -263,13 +275,16 @@ class Walk {
     return to;
   }
 
-  /** The children that lead to something afloat, in order. @param {Element} el */
+  /** The children that are or contain a floating element, in document order. @param {Element} el */
   floatingBranchesOf(el) {
     return [...(this.floatingBranches.get(el) ?? [])].sort((a, b) => (precedes(a, b) ? -1 : 1));
   }
 }
 
-/** Whether a child of a hidden box may be drawn all the same. @param {Element} child @param {CSSStyleDeclaration} style The box's. */
+/**
+ * Whether a child of a hidden box may be drawn all the same.
+ * @param {Element} child @param {CSSStyleDeclaration} style The box's.
+ */
 const escapesHiddenParent = (child, style) =>
   style.clipPath === "none" && style.clip === "auto" && child.checkVisibility();
 
@@ -298,26 +313,32 @@ function pathTo(id, root) {
   return path.slice(0, path.indexOf(root) + 1);
 }
 
-/** The viewport and what follows it, or else the whole page if that fits. @param {SnapshotRequest} request @param {Element} root @param {ReturnType<typeof findOverlays>} overlays */
+/**
+ * The viewport and what follows it, or else the whole page if that fits.
+ * @param {SnapshotRequest} request @param {Element} root @param {ReturnType<typeof findOverlays>} overlays
+ */
 function walkPage(request, root, overlays) {
   const walk = new Walk(new LineWriter(request, false), root, overlays);
   const gaps = walk.writer.lines.filter((line) => line.kind === "gap");
   if (request.boxes || !gaps.length || gaps.some((gap) => gap.zone !== ABOVE)) return walk;
-  // Far down a page of many elements, it is not worth the try.
+  // Far down a page of many elements, the whole page will not fit, so do not try.
   if (walk.scrolled > 10 * innerHeight && document.getElementsByTagName("*")[Math.floor(walk.writer.budget / 3)])
     return walk;
   const whole = new Walk(new LineWriter(request, true), root, overlays);
   return whole.writer.done ? walk : whole;
 }
 
-/** A line as Python reads it. Only a view with a budget needs places. @param {Line} line @param {SnapshotRequest} request */
+/**
+ * A line as Python reads it. Only a view with a budget needs places.
+ * @param {Line} line @param {SnapshotRequest} request
+ */
 function serializeLine(line, request) {
   const more = request.boxes && line.pieces.length ? { ...line.more, box: edges(boxOfLine(line)) } : line.more;
   if (request.budget === null && !more && line.kind !== "frame") return [line.kind, line.pieces];
   return [line.kind, line.pieces, line.zone, identityOf(line.node).id, line.offset, more];
 }
 
-/** The directions in which a frame's document holds more. @param {Element} page */
+/** The directions in which a frame's document can scroll. @param {Element} page */
 function frameScrollDirections(page) {
   const fixed = [page, document.body ?? page].some((el) => /hidden|clip/.test(getComputedStyle(el).overflowY));
   if (fixed || frameElement?.getAttribute("scrolling") === "no") return NONE;

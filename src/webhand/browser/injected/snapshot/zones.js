@@ -13,7 +13,10 @@ export function zoneOf(top, bottom, scope) {
   return bottom <= scope.top && top < scope.top ? ABOVE : scope.floating ? FIXED : INSIDE;
 }
 
-/** The zone of a block, whose content may hang out below it. @param {Element} el @param {DOMRect} box @param {Scope} scope */
+/**
+ * The zone of a block, whose content may overflow below it.
+ * @param {Element} el @param {DOMRect} box @param {Scope} scope
+ */
 export function zoneOfBlock(el, box, scope) {
   const zone = zoneOf(box.top, box.bottom, scope);
   if (zone !== ABOVE || box.top + el.scrollHeight <= scope.top) return zone;
