@@ -31,7 +31,8 @@ from webhand.agent.done_tool import done_tool
 from webhand.agent.runner import RunOptions
 from webhand.builtins import BUILTINS
 from webhand.cdp.executable import find_browser
-from webhand.cli import COMMANDS, _without_name
+from webhand.cli import _without_name
+from webhand.cli.common import COMMANDS
 from webhand.cli.options import Shared
 from webhand.cli.shell_words import flag, read_arguments, read_command, shared
 from webhand.demo import Shop

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webhand.cdp.connection import Connection, Framer, loads
+from webhand.cdp.connection import CDPConnection, Framer, loads
 from webhand.errors import BrowserError, ProtocolError
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300)
@@ -28,7 +28,7 @@ def test_lone_surrogates_are_replaced_and_nothing_else_is(pieces):
 
 
 async def test_replies_find_their_commands_and_a_closed_tab_fails_those_of_its_frames():
-    connection = Connection(lambda text: None)
+    connection = CDPConnection(lambda text: None)
 
     def receive(**message):
         connection.receive(json.dumps(message))

@@ -14,7 +14,7 @@ import pytest
 
 from tests.support.commands import ECHOING, SECRET, TOOLS, WEBHAND, ended, until
 from webhand.builtins import BUILTINS
-from webhand.cli import COMMANDS
+from webhand.cli.common import COMMANDS
 
 
 class Shell:
@@ -165,7 +165,17 @@ def test_a_command_on_an_open_browser_imports_only_small_modules(shell):
     standard = [Path(WEBHAND).with_name("python"), "-X", "importtime", "-c", "import contextlib, fcntl, json, socket"]
     allowed = imports(subprocess.run(standard, capture_output=True, text=True).stderr)
     used = imports(shell("tabs", env={"PYTHONPROFILEIMPORTTIME": "1"}))
-    own = {"", ".errors", ".policy", ".policy.terminal", ".cli", ".shell", ".shell.client", ".shell.folder"}
+    own = {
+        "",
+        ".errors",
+        ".policy",
+        ".policy.terminal",
+        ".cli",
+        ".cli.common",
+        ".shell",
+        ".shell.client",
+        ".shell.folder",
+    }
     assert {name for name in used - allowed if not name.startswith(("importlib", "warnings", "encodings"))} == {
         f"webhand{name}" for name in own
     }

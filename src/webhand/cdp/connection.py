@@ -48,7 +48,7 @@ class Session:
         ended: The reason why the session is over, or None while it is open.
     """
 
-    def __init__(self, connection: "Connection", id: str, parent: str | None = None) -> None:
+    def __init__(self, connection: "CDPConnection", id: str, parent: str | None = None) -> None:
         self.connection = connection
         self.id, self.parent = id, parent
         self.ended: BrowserError | None = None
@@ -115,7 +115,7 @@ def _mark_exception_retrieved(reply: asyncio.Future[Json]) -> None:
         reply.exception()
 
 
-class Connection:
+class CDPConnection:
     """Routes messages between one transport and its sessions."""
 
     def __init__(self, write: Callable[[str], object]) -> None:

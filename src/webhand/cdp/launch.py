@@ -11,7 +11,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import cast
 
-from webhand.cdp.connection import Connection, Framer
+from webhand.cdp.connection import CDPConnection, Framer
 from webhand.cdp.profile_dirs import PROFILE_IN_USE, scratch_folder
 from webhand.cdp.tasks import uninterrupted
 from webhand.errors import BrowserError, SandboxError
@@ -80,7 +80,7 @@ _LONGEST_TMPDIR = 54  # bytes; Chromium creates a Unix socket inside TMPDIR, and
 
 class _Chromium(asyncio.SubprocessProtocol):
     def __init__(self) -> None:
-        self.connection = Connection(lambda text: self._stdin.write(text.encode() + b"\0"))
+        self.connection = CDPConnection(lambda text: self._stdin.write(text.encode() + b"\0"))
         self.log = ""
         self.exited = asyncio.Event()
         self.endpoint: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
@@ -137,7 +137,7 @@ class _Chromium(asyncio.SubprocessProtocol):
 @asynccontextmanager
 async def launch(
     executable: Path, args: Sequence[str], scratch: Path, *, profile: Path | None, debug_port: bool
-) -> AsyncIterator[tuple[Connection, str | None]]:
+) -> AsyncIterator[tuple[CDPConnection, str | None]]:
     """Run Chromium for the length of the block. Yields the connection, and the WebSocket address if a port is open."""
     data = profile or scratch / "profile"
     (data / "Default").mkdir(parents=True, exist_ok=True)

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
-from webhand.cdp.connection import Connection
+from webhand.cdp.connection import CDPConnection
 from webhand.errors import BrowserError
 
 # At the debug level websockets would log the address, the headers and every password that is typed.
@@ -21,7 +21,7 @@ _SILENT = logging.Logger(__name__, logging.CRITICAL)
 
 
 @asynccontextmanager
-async def attach(url: str, headers: Mapping[str, str]) -> AsyncIterator[Connection]:
+async def attach(url: str, headers: Mapping[str, str]) -> AsyncIterator[CDPConnection]:
     """Connect to a `ws(s)://` endpoint, or to the one that an `http(s)://` address announces."""
     try:
         endpoint = await asyncio.to_thread(_discover_endpoint, url, headers) if url.startswith("http") else url
@@ -43,7 +43,7 @@ async def attach(url: str, headers: Mapping[str, str]) -> AsyncIterator[Connecti
         raise BrowserError(failure)
 
     outbox: asyncio.Queue[str] = asyncio.Queue()
-    connection = Connection(outbox.put_nowait)
+    connection = CDPConnection(outbox.put_nowait)
 
     async def write() -> None:
         with suppress(ConnectionClosed):

@@ -1,33 +1,13 @@
 """The `webhand` command: argument parsing and printing only.
 
-A command on an open browser goes no further than this module and the shell's client.
+A command on an open browser goes no further than this module, `common.py` and the shell's client.
 """
 
 import os
 import sys
 
+from webhand.cli.common import COMMANDS, DEFAULT_BROWSER, FAILED, INTERRUPTED, complain, options_of, wants_help
 from webhand.errors import UsageError, WebhandError
-from webhand.policy.terminal import printable
-
-FAILED, WRONG_USE, INTERRUPTED = 1, 2, 130
-DEFAULT_BROWSER = "default"
-
-COMMANDS = {
-    "run": "run:run",
-    "demo": "demo:demo",
-    "replay": "run:replay",
-    "tools": "tools:tools",
-    "batch": "batch:batch",
-    "worker": "batch:worker",
-    "mcp": "mcp:mcp",
-    "report": "report:report",
-    "login": "login:login",
-    "install": "setup:install",
-    "doctor": "setup:doctor",
-    "browsers": "shell:browsers",
-    "skill": "shell:skill",
-}
-"""Those that run in this process, each as `module:function`. Any other word is for a background browser."""
 
 _SERVER = [sys.executable, "-P", "-u", "-m", "webhand.cli.background"]
 
@@ -44,22 +24,6 @@ def main() -> None:
     except WebhandError as error:
         status = complain(error, isinstance(error, UsageError))
     sys.exit(status)
-
-
-def complain(error: Exception, wrong_use: bool) -> int:
-    from webhand.cli.error_text import error_text
-
-    print(f"webhand: {' '.join(printable(error_text(error)).split())}", file=sys.stderr)
-    return WRONG_USE if wrong_use else FAILED
-
-
-def options_of(words: list[str]) -> list[str]:
-    """The words before `--`, after which none is an option."""
-    return words[: words.index("--")] if "--" in words else words
-
-
-def wants_help(words: list[str]) -> bool:
-    return bool({"--help", "-h"} & set(options_of(words)))
 
 
 def _run(arguments: list[str]) -> int:

@@ -5,7 +5,7 @@ from pkgutil import resolve_name
 from cyclopts import App, CycloptsError, Group, Parameter
 
 from webhand import __version__
-from webhand.cli import COMMANDS, complain
+from webhand.cli.common import COMMANDS, complain
 from webhand.errors import SetupError, UsageError, WebhandError
 
 _MAIN = Group("Commands", sort_key=1)

@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack
 from typing import Any
 
 from webhand.builtins import BUILTINS
-from webhand.cli import DEFAULT_BROWSER, FAILED, WRONG_USE, options_of, wants_help
+from webhand.cli.common import DEFAULT_BROWSER, FAILED, WRONG_USE, options_of, wants_help
 from webhand.cli.error_text import error_text
 from webhand.cli.options import served_tools
 from webhand.cli.shell_help import help_for, listing

@@ -4,7 +4,7 @@ import sys
 from importlib.resources import files
 from pathlib import Path
 
-from webhand.cli import wants_help
+from webhand.cli.common import wants_help
 from webhand.errors import WebhandError
 from webhand.policy.terminal import printable
 

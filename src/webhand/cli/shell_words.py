@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from pydantic import TypeAdapter, ValidationError
 
 from webhand.builtins import BUILTINS
-from webhand.cli import COMMANDS, options_of
+from webhand.cli.common import COMMANDS, options_of
 from webhand.cli.options import Shared
 from webhand.errors import UsageError
 from webhand.toolbox.registry import nearest

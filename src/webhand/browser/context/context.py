@@ -13,7 +13,7 @@ from webhand.browser.core.tab import Tab
 from webhand.browser.core.waiter import StateWaiter
 from webhand.browser.events import BrowserEvent, EventLog, RequestBlocked, TabClosed, TabOpened, TabRefused
 from webhand.browser.options import Settings
-from webhand.cdp.connection import Connection, Handler, Json, Session
+from webhand.cdp.connection import CDPConnection, Handler, Json, Session
 from webhand.cdp.tasks import uninterrupted
 from webhand.errors import BrowserError, RefusedError
 from webhand.policy.domains import site_of
@@ -43,7 +43,7 @@ class BrowserContext:
         self,
         process: ChromiumProcess,
         settings: Settings,
-        connection: Connection,
+        connection: CDPConnection,
         refs: RefRegistry,
         events: EventLog,
         waiter: StateWaiter,

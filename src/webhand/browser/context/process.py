@@ -11,7 +11,7 @@ from webhand.browser.context.clipboard import Clipboard
 from webhand.browser.context.interception import InterceptedContext, Interception
 from webhand.browser.core.emulation import DEFAULT_VIEWPORT
 from webhand.browser.options import Settings
-from webhand.cdp.connection import Connection, Json, Session
+from webhand.cdp.connection import CDPConnection, Json, Session
 from webhand.cdp.executable import find_browser
 from webhand.cdp.launch import launch
 from webhand.cdp.profile_dirs import profile_folder, scratch_folder
@@ -53,7 +53,7 @@ class ChromiumProcess:
         self._users: set[object] = set()
         self._unfinished: set[asyncio.Task[None]] = set()
         self._owner_task: asyncio.Task[None] | None = None
-        self._started: asyncio.Future[Connection]
+        self._started: asyncio.Future[CDPConnection]
         self._interception: Interception
         self.clipboard: Clipboard
 
@@ -66,7 +66,7 @@ class ChromiumProcess:
         ):
             raise UsageError("This Browser is open on another event loop. Close it there, or make one for each loop.")
 
-    async def acquire(self, user: object) -> Connection:
+    async def acquire(self, user: object) -> CDPConnection:
         """Register a user and return the connection, starting Chromium if it is not running."""
         self._users.add(user)
         while (owner_task := self._owner_task) and not owner_task.done() and self._is_ending(owner_task):
@@ -117,7 +117,7 @@ class ChromiumProcess:
     def _is_ending(self, owner_task: asyncio.Task[None]) -> bool:
         return bool(owner_task.cancelling() or (self._started.done() and self._started.result().root.ended))
 
-    async def _run(self, started: asyncio.Future[Connection]) -> None:
+    async def _run(self, started: asyncio.Future[CDPConnection]) -> None:
         async with AsyncExitStack() as stack:
             stack.callback(self._contexts.clear)
             connection, ended = await self._start(stack), asyncio.Event()
@@ -129,7 +129,7 @@ class ChromiumProcess:
             if not connection.root.ended:
                 await ended.wait()
 
-    def _on_attached(self, connection: Connection, event: Json) -> None:
+    def _on_attached(self, connection: CDPConnection, event: Json) -> None:
         if context := self.context_of(event["targetInfo"]):
             return context.adopt(event)
         # The target is in someone else's context. Auto-attach has paused it, so resume it and then detach.
@@ -137,7 +137,7 @@ class ChromiumProcess:
         release = {"sessionId": event["sessionId"]}
         resumed.add_done_callback(lambda _: connection.root.send("Target.detachFromTarget", release))
 
-    async def _start(self, stack: AsyncExitStack) -> Connection:
+    async def _start(self, stack: AsyncExitStack) -> CDPConnection:
         settings, given = self.settings, self.settings.options
         self.scratch = stack.enter_context(scratch_folder())
         stack.push_async_callback(lambda: uninterrupted(asyncio.gather(*self._unfinished, return_exceptions=True)))
