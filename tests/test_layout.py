@@ -2,6 +2,8 @@
 
 import ast
 import re
+from collections import defaultdict
+from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -76,8 +78,35 @@ def test_a_part_imports_only_from_earlier_ones(package, part):
     ]
 
 
+def test_there_is_no_cycle_between_modules():
+    try:
+        TopologicalSorter(IMPORTS).prepare()
+    except CycleError as error:
+        pytest.fail(" imports ".join(reversed(error.args[1])))
+
+
+def test_no_class_name_is_used_twice():
+    homes = defaultdict(list)
+    for module, tree in TREES.items():
+        for node in tree.body:
+            if isinstance(node, ast.ClassDef):
+                homes[node.name].append(module)
+    assert not {name: modules for name, modules in homes.items() if len(modules) > 1}
+
+
 def test_the_files_that_the_page_names_exist():
     named = re.findall(r"`((?:\w+/)+\w+\.py)`", ARCHITECTURE)
     assert named and not [
         name for name in named if not any((at / name).exists() for at in (SOURCE, SOURCE.parent, ROOT))
+    ]
+
+
+def test_only_the_navigation_state_writes_its_attributes():
+    assert not [
+        f"{module}:{node.lineno}"
+        for module, tree in TREES.items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute)
+        and isinstance(node.ctx, ast.Store)
+        and ast.unparse(node.value).rpartition(".")[2] == "navigation"
     ]
