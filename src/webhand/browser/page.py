@@ -1,7 +1,7 @@
 """`Page`: everything that a program can do with one tab."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from webhand.browser.actions import evaluate, fill, keyboard, mouse, navigate, reading, upload
@@ -150,10 +150,13 @@ class Page:
         """
         return await reading.screenshot(self._tab, target, labels=labels)
 
-    async def bounding_box(self, target: Target, *, scroll: dict[str, bool] | None = None) -> Box | None:
+    async def bounding_box(self, target: Target, *, scroll: Literal["visible", "enabled"] | None = None) -> Box | None:
         """An element's left, top, right and bottom in the viewport. None if it is off the screen or gone.
 
-        With `scroll`, an element that is off the screen is first scrolled to, as an action would do.
+        Args:
+            target: The element.
+            scroll: If it is off the screen, first scroll to it as an action would: `"visible"` for any element that
+                is not hidden, and `"enabled"` only for one that is not disabled either.
         """
         return await reading.bounding_box(self._tab, target, scroll)
 

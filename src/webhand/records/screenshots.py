@@ -5,6 +5,7 @@ import base64
 import io
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Literal
 
 from webhand.browser.page import Page
 from webhand.errors import WebhandError
@@ -25,7 +26,10 @@ class Shot:
 
 
 async def shoot(
-    formatter: ResultFormatter, page: Page, target: Element | None = None, aim: dict[str, bool] | None = None
+    formatter: ResultFormatter,
+    page: Page,
+    target: Element | None = None,
+    aim: Literal["visible", "enabled"] | None = None,
 ) -> Shot | None:
     """The screen with its secrets painted over, or None if that cannot be had.
 

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic_core import to_jsonable_python
 
@@ -102,8 +102,7 @@ class Trace:
         if page and self._acts(call.name):
             tool = self._tools[call.name]
             # A user's replacement may not scroll at all.
-            aims = tool.traits.aims if call.name in BUILTINS and tool.function is BUILTINS[call.name].function else None
-            aim = {"enabled": aims == "enabled"} if aims else None
+            aim = tool.traits.aims if call.name in BUILTINS and tool.function is BUILTINS[call.name].function else None
             self._pictured.add(call.id)
             if not await self._picture(page, call.id, "before", call.element, aim) and call.element:
                 self._unseen[call.id] = page
@@ -125,7 +124,7 @@ class Trace:
         id: str | None,
         when: str,
         target: Element | None = None,
-        aim: dict[str, bool] | None = None,
+        aim: Literal["visible", "enabled"] | None = None,
     ) -> bool:
         """True if it shows the target."""
         shot = await shoot(self._box.formatter, page, target, aim) if page and not self._file.closed else None

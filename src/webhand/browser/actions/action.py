@@ -12,6 +12,7 @@ from webhand.browser.actions.outcome import Outcome
 from webhand.browser.actions.patient_settle import PatientSettler
 from webhand.browser.actions.settle import SETTLE_TIMEOUT, Settler
 from webhand.browser.context.context import BrowserContext
+from webhand.browser.core import injected
 from webhand.browser.core.frame import DocumentReplacedError, Frame, HungError, PageProblemError
 from webhand.browser.core.refs import ElementHandle
 from webhand.browser.core.tab import Tab
@@ -70,10 +71,10 @@ class Action:
         tab = self.tab
         self.outcome.message, self._only_waits = message, resume and compare
         if compare:
-            self.outcome.before = await take_snapshot(tab, begin=not resume)
+            self.outcome.before = await take_snapshot(tab, options={"begin": not resume})
         elif not (resume or tab.crashed):
             with suppress(DocumentReplacedError, HungError):
-                await tab.main.document.call("begin", limit=1)
+                await injected.begin_action(tab.main.document, limit=1)
         self._page_before = tab.main.document, tab.main.url
         settler = PatientSettler if is_patient() else Settler
         self._settler = settler(tab, frame or (self.handle.document.frame if self.handle else None))
@@ -155,7 +156,7 @@ async def _view_after(settler: Settler) -> View | None:
     """None if a dialog, a navigation or a stuck script hides the page. The events or the pending work say which."""
     while (tab := settler.shown) and not (tab.main.navigation.hung or tab.context.root.ended):
         try:
-            return await take_snapshot(tab, patience=0 if settler.settled.pending else SETTLE_TIMEOUT)
+            return await take_snapshot(tab, navigation_timeout=0 if settler.settled.pending else SETTLE_TIMEOUT)
         except (DialogOpenError, NavigationError):
             break
         except BrowserError:

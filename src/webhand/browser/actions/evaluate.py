@@ -1,6 +1,5 @@
-"""What a page lets a program do that a person could not: run scripts, and make requests as the user."""
+"""Running JavaScript in a page, and making requests with its cookies."""
 
-import base64
 import json as jsonlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,21 +11,23 @@ from pydantic_core import to_jsonable_python
 
 from webhand.browser.actions.action import Action
 from webhand.browser.actions.outcome import Outcome
+from webhand.browser.core import injected
 from webhand.browser.core.tab import Tab
 from webhand.cdp.connection import Json, loads
-from webhand.errors import ActionError, NavigationError, RefusedError
+from webhand.errors import ActionError, RefusedError
 from webhand.policy.domains import site_of
 from webhand.view.model import Report
-from webhand.view.text import excerpt, quote
+from webhand.view.text import excerpt
 
-_FINISH = """async function (args) {
+# Runs in the page's own world, where the injected scripts cannot reach the value.
+_CALL_AND_STRINGIFY = """async function (args) {
   return JSON.stringify(await (typeof this === "function" ? this(...JSON.parse(args)) : this));
 }"""
 
 
 @dataclass(frozen=True)
 class Response(Report):
-    """A server's answer to `page.fetch`."""
+    """A server's answer to `page.fetch`. `url` is the address after redirects, and header names are in lower case."""
 
     status: int
     url: str
@@ -35,10 +36,12 @@ class Response(Report):
 
     @property
     def ok(self) -> bool:
+        """Whether the status is from 200 to 299."""
         return 200 <= self.status < 300
 
     @property
     def text(self) -> str:
+        """The body, decoded with the charset of its content type, or else as UTF-8."""
         header = Message()
         header["content-type"] = self.headers.get("content-type", "")
         try:
@@ -47,6 +50,7 @@ class Response(Report):
             return self.body.decode("utf-8", errors="replace")
 
     def json(self) -> Any:
+        """The body, parsed as JSON."""
         return jsonlib.loads(self.body)
 
     def __str__(self) -> str:
@@ -59,7 +63,7 @@ async def evaluate(tab: Tab, script: str, *args: Any) -> Any:
     reply = await _run(tab, script)
     if not _thrown(reply) and (value := reply["result"].get("objectId")):
         arguments = [{"value": jsonlib.dumps(to_jsonable_python(args))}]
-        call = {"objectId": value, "functionDeclaration": _FINISH, "arguments": arguments}
+        call = {"objectId": value, "functionDeclaration": _CALL_AND_STRINGIFY, "arguments": arguments}
         reply = await tab.send("Runtime.callFunctionOn", call | {"awaitPromise": True, "userGesture": True})
         tab.session.send("Runtime.releaseObject", {"objectId": value})
         if not _thrown(reply):
@@ -98,16 +102,14 @@ async def fetch(
     if json is not None:
         data = jsonlib.dumps(to_jsonable_python(json))
         sent.setdefault("content-type", "application/json")
-    body = None if data is None else base64.b64encode(data.encode() if isinstance(data, str) else data).decode()
-    answer = await tab.main.document.call("request", url, method, sent, body, timeout, limit=timeout + 1)
-    if "failed" in answer:
-        raise NavigationError(f"{method} {quote(url)} failed: {answer['failed']}")
-    return Response(answer["status"], answer["url"], answer["headers"], base64.b64decode(answer["body"]))
+    body = data.encode() if isinstance(data, str) else data
+    return Response(**await injected.fetch(tab.main.document, url, method, sent, body, timeout))
 
 
 async def _run(tab: Tab, script: str) -> Json:
+    """Run the first form of the script that compiles. A form that does not compile has had no effect."""
     failures = []
-    for source in _readings(script):
+    for source in _forms_of(script):
         # REPL mode is that of the DevTools console: it allows `await` at the top level.
         options = {"replMode": True, "awaitPromise": True, "userGesture": True}
         reply = await tab.send("Runtime.evaluate", {"expression": source, **options})
@@ -115,10 +117,10 @@ async def _run(tab: Tab, script: str) -> Json:
         if "scriptId" not in reply.get("exceptionDetails", {}):
             return reply
         failures.append(reply)
-    return max(failures, key=_error_position)  # the reading that got furthest is the one that was meant
+    return max(failures, key=_error_position)  # the form that compiled furthest is the one that was meant
 
 
-def _readings(script: str) -> list[str]:
+def _forms_of(script: str) -> list[str]:
     """The script as an expression, as statements, and as the body of a function, in the order to try them."""
     code = script.rstrip("; \t\r\n")
     expression = f"(\n{code}\n)"
@@ -133,6 +135,7 @@ def _error_position(reply: Json) -> tuple[int, int]:
 
 
 def _thrown(reply: Json) -> str:
+    """What the script threw, or "" if it did not."""
     details = reply.get("exceptionDetails")
     thrown = details.get("exception", {}) if details else {}
     return str(thrown.get("description") or thrown.get("value") or details["text"]) if details else ""

@@ -1,25 +1,26 @@
-"""What a page lets you do with a form's fields."""
+"""Giving a field a value: text, a date, an option, a tick or a slider's position."""
 
 import math
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
 from webhand.browser.actions.action import Action, retry_if_target_replaced
-from webhand.browser.actions.field_value import Reading, bare, locate_field, read, report_other_text, whole_code
+from webhand.browser.actions.field_value import locate_field, normalized, read_all_code, read_field, report_other_text
 from webhand.browser.actions.keyboard import FocusedField, reveal
 from webhand.browser.actions.outcome import Outcome, combined
 from webhand.browser.actions.select import choose, offers
+from webhand.browser.core import injected
 from webhand.browser.core.frame import HungError
-from webhand.browser.core.refs import ElementHandle, Point, handle_from
+from webhand.browser.core.injected_types import FieldReading, TargetField
+from webhand.browser.core.refs import ElementHandle, Point
 from webhand.browser.core.tab import Tab
 from webhand.browser.input.actionability import clickable_point, press_on
 from webhand.browser.input.dispatch import chord, clicks, paste, paste_code, send
 from webhand.browser.input.locate import Target, focus_of
-from webhand.cdp.connection import Json
 from webhand.errors import ActionError, RefusedError, WebhandError
 from webhand.policy.secrets import Vault
 
-_FORMATS = {
+_EXAMPLE_VALUES = {
     "date": "2027-03-14",
     "time": "13:45",
     "datetime-local": "2027-03-14T13:45",
@@ -28,7 +29,7 @@ _FORMATS = {
     "color": "#ff8800",
     "range": "42",
 }
-_STATES = dict.fromkeys(("true", "yes", "on", "checked", "1"), True) | dict.fromkeys(
+_CHECKED_BY_WORD = dict.fromkeys(("true", "yes", "on", "checked", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "unchecked", "0", ""), False
 )
 
@@ -69,7 +70,7 @@ async def select(tab: Tab, target: Target, option: str | Sequence[str]) -> Outco
 
 
 async def fill_in_turn(fields: Sequence[tuple[str, str]], fill: Callable[[str, str], Awaitable[Outcome]]) -> Outcome:
-    """Call `fill` with each target and value. An error says how far it came."""
+    """Call `fill` with each target and value. An error says which fields were filled, and which one failed."""
     outcomes: list[Outcome] = []
     for number, (target, value) in enumerate(fields, 1):
         left = len(fields) - number
@@ -86,11 +87,18 @@ async def fill_in_turn(fields: Sequence[tuple[str, str]], fill: Callable[[str, s
 
 
 class TextFill:
-    """Text on its way into a field: at once, which is quick, and if part is lost key by key, which masks need."""
+    """Puts text into one field, and reads it back.
 
-    def __init__(self, action: Action, handle: ElementHandle, field: Json, value: str, secrets: Vault | None) -> None:
+    The text is inserted all at once, which is quick. If the field loses part of it, as input masks do, it is typed
+    again key by key.
+    """
+
+    def __init__(
+        self, action: Action, handle: ElementHandle, field: TargetField, value: str, secrets: Vault | None
+    ) -> None:
         self.action, self.handle, self.field, self.value, self.secrets = action, handle, field, value, secrets
         self.document, self.kind = handle.document, field["kind"]
+        self.has_secret = bool(secrets and secrets.secrets_in(value))
         self.wanted = reveal(value, secrets, field)  # now, so that a refusal comes before any input
 
     async def run(self) -> None:
@@ -115,7 +123,7 @@ class TextFill:
             held = reading.text
             outcome.changed = held != self.field["held"]
             if self.field["commits"]:
-                await self.document.call("commitField", self.handle.number)
+                await injected.commit_field(self.handle)
                 typed, held = held, (await self._read()).text
                 if typed and held == "":
                     return self._emptied()
@@ -124,105 +132,105 @@ class TextFill:
                 outcome.remarks.append("That is typed, not chosen: to choose the option, use select.")
 
     async def _set(self) -> None:
-        if not await self.document.call("setValue", self.handle.number, self.wanted):
-            raise ActionError(f"{self.handle.element} takes a value such as {_FORMATS[self.field['type']]}.")
+        if not await injected.set_value(self.handle, self.wanted):
+            raise ActionError(f"{self.handle.element} takes a value such as {_EXAMPLE_VALUES[self.field['type']]}.")
 
     async def _paste(self, point: Point) -> None:
-        receiver = await self._select_all(point)
-        self.wanted = receiver.text
+        typist = await self._select_all(point)
+        self.wanted = typist.text
         if self.kind == "code" and self.wanted:
             await paste_code(self.handle, self.wanted)
             return
         events = paste(self.wanted) if self.wanted else chord("Backspace")
-        if receiver.secret:  # the key's own handler may move the focus
+        if typist.secret:  # the key's own handler may move the focus
             await send(self.action.tab, [events.pop(0)])
-            await receiver.check()
+            await typist.check_focus()
         await send(self.action.tab, events)
 
     async def _retype(self, point: Point) -> None:
-        receiver = await self._select_all(point)
-        async with receiver.keeping_focus():
+        typist = await self._select_all(point)
+        async with typist.keeping_focus():
             await send(self.action.tab, chord("Backspace"))
-            await self.document.call("nextFrame")
-            receiver = await self._select_all(point)  # a row of boxes may have moved on, as it does after any input
-            await receiver.type(receiver.text, framewise=True)
+            await injected.next_frame(self.document)
+            typist = await self._select_all(point)  # a row of boxes may have moved on, as it does after any input
+            await typist.type(typist.text, key_per_frame=True)
 
     async def _select_all(self, point: Point) -> FocusedField:
-        """Focus the field and select its text. If it makes way for another field, that one is filled and read."""
+        """Focus the field and select its text. If the page swaps it for another field, continue with that one."""
         handle, tab = self.handle, self.action.tab
-        if focus := self.kind != "editor" and await self.document.call("focusField", handle.number, "all"):
-            focused, selected = handle_from(self.document, focus["facts"]), self.kind == "text"
+        focus = None if self.kind == "editor" else await injected.focus_field(handle, "all")
+        if focus:
+            focused, selected = focus["handle"], self.kind == "text"
         else:
             await press_on(handle, point, clicks)
             (focused, focus), selected = await focus_of(tab), False
-        receiver = FocusedField(focused, focus, self.value, self.secrets)
+        typist = FocusedField(focused, focus, self.value, self.secrets)
         if not focus["typed"] or focused.document is not self.document:
             raise ActionError(f"{handle.element} did not take the focus. Nothing was typed.")
         if selected and focused.number != handle.number:
             self.action.outcome.message = f"Filled {focused.element}."
             self.handle, self.kind = focused, focus["kind"]
-            self.field |= {fact: focus[fact] for fact in ("limit", "commits")}
+            self.field["limit"], self.field["commits"] = focus["limit"], focus["commits"]
             self.field["password"] |= focus["password"]
         if not selected:  # an editor keeps a selection of its own
             await send(tab, chord("Control+a"))
-        await receiver.check()
-        return receiver
+        await typist.check_focus()
+        return typist
 
-    async def _read(self) -> Reading:
+    async def _read(self) -> FieldReading:
         self.action.draw = self.kind == "code"
         await self.action.settle()
-        reading = await read(self.handle)
+        reading = await read_field(self.handle, self.secrets if self.has_secret else None)
         self.handle = reading.handle
-        if reading.text and self.secrets and self.secrets.secrets_in(self.value):
-            self.secrets.hide_kept(reading.text)
         return reading
 
-    async def _exact_code(self, reading: Reading) -> str | None:
-        """An editor may indent or format what was pasted. It does that as a step of its own, which is undone."""
-        held = await whole_code(reading)
+    async def _exact_code(self, reading: FieldReading) -> str | None:
+        """Read an editor's text. If it has reformatted the paste, undo that: editors make it a separate undo step."""
+        held = await read_all_code(reading)
         if held is None or not reading.focused or _holds(held, self.wanted, self.kind):
             return held
-        if bare(held) != bare(self.wanted):  # the editor refused or changed more than spacing
+        if normalized(held) != normalized(self.wanted):  # the editor refused or changed more than spacing
             return held
         await send(self.action.tab, chord("Control+z"))
-        if (undone := await whole_code(await self._read())) and _holds(undone, self.wanted, self.kind):
+        if (undone := await read_all_code(await self._read())) and _holds(undone, self.wanted, self.kind):
             return undone
         await send(self.action.tab, chord("Control+a"))  # that undid the paste itself
         await paste_code(self.handle, self.wanted)
-        return await whole_code(await self._read())
+        return await read_all_code(await self._read())
 
     def _emptied(self) -> None:
         self.action.outcome.remarks.append("The page took the text, and emptied the field.")
 
     def _report(self, held: str | None) -> None:
-        hidden = self.field["password"] or bool(self.secrets and self.secrets.secrets_in(self.value))
+        hidden = self.field["password"] or self.has_secret
         self.action.outcome.value = None if hidden else held
         if held is not None and not _holds(held, self.wanted, self.kind):
             report_other_text(self.action.outcome, held, self.wanted, hidden=hidden, limit=self.field["limit"])
 
 
 def _holds(held: str, wanted: str, kind: str) -> bool:
+    """Whether a field of that kind holds the wanted text, as far as can be seen."""
     if kind in ("text", "code"):
         return held == wanted.replace("\r\n", "\n")
     if kind == "editor":  # it draws line numbers too, and only the lines near the caret
-        return all(bare(line) in bare(held) for line in wanted.splitlines()[-3:])
+        return all(normalized(line) in normalized(held) for line in wanted.splitlines()[-3:])
     if kind == "rich" and held.count("\n") >= 20:  # of a long text, it may draw only the end
-        return bare(wanted).endswith(bare(held))
-    return bare(held) == bare(wanted)
+        return normalized(wanted).endswith(normalized(held))
+    return normalized(held) == normalized(wanted)
 
 
-def _needs_keys(wanted: str, held: str, field: Json) -> bool:
-    """Whether the field lost part of the text, as opposed to formatting it or reaching its stated length."""
+def _needs_keys(wanted: str, held: str, field: TargetField) -> bool:
+    """Whether the field lost part of the text, as opposed to formatting it or cutting it at its `maxlength`."""
     was, limit = field["held"], field["limit"]
     if not wanted or len(wanted) > 200 or "\n" in wanted or "\t" in wanted or (limit > 1 and held == wanted[:limit]):
         return False
-    core, kept, old = ("".join(filter(str.isalnum, text.lower())) for text in (wanted, held, was or ""))
-    return core not in kept and (len(kept) < len(core) or kept == old)
+    letters, kept, old = ("".join(filter(str.isalnum, text.lower())) for text in (wanted, held, was or ""))
+    return letters not in kept and (len(kept) < len(letters) or kept == old)
 
 
 async def _toggle(action: Action, handle: ElementHandle, value: str) -> None:
     element = handle.element
-    wanted = True if value.strip().lower() == element.name.lower() else _STATES.get(value.strip().lower())
+    wanted = True if value.strip().lower() == element.name.lower() else _CHECKED_BY_WORD.get(value.strip().lower())
     if wanted is None:
         raise ActionError(f'{element} takes "true" or "false".')
     point, state = await clickable_point(handle, enabled=True), "checked" if wanted else "unchecked"
@@ -231,26 +239,26 @@ async def _toggle(action: Action, handle: ElementHandle, value: str) -> None:
     await action.begin(f"{state.title()} {element}.")
     await press_on(handle, point, clicks)
     await action.settle()
-    with suppress(ActionError):  # the page may have drawn it anew
-        now = handle_from(handle.document, await handle.document.call("describeId", handle.number))
-        if "mixed" in element.states and ("checked" in now.element.states) != wanted:  # it went the other way first
+    with suppress(ActionError):  # the page may have replaced the element
+        now = await injected.describe(handle.document, handle.number)
+        if "mixed" in element.states and ("checked" in now.element.states) != wanted:  # it takes a second click
             await press_on(now, await clickable_point(now, enabled=True), clicks)
             await action.settle()
-            now = handle_from(now.document, await now.document.call("describeId", now.number))
+            now = await injected.describe(now.document, now.number)
         if ("checked" in now.element.states) != wanted:
             action.outcome.message = f"Clicked {element}, but it is not {state}."
             action.outcome.faithful = False
 
 
 async def _slide(action: Action, handle: ElementHandle, value: str) -> None:
-    """Step an ARIA slider with the keys, as near as it goes."""
+    """Move an ARIA slider with the keys, as near to the value as its steps allow."""
     try:
-        goal, now = float(value), float(await handle.document.call("heldBy", handle.number))
+        goal, now = float(value), float(await injected.value_of(handle) or "")
     except ValueError:
         raise ActionError(f"{handle.element} takes a number, if it shows one. Otherwise drag it.") from None
     await clickable_point(handle, enabled=True)
     await action.begin(f"Moved {handle.element}.")
-    await handle.document.call("focusField", handle.number, "keep")
+    await injected.focus_field(handle, "keep")
 
     async def step(keys: tuple[str, str], most: float = math.inf) -> float:
         """Press one of two keys, down or up, until the goal is reached or passed. Gives the last step's size."""
@@ -258,14 +266,14 @@ async def _slide(action: Action, handle: ElementHandle, value: str) -> None:
         way, size = (goal > now) - (goal < now), 0.0
         while (goal - now) * way > 0 and (most := most - 1) >= 0:
             await send(action.tab, chord(keys[way > 0]))
-            await handle.document.call("nextTask")
-            before, now = now, float(await handle.document.call("heldBy", handle.number) or now)
+            await injected.next_task(handle.document)
+            before, now = now, float(await injected.value_of(handle) or now)
             if (size := (now - before) * way) <= 0:
                 break
         return size
 
     arrows = ("ArrowLeft", "ArrowRight")
-    if (size := await step(arrows, 1)) <= 0:  # it is upright, or runs from right to left
+    if (size := await step(arrows, 1)) <= 0:  # the slider is vertical, or runs from right to left
         size = await step(arrows := ("ArrowDown", "ArrowUp"), 1)
     if abs(goal - now) > 30 * size > 0:
         await step(("PageDown", "PageUp"))

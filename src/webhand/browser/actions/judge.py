@@ -3,6 +3,7 @@
 from webhand.browser.actions.effects import unseen_effects
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.actions.settle import Settled, Settler
+from webhand.browser.core import injected
 from webhand.browser.events import BrowserEvent, MessageShown, RequestEnded
 from webhand.errors import BrowserError
 from webhand.view.diff import difference
@@ -111,7 +112,7 @@ async def _view_changed(outcome: Outcome, settler: Settler, ignored: Element | N
     if not settler.settled.has_clock:
         return ignored is None or any(old != new for old, new in pairs)
     try:
-        clock_texts = await settler.tab.main.document.call("ticks")
+        clock_texts = await injected.clock_texts(settler.tab.main.document)
     except BrowserError:
         return True
     return not all(old == new or _differs_only_in(clock_texts, old, new) for old, new in pairs)

@@ -1,4 +1,4 @@
-"""What a page lets you do with the pointer."""
+"""Clicking, hovering, dragging and scrolling."""
 
 import asyncio
 import math
@@ -8,11 +8,13 @@ from functools import partial
 
 from webhand.browser.actions.action import Action, retry_if_target_replaced
 from webhand.browser.actions.outcome import Outcome
+from webhand.browser.core import injected
 from webhand.browser.core.frame import DocumentReplacedError, Frame, PageProblemError
-from webhand.browser.core.refs import ElementHandle, Point, element_from
+from webhand.browser.core.injected_types import ScrollPlan
+from webhand.browser.core.refs import ElementHandle, Point
 from webhand.browser.core.tab import Tab
 from webhand.browser.input.actionability import clickable_point, press_on, to_tab_coordinates
-from webhand.browser.input.dispatch import Button, Event, clicks, mouse, send
+from webhand.browser.input.dispatch import Button, InputEvent, clicks, mouse, send
 from webhand.browser.input.keyboard_layout import modifier_bits
 from webhand.browser.input.locate import Target, locate
 from webhand.cdp.connection import Json
@@ -27,8 +29,8 @@ async def click(tab: Tab, target: Target, *, button: Button = "left", count: int
         point = await clickable_point(handle, enabled=True)
         verb = {1: "Clicked", 2: "Double-clicked"}.get(count, f"Clicked {count} times")
         await action.begin(f"{verb if button == 'left' else f'{button.title()}-{verb.lower()}'} {handle.element}.")
-        _, seen = await press_on(handle, point, partial(clicks, button=button, count=count, modifiers=held))
-        if seen.get("lost") and button == "left":
+        _, result = await press_on(handle, point, partial(clicks, button=button, count=count, modifiers=held))
+        if result.get("lost") and button == "left":
             cause = "the page removed it before the release, so it got no click"
             action.outcome.message = f"Pressed {handle.element}, but {cause}."
     return action.outcome
@@ -42,7 +44,7 @@ async def hover(tab: Tab, target: Target) -> Outcome:
         await action.begin(f"Hovering over {handle.element}.")
         await send(action.tab, [mouse("mouseMoved", point)])
         with suppress(DocumentReplacedError):
-            await handle.document.call("noticeHover", handle.number)
+            await injected.notice_hover(handle)
     return action.outcome
 
 
@@ -52,7 +54,7 @@ async def hold(tab: Tab, target: Target, seconds: float = 1) -> Outcome:
     async with Action.on(handle) as action:
         point = await clickable_point(handle, enabled=True)
         await action.begin(f"Held {handle.element} for {seconds:g} s.")
-        point, _ = await press_on(handle, point, _grab)
+        point, _ = await press_on(handle, point, _press_down)
         try:
             await asyncio.sleep(seconds)
         finally:
@@ -90,22 +92,27 @@ async def scroll(tab: Tab, target: Target | None = None, *, dx: float = 0, dy: f
                 await send(action.tab, [mouse("mouseMoved", (x, y)), ("Input.dispatchMouseEvent", wheel)])
                 wheeled = True
         with suppress(DocumentReplacedError):  # a page may answer the wheel by navigating
-            moved = await frame.document.call("finishScroll", wheeled)
+            moved = await injected.finish_scroll(frame.document, wheeled)
             await action.settle()
-            name = str(element_from(frame.document, plan["pane"])) if plan["pane"] else "the page"
+            name = str(plan["pane"] or "the page")
             action.outcome.changed = any(moved)
-            action.outcome.message = _word_scroll(name, (dx, dy), moved, await frame.document.call("scrollRest"))
-            if plan["scripted"] and not any(moved):  # it may shift its content in a way of its own
+            remaining = await injected.scroll_remaining(frame.document)
+            action.outcome.message = _scroll_message(name, (dx, dy), moved, remaining)
+            if plan["scripted"] and not any(moved):  # its script may have moved the content without scrolling
                 action.outcome.message = f"Turned the wheel over {name}."
     return action.outcome
 
 
-def _grab(point: Point) -> list[Event]:
+def _press_down(point: Point) -> list[InputEvent]:
     return clicks(point)[:2]
 
 
 class _Drag:
-    """Once a page starts HTML drag-and-drop, Chromium hands the drag over, and wants drag events for the rest."""
+    """One drag. It sends mouse events, or drag events once the page has started HTML drag-and-drop.
+
+    Attributes:
+        data: The drag's data, once Chromium has reported an HTML drag.
+    """
 
     def __init__(self, action: Action, source: ElementHandle) -> None:
         self.tab, self.source = action.tab, source
@@ -116,9 +123,11 @@ class _Drag:
         session.on("Input.dragIntercepted", self._intercepted)
         session.send("Input.setInterceptDrags", {"enabled": True})
         try:
-            at, _ = await press_on(self.source, at, _grab)
+            at, _ = await press_on(self.source, at, _press_down)
             start = at
-            await self.source.document.call("quiet", 0.35, False)  # a page may lift only what is held still a moment
+            await injected.wait_until_idle(
+                self.source.document, 0.35
+            )  # some pages start a drag only after a long press
             if not via:  # far enough to count as a drag, and towards the goal so as to draw no stray line
                 x, y = (at[0], at[1] + 100) if isinstance(goal, ElementHandle) else goal
                 share = min(12 / max(abs(x - at[0]), abs(y - at[1]), 1), 0.5)
@@ -133,7 +142,7 @@ class _Drag:
                 dx, dy = at[0] - start[0], at[1] - start[1]
                 onward = math.copysign(2, dy if abs(dy) > 10 else dx)
                 await self._move((at[0] + onward, at[1] + onward))
-            await self._move(at)  # the first arrives, and the second is seen as a move over the target
+            await self._move(at)  # the first move only enters the target; this one moves over it
             if self.data:
                 await send(self.tab, [self._drag_event("drop", at)])
         finally:
@@ -145,7 +154,7 @@ class _Drag:
     def _intercepted(self, event: Json) -> None:
         self.data = event["data"]
 
-    def _drag_event(self, kind: str, point: Point) -> Event:
+    def _drag_event(self, kind: str, point: Point) -> InputEvent:
         return "Input.dispatchDragEvent", {"type": kind, "x": point[0], "y": point[1], "data": self.data}
 
     async def _move(self, point: Point) -> None:
@@ -155,27 +164,28 @@ class _Drag:
             self.tab,
             [self._drag_event("dragOver", point) if self.data else mouse("mouseMoved", point, "left")],
         )
-        await self.source.document.call("quiet", 0.25, False)
+        await injected.wait_until_idle(self.source.document, 0.25)
 
 
-async def _plan_scroll(main: Frame, handle: ElementHandle | None, dx: float, dy: float) -> tuple[Frame, Json]:
+async def _plan_scroll(main: Frame, handle: ElementHandle | None, dx: float, dy: float) -> tuple[Frame, ScrollPlan]:
+    """Find the pane to scroll. If a frame cannot move that way, its parent is tried."""
     frame, number = (handle.document.frame, handle.number) if handle else (main, None)
     if handle and handle.element.role == "frame" and (inner := await frame.child(handle.number)):
         frame, number = inner, None
     while True:
-        plan = await frame.document.call("planScroll", number, dx, dy)
+        plan = await injected.plan_scroll(frame.document, number, dx, dy)
         if not (plan["still"] and frame.parent):
             return frame, plan
         frame, number = frame.parent, await frame.owner()
 
 
-def _word_scroll(name: str, asked: Point, moved: Point, rest: list[int]) -> str:
+def _scroll_message(name: str, asked: Point, moved: Point, remaining: tuple[Point, Point]) -> str:
     ways = [("left", "right", "left edge", "right edge"), ("up", "down", "top", "bottom")]
     parts = []
     for axis, (back, on, first, last) in enumerate(ways):
         if asked[axis]:
             forward = asked[axis] > 0
-            left = rest[2 * axis + forward]
+            left = remaining[axis][forward]
             where = f"{left} px to go" if left > 1 else f"at the end ({last if forward else first})"
             parts.append(f"{on if forward else back} {abs(moved[axis]):.0f} px, {where}" if moved[axis] else where)
     return f"{'Scrolled' if any(moved) else 'Did not scroll'} {name}: {'; '.join(parts)}."

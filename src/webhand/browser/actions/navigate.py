@@ -1,4 +1,4 @@
-"""Going to an address, through history, and past a dialog."""
+"""Navigating, answering dialogs, and waiting."""
 
 import asyncio
 import math
@@ -10,8 +10,10 @@ from typing import Literal
 from webhand.browser.actions.action import Action
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.actions.settle import SETTLE_TIMEOUT
+from webhand.browser.core import injected
 from webhand.browser.core.cursor import Cursor
 from webhand.browser.core.frame import DocumentReplacedError
+from webhand.browser.core.injected_types import SnapshotRequest
 from webhand.browser.core.tab import Tab
 from webhand.browser.snapshot.collect import collect_lines
 from webhand.cdp.connection import Json
@@ -23,21 +25,21 @@ from webhand.view.text import quote
 
 WaitUntil = Literal["load", "domcontentloaded", "networkidle"]
 
-_EVENTS = {"load": "load", "domcontentloaded": "DOMContentLoaded", "networkidle": "networkIdle"}
-_PARSING = 7  # seconds that a document may take to arrive in full, when no event was asked for
+_LIFECYCLE_EVENTS = {"load": "load", "domcontentloaded": "DOMContentLoaded", "networkidle": "networkIdle"}
+_PARSE_TIMEOUT = 7  # seconds that a document may take to arrive in full, when no event was asked for
 
 
 async def goto(tab: Tab, url: str, *, wait_until: WaitUntil | None = None, timeout: float = 30) -> Outcome:
-    visits = tab.context.settings.allowed_pages
-    if visits or not url.lower().startswith(("file:", "data:", "chrome:", "about:", "chrome-extension:")):
-        url = check_address(url, visits)
-    return await _travel(tab, "Opened", "Page.navigate", {"url": url}, wait_until, timeout)
+    allowed = tab.context.settings.allowed_pages
+    if allowed or not url.lower().startswith(("file:", "data:", "chrome:", "about:", "chrome-extension:")):
+        url = check_address(url, allowed)
+    return await _navigate(tab, "Opened", "Page.navigate", {"url": url}, wait_until, timeout)
 
 
 async def reload(
     tab: Tab, *, ignore_cache: bool = False, wait_until: WaitUntil | None = None, timeout: float = 30
 ) -> Outcome:
-    return await _travel(tab, "Reloaded", "Page.reload", {"ignoreCache": ignore_cache}, wait_until, timeout)
+    return await _navigate(tab, "Reloaded", "Page.reload", {"ignoreCache": ignore_cache}, wait_until, timeout)
 
 
 async def dialog(tab: Tab, accept: bool, text: str | None = None, *, secrets: Vault | None = None) -> Outcome:
@@ -66,7 +68,7 @@ async def wait(tab: Tab, seconds: float | None = None, *, text: str | None = Non
         action.outcome.changed = bool(text)
         if not text:
             await tab.context.waiter.wait_for(lambda: tab.dialog or tab.session.ended, seconds)
-        elif not await _shows(tab, text, time.monotonic() + seconds):
+        elif not await _wait_for_text(tab, text, time.monotonic() + seconds):
             raise ActionError(f"{quote(text)} did not appear within {seconds:g} s.")
         if tab.main.suspended:
             tab.main.navigation.restamp()
@@ -81,39 +83,40 @@ async def go_through_history(tab: Tab, by: int, wait_until: WaitUntil | None, ti
     if not 0 <= index < len(entries) or (index == 0 and entries[0]["url"] == "about:blank"):
         raise NavigationError(f"There is no page to go {'back' if by < 0 else 'forward'} to.")
     verb, entry = "Went back" if by < 0 else "Went forward", {"entryId": entries[index]["id"]}
-    return await _travel(tab, verb, "Page.navigateToHistoryEntry", entry, wait_until, timeout)
+    return await _navigate(tab, verb, "Page.navigateToHistoryEntry", entry, wait_until, timeout)
 
 
-async def _travel(tab: Tab, verb: str, method: str, params: Json, wait_until: str | None, timeout: float) -> Outcome:
+async def _navigate(tab: Tab, verb: str, method: str, params: Json, wait_until: str | None, timeout: float) -> Outcome:
     async with Action(tab) as action:
         await _stop_hung_script(action.tab)
         await action.begin(f"{verb}.", compare=False)
-        journey = NavigationWatcher(action.tab, params.get("url"), timeout)
-        status, aborted = await journey.set_out(method, params)
-        if journey.left:
-            await journey.arrive(wait_until)
+        watcher = NavigationWatcher(action.tab, params.get("url"), timeout)
+        status, aborted = await watcher.start(method, params)
+        if watcher.committed:
+            await watcher.wait_for_load(wait_until)
             action.message_has_status = bool(status)
             action.outcome.message = f"{verb} (HTTP {status})." if status else f"{verb}."
         else:
             action.outcome.message = "No page was opened." if aborted else f"{verb}, within the same page."
             action.draw = True
-        await action.settle(min(SETTLE_TIMEOUT, max(journey.deadline - time.monotonic(), 0.1)))
+        await action.settle(min(SETTLE_TIMEOUT, max(watcher.deadline - time.monotonic(), 0.1)))
     return action.outcome
 
 
 class NavigationWatcher:
-    """One navigation that we asked for, within one time limit."""
+    """Follows one navigation that webhand asked for. All its waits share one timeout."""
 
     def __init__(self, tab: Tab, url: str | None, timeout: float) -> None:
         self.tab, self.timeout, self.deadline = tab, timeout, time.monotonic() + timeout
-        self.where, self._document = quote(url or tab.main.url), tab.main.document
+        self.address, self._document = quote(url or tab.main.url), tab.main.document
 
     @property
-    def left(self) -> bool:
+    def committed(self) -> bool:
+        """Whether the tab has a new document."""
         return self.tab.main.document is not self._document
 
-    async def set_out(self, method: str, params: Json) -> tuple[int | None, bool]:
-        """Wait for the server's answer. Gives its status, and whether the browser stayed where it was."""
+    async def start(self, method: str, params: Json) -> tuple[int | None, bool]:
+        """Send the CDP command, and wait for the server. Returns the HTTP status, and whether the load was aborted."""
         tab, main, mark = self.tab, self.tab.main, self.tab.tick()
         reply = tab.session.send(method, params)
         reply.add_done_callback(tab.context.waiter.wake)
@@ -127,33 +130,29 @@ class NavigationWatcher:
         ):
             tab.session.send("Page.stopLoading")
             await tab.context.waiter.wait_for(lambda: not main.navigation.pending_url, 1)
-            raise NavigationError(f"{self.where} timed out: no answer within {self.timeout:g} s.")
-        request = visit if (visit := tab.network.main_request) and visit.started > mark else None
+            raise NavigationError(f"{self.address} timed out: no answer within {self.timeout:g} s.")
+        request = latest if (latest := tab.network.main_request) and latest.started > mark else None
         status = request.status if request else None
         error = reply.result().get("errorText") or (request and request.error)
         if request and request.blocked:
             raise RefusedError(
-                f"{self.where} leads to {site_of(request.url)}, which is outside allowed_domains.",
+                f"{self.address} leads to {site_of(request.url)}, which is outside allowed_domains.",
                 options=["allowed_domains"],
             )
         if error == "net::ERR_INVALID_AUTH_CREDENTIALS":
-            raise HttpAuthenticationError(f"{self.where} needs HTTP authentication (401):")
+            raise HttpAuthenticationError(f"{self.address} needs HTTP authentication (401):")
         if error and error != "net::ERR_ABORTED":
-            await self._until(lambda: self.left, 1)  # Chromium's own error page
+            await self._until(lambda: self.committed, 1)  # Chromium's own error page
             if not (status and status >= 400):
-                raise NavigationError(f"{self.where} did not load: {error}.")
+                raise NavigationError(f"{self.address} did not load: {error}.")
         return status, bool(error)
 
-    async def arrive(self, event: str | None) -> None:
-        """Wait for the event, which is then a must; or else, for a while, until the document is whole."""
-        name = _EVENTS[event or "domcontentloaded"]
-        if (
-            not await self._until(
-                lambda: name in self.tab.main.navigation.lifecycle_events, math.inf if event else _PARSING
-            )
-            and event
-        ):
-            raise NavigationError(f"{self.where} opened, but timed out before {event} ({self.timeout:g} s).")
+    async def wait_for_load(self, event: str | None) -> None:
+        """Wait for the event, and raise if it does not come. Without one, wait a while for the HTML to be parsed."""
+        name = _LIFECYCLE_EVENTS[event or "domcontentloaded"]
+        navigation, seconds = self.tab.main.navigation, math.inf if event else _PARSE_TIMEOUT
+        if not await self._until(lambda: name in navigation.lifecycle_events, seconds) and event:
+            raise NavigationError(f"{self.address} opened, but timed out before {event} ({self.timeout:g} s).")
 
     async def _until(self, condition: Callable[[], object], seconds: float = math.inf) -> bool:
         tab, seconds = self.tab, min(seconds, self.deadline - time.monotonic())
@@ -164,7 +163,7 @@ class NavigationWatcher:
 
 
 async def _stop_hung_script(tab: Tab) -> None:
-    """A script that never returns would keep the tab from leaving."""
+    """End a script that never returns, because it would keep the tab from navigating."""
     if tab.crashed:
         return
     if tab.main.suspended:
@@ -174,13 +173,13 @@ async def _stop_hung_script(tab: Tab) -> None:
         await asyncio.wait([tab.send("Runtime.terminateExecution"), ping], timeout=2)
 
 
-async def _shows(tab: Tab, text: str, deadline: float) -> bool:
-    request = {"budget": None, "terms": terms_of(text)}
+async def _wait_for_text(tab: Tab, text: str, deadline: float) -> bool:
+    request: SnapshotRequest = {"budget": None, "terms": terms_of(text)}
     while True:
         with suppress(DocumentReplacedError, NavigationError):
             if says((await collect_lines(tab, request, Cursor(), deadline - time.monotonic())).lines, text):
                 return True
-            # Changes in a frame are not heard there, hence the limit.
-            await tab.main.document.call("nextChange", min(deadline - time.monotonic(), 0.25))
+            # The main frame does not notice changes in its iframes, so look again after a short time anyway.
+            await injected.next_change(tab.main.document, min(deadline - time.monotonic(), 0.25))
         if time.monotonic() >= deadline:
             return False

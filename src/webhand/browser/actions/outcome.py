@@ -10,19 +10,21 @@ from webhand.view.model import Element, Report, View
 
 @dataclass(repr=False)
 class Outcome(Report):
-    """What an action did. `text` words it for a model.
+    """What an action did. `text` describes it for a model.
 
     Attributes:
         message: What was done.
         changed: Whether anything came of it: on the page, or a tab, dialog, download or request.
-        navigated: Whether the address or the document is another.
+        navigated: Whether the address or the document has changed.
         faithful: False if a field holds something other than it was given.
         url: The address afterwards, in the tab that `tab` names.
         status: The HTTP status, if a document was loaded.
         element: What was acted on.
         value: What a field holds now, unless that is a password or a secret.
         pending: Work that the action started, and that was not over when the wait ended.
-        events: What happened meanwhile beside the page's content: dialogs, tabs, downloads, messages, requests.
+        events: What else happened meanwhile: dialogs, tabs, downloads, messages, requests.
+        remarks: Sentences about what the view does not show, such as a failed request.
+        before: The page just before the input, if it was compared.
         view: The page afterwards; None while a dialog or a navigation hides it.
     """
 
@@ -44,25 +46,28 @@ class Outcome(Report):
 
     @property
     def xpath(self) -> str | None:
+        """The XPath of what was acted on, within its frame."""
         return self.element.xpath if self.element else None
 
     @property
     def left_page(self) -> bool:
-        """Whether refs from before the action are out of date: the document or the tab is another."""
+        """Whether refs from before the action are out of date: the document or the tab has changed."""
         return bool(self.before and (self.view is None or self.view.document != self.before.document))
 
     @property
     def attachments(self) -> list[Path]:
+        """The files that were downloaded."""
         return files_in(self.events)
 
     @property
     def summary(self) -> str:
-        """All but the events and the view."""
+        """What was done, with the remarks and the pending work, but without the events and the view."""
         waiting = [f"Still pending: {', '.join(self.pending[:5])}. Use wait to see it end."] if self.pending else []
         return " ".join([self.message, *self.remarks, *waiting])
 
     @property
     def text(self) -> str:
+        """The summary, the events, and how the view has changed."""
         change = difference(self.before, self.view) if self.view else ""
         return "\n".join(
             filter(None, [self.summary, *word_events(self.events, change, self.view.text if self.view else ""), change])
@@ -73,7 +78,7 @@ class Outcome(Report):
 
 
 def combined(outcomes: list[Outcome]) -> Outcome:
-    """Several actions as one. The view shows each value, so only what went otherwise than asked is said."""
+    """One outcome for several fills. The view shows each value, so the message names only fields that kept another."""
     if not outcomes:
         return Outcome("There was nothing to do.")
     surprises = [outcome.message for outcome in outcomes if not outcome.faithful]

@@ -3,9 +3,10 @@
 import time
 from urllib.parse import urlsplit
 
-from webhand.browser.actions.settle import SETTLE_TIMEOUT, PendingWork, Settler
+from webhand.browser.actions.settle import SETTLE_TIMEOUT, Settler
 from webhand.browser.actions.writes import WRITE_TIMEOUT, finish_writes
 from webhand.browser.core.frame import Frame
+from webhand.browser.core.injected_types import LongTimers, PendingWork
 from webhand.browser.core.tab import Tab
 from webhand.browser.events import MessageShown
 
@@ -70,7 +71,7 @@ class PatientSettler(Settler):
     def _is_long_poll(self, work: PendingWork) -> bool:
         return work.method == "GET" and _endpoint(work.url) in self.context.long_polls
 
-    def _timers_to_await(self) -> str:
+    def _timers_to_await(self) -> LongTimers:
         """Which of the timers that are normally left running to wait for. After a toast, a timer only hides it."""
         if self.settled.debouncing:
             return "Debounces"

@@ -1,7 +1,9 @@
 """Reading a page, or the part of it that a target names: views, searches and screenshots."""
 
 from contextlib import suppress
+from typing import Literal
 
+from webhand.browser.core import injected
 from webhand.browser.core.cursor import Cursor
 from webhand.browser.core.refs import REF
 from webhand.browser.core.tab import Tab
@@ -22,7 +24,7 @@ async def snapshot(
     tab: Tab, target: Target | None, *, cursor: str | None, budget: int | None, urls: bool, frames: bool
 ) -> View:
     tab, start = await _starting_point(tab, target, cursor)
-    return await take_snapshot(tab, budget, cursor=start, urls=urls, frames=frames, xpaths=True)
+    return await take_snapshot(tab, budget, cursor=start, options={"urls": urls, "frames": frames, "xpaths": True})
 
 
 async def read(tab: Tab, target: Target | None, *, cursor: str | None, budget: int | None) -> View:
@@ -47,7 +49,7 @@ async def query_elements(tab: Tab, selector: str | None, *, role: str | None, na
     if selector is None and role == "heading":
         selector, role = "h1,h2,h3,h4,h5,h6,[role=heading]", None
     if selector is None:
-        elements = (await take_snapshot(tab, None, xpaths=True)).elements
+        elements = (await take_snapshot(tab, None, options={"xpaths": True})).elements
     else:
         await tab.ready()
         with explained(repr(selector)):
@@ -58,7 +60,7 @@ async def query_elements(tab: Tab, selector: str | None, *, role: str | None, na
 async def title(tab: Tab, *, responsive: bool) -> str:
     """The document's own title is the more recent, but a page that does not answer cannot give it."""
     if tab.prepared and responsive:
-        return str((await tab.main.document.world.evaluate("document.title"))["value"])
+        return await injected.title(tab.main.document)
     info = await tab.context.root.send("Target.getTargetInfo", {"targetId": tab.main.id})
     return str(info["targetInfo"]["title"])
 
@@ -66,7 +68,7 @@ async def title(tab: Tab, *, responsive: bool) -> str:
 async def selectable_text(tab: Tab) -> list[str]:
     await tab.ready()
     frames = [frame for frame in tab.main.descendants() if not frame.navigation.hung]
-    return [await frame.document.call("selectableText") for frame in frames]
+    return [await injected.selectable_text(frame.document) for frame in frames]
 
 
 async def screenshot(tab: Tab, target: Target | None, *, labels: bool) -> bytes:
@@ -77,21 +79,15 @@ async def screenshot(tab: Tab, target: Target | None, *, labels: bool) -> bytes:
     return await capture(tab, labels)
 
 
-async def bounding_box(tab: Tab, target: Target, scroll: dict[str, bool] | None) -> Box | None:
+async def bounding_box(tab: Tab, target: Target, scroll: Literal["visible", "enabled"] | None) -> Box | None:
     with suppress(ActionError):
         handle = await locate_now(tab, target)
-        size = await tab.main.document.call("screenSize")
         box = await box_of(handle)
-        if box and scroll is not None and not _is_within(box, size):
-            await handle.document.call("aim", handle.number, scroll)
+        if box is None and scroll:
+            await injected.clickable_point(handle, {"enabled": scroll == "enabled"})
             box = await box_of(handle)
-        return box if box and _is_within(box, size) else None
+        return box
     return None
-
-
-def _is_within(box: Box, size: tuple[int, ...]) -> bool:
-    left, top, right, bottom = box
-    return right > 0 and bottom > 0 and left < size[0] and top < size[1]
 
 
 async def _starting_point(tab: Tab, target: Target | None, cursor: str | None) -> tuple[Tab, Cursor | None]:

@@ -1,46 +1,21 @@
 """Waiting for the work that an action started, and for nothing else."""
 
-import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 from webhand.browser.context.context import BrowserContext
+from webhand.browser.core import injected
 from webhand.browser.core.frame import DocumentReplacedError, Frame, HungError
+from webhand.browser.core.injected_types import LongTimers, PendingWork, SettleReport
 from webhand.browser.core.tab import Tab
 from webhand.browser.events import BrowserEvent, TabOpened, shorten_request
 from webhand.errors import BrowserError
 
 SETTLE_TIMEOUT = 3.0
 LONGEST_PAUSE = 2.0  # seconds; as in main_world.js
-_HUNG_AFTER = 2.0  # seconds past a wait's end, after which a page that has not answered counts as stuck
 _START_TIMEOUT = 1.0  # seconds for the browser to start a navigation, tab or download that a page has asked for
-
-
-@dataclass(frozen=True)
-class PendingWork:
-    """Something that an action started and that is not over. Only a request has a `method` and a `url`.
-
-    Attributes:
-        label: How an outcome names it. It is empty for a timer.
-        awaited: False once its chain of callbacks has gone on for so long that it counts as a poll.
-    """
-
-    label: str
-    method: str = ""
-    url: str = ""
-    awaited: bool = True
-
-    @classmethod
-    def request(cls, method: str, url: str) -> "PendingWork":
-        return cls(f"{method} {url}", method, url)
-
-
-def _pending_work(label: str, awaited: bool) -> PendingWork:
-    request = re.fullmatch(r"([A-Z]+) (.+)", label)
-    return PendingWork(label, request[1], request[2], awaited) if request else PendingWork(label, awaited=awaited)
 
 
 @dataclass
@@ -131,7 +106,7 @@ class Settler:
         """Wait also for the action's timers of up to `LONGEST_PAUSE`, and for what follows them."""
         await self._wait(LONGEST_PAUSE + SETTLE_TIMEOUT, long_timers="Pauses")
 
-    async def _wait(self, seconds: float, draw: bool = False, long_timers: str = "") -> None:
+    async def _wait(self, seconds: float, draw: bool = False, long_timers: LongTimers = "") -> None:
         """Ask the browser and the documents in turn, until neither has work left or the time is up.
 
         The browser knows of navigations, downloads, scripts and styles. Each document knows of the rest.
@@ -158,13 +133,13 @@ class Settler:
             await waiter.wait_for(lambda: not work(), deadline - time.monotonic())
         self._close_empty_popup()
 
-    async def _wait_for_documents(self, deadline: float, draw: bool, long_timers: str) -> list[PendingWork]:
+    async def _wait_for_documents(self, deadline: float, draw: bool, long_timers: LongTimers) -> list[PendingWork]:
         """Returns the work that they still have pending."""
         settled = self.settled = Settled(sent_message=self.settled.sent_message, has_clock=self.settled.has_clock)
         pending: list[PendingWork] = []
         for frame in reversed(self._watched_frames()):  # innermost first: it may pass work on to those above it
             report = await _wait_for_document(frame, max(deadline - time.monotonic(), 0), draw, long_timers)
-            pending += [_pending_work(*work) for work in report.get("pending", ())]
+            pending += report.get("pending", ())
             settled.timers += [delay / 1000 for delay in report.get("timers", ())]
             settled.paused |= report.get("paused", False)
             settled.debouncing |= report.get("debouncing", False)
@@ -235,13 +210,13 @@ class Settler:
             self.context.events.retract(TabOpened(tab.id, tab=tab.opener.id if tab.opener else None))
 
 
-async def _wait_for_document(frame: Frame, seconds: float, draw: bool, long_timers: str) -> dict[str, Any]:
+async def _wait_for_document(frame: Frame, seconds: float, draw: bool, long_timers: LongTimers) -> SettleReport:
     if frame.navigation.hung and frame.parent:
         return {}
     # A dialog, a crash or a navigation ends this wait. The next round, or the view, finds out which it was.
     with suppress(DocumentReplacedError, BrowserError):
         try:
-            return dict(await frame.document.call("settle", seconds, draw, long_timers, limit=seconds + _HUNG_AFTER))
+            return await injected.settle(frame.document, seconds, draw, long_timers)
         except HungError:
-            return {"pending": [["the page's script, which is busy (if it stays so, use reload)", True]]}
+            return {"pending": [PendingWork("the page's script, which is busy (if it stays so, use reload)")]}
     return {}

@@ -8,8 +8,8 @@ from pathlib import Path
 from webhand.browser.actions.action import Action, retry_if_target_replaced
 from webhand.browser.actions.field_value import locate_field
 from webhand.browser.actions.outcome import Outcome
+from webhand.browser.core import injected
 from webhand.browser.core.frame import Document, DocumentReplacedError
-from webhand.browser.core.isolated_world import WORLD_NAME
 from webhand.browser.core.refs import ElementHandle, Point
 from webhand.browser.core.tab import Tab
 from webhand.browser.input.actionability import clickable_point, press_on, require_enabled
@@ -31,11 +31,10 @@ async def upload(tab: Tab, target: Target, files: StrPath | Sequence[StrPath]) -
         point = None if field["kind"] == "file" else await clickable_point(handle, enabled=True)
         await action.begin(f"Gave {', '.join(path.name for path in paths)} to {handle.element}.")
         document, number = await _open_chooser(action, handle, point) if point else (handle.document, handle.number)
-        node = f"{WORLD_NAME}.node({number})"
-        if len(paths) > 1 and not (await document.world.evaluate(f"{node}.multiple"))["value"]:
+        if len(paths) > 1 and not await injected.takes_many_files(document, number):
             raise ActionError(f"{handle.element} takes one file at a time.")
-        given = {"objectId": (await document.world.evaluate(node))["objectId"], "files": list(map(str, paths))}
-        with suppress(DocumentReplacedError):  # a form may be sent as soon as it has its file
+        given = {"objectId": await injected.object_id(document, number), "files": list(map(str, paths))}
+        with suppress(DocumentReplacedError):  # the page may submit its form as soon as it has the file
             await document.send("DOM.setFileInputFiles", given)
         action.outcome.changed = True
         await action.settle()

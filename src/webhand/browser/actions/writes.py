@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 
+from webhand.browser.core import injected
 from webhand.browser.core.frame import DocumentReplacedError, Frame
 from webhand.browser.core.tab import Tab
 from webhand.errors import BrowserError
@@ -16,7 +17,7 @@ async def finish_writes(tab: Tab, deadline: float, *, timers: bool) -> None:
     Args:
         timers: Wait also for the timers that may yet send one, such as an autosave's.
     """
-    for _ in range(5):  # a timer may send a form
+    for _ in range(5):  # a timer may submit a form, whose answer is then waited for in the next round
         await tab.context.waiter.wait_for(
             lambda: not tab.network.posted_forms() or tab.session.ended, deadline - time.monotonic()
         )
@@ -36,14 +37,12 @@ def _is_about_to_navigate(frame: Frame) -> bool:
 
 
 async def _finish_in(frame: Frame, deadline: float, timers: bool) -> bool:
-    """False if the frame began to navigate meanwhile."""
-    seconds = max(deadline - time.monotonic(), 0)
-    with suppress(BrowserError):  # a dialog or a crash, behind which nothing more is sent
+    """Wait for one document's writes. Returns False if the frame began to navigate meanwhile."""
+    tab, seconds = Tab.of(frame), max(deadline - time.monotonic(), 0)
+    with suppress(BrowserError):  # after a dialog or a crash, the page sends nothing more
         try:
-            for label in await frame.document.call("finishWrites", seconds, timers, limit=seconds + 2):
-                Tab.of(frame).network.report(
-                    *label.split(" ", 1), status=None, write=True, current=Tab.of(frame).acting
-                )
+            for write in await injected.finish_writes(frame.document, seconds, timers):
+                tab.network.report(write.method, write.url, status=None, write=True, current=tab.acting)
         except DocumentReplacedError:
             return False
     return True

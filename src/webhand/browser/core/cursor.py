@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from webhand.browser.core.frame import Document
+from webhand.browser.core.injected_types import SnapshotRequest
 from webhand.browser.core.refs import ElementHandle
-from webhand.cdp.connection import Json
 from webhand.view.model import Place
 
 
@@ -24,13 +24,19 @@ class Cursor:
     shown: frozenset[Place] = field(default=frozenset(), compare=False)
     cuts: frozenset[Place] = field(default=frozenset(), compare=False)
 
-    def within(self, document: Document) -> Json:
-        """The part of this cursor that concerns one document, as the in-page script takes it."""
+    def within(self, document: Document) -> SnapshotRequest:
+        """The places of this cursor that lie in one document."""
 
         def own(*places: Place) -> list[tuple[int, int]]:
             return [place[-1][1:] for place in places if place and place[-1][0] == document.serial]
 
-        until = own(self.until)
-        start = [step[1:] for step in self.start if step[0] == document.serial]
-        places = {"shown": own(*self.shown), "cuts": own(*self.cuts) + until, "until": until and until[0]}
-        return {key: value for key, value in (places | {"start": start and start[0]}).items() if value}
+        request: SnapshotRequest = {}
+        if start := [step[1:] for step in self.start if step[0] == document.serial]:
+            request["start"] = start[0]
+        if until := own(self.until):
+            request["until"] = until[0]
+        if shown := own(*self.shown):
+            request["shown"] = shown
+        if cuts := own(*self.cuts) + until:
+            request["cuts"] = cuts
+        return request

@@ -1,18 +1,13 @@
 """Refs such as "e12": names for elements that are unique in a browser, and never reused."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from webhand.browser.core.frame import Document
 from webhand.errors import ActionError, StaleRefError
 from webhand.view.model import Element
-from webhand.view.text import clip, excerpt, quote
 
 REF = re.compile(r"\[?(?:ref=)?@?(e\d{1,12})\]?")
-_LONGEST = 2000  # characters of a name or value; the page sends more, to be masked across the cut
-
 
 Point = tuple[float, float]
 
@@ -57,25 +52,3 @@ class RefRegistry:
     def forget(self, document: Document) -> None:
         for ref in document.refs.values():
             self._known.pop(ref, None)
-
-
-def element_from(document: Document, facts: list[Any], paths: Sequence[str | None] = (None,)) -> Element:
-    """Read what `factsOf` gathered in the page. `paths` are the XPaths of the view that it is part of."""
-    number, role, name, value, states, *rest = facts
-    ref = document.frame.host.refs.name(document, number) if number else ""
-    element = Element(ref, role, excerpt(name, _LONGEST), value and excerpt(value, _LONGEST), tuple(states))
-    if rest and (more := rest[0]):
-        element.url = more.get("url") and excerpt(more["url"], 4000)
-        element.xpath = more.get("xpath") or paths[more.get("path", 0)]
-        element.box = more.get("box")
-        details = [f"{key} {quote(more[key], 100)}" for key in ("placeholder", "error") if key in more]
-        if "options" in more:
-            details.append(clip("options: " + ", ".join(quote(option, 60) for option in more["options"]), 8000))
-        elif "count" in more:
-            details.append(f"{more['count']} options")
-        element.detail = "; ".join(details)
-    return element
-
-
-def handle_from(document: Document, facts: list[Any]) -> ElementHandle:
-    return ElementHandle(document, facts[0], element_from(document, facts))

@@ -25,12 +25,14 @@ import {
 import { boxOf, isVisible, onScreen } from "./geometry.js";
 import { focusFilter, shownOptions, turnPage } from "./heuristics/dropdowns.js";
 import { keepFocus, stopKeepingFocus } from "./heuristics/replaced_fields.js";
+import { surroundings } from "./heuristics/row_context.js";
 import { watchEntries } from "./heuristics/typed_text.js";
 import { startHitTargetCheck, stopHitTargetCheck, watchPresses } from "./hit_target.js";
 import { fieldListeners, listeners, wheelListeners } from "./listeners.js";
 import { identityOf, nodesById } from "./node_ids.js";
 import { Problem } from "./problem.js";
 import { elementOf } from "./refs.js";
+import { boxInParentFrame, boxOnScreen } from "./screen_box.js";
 import { finishScroll, planScroll, scrollRest } from "./scroll.js";
 import { watchSecrets } from "./secret_fields.js";
 import { query, selectableText } from "./selectors.js";
@@ -60,7 +62,10 @@ export function start(name) {
   /** @type {any} */ (window).navigation?.addEventListener("navigate", noticeDownload);
   addEventListener("scroll", () => (action.needsFrame = true), { capture: true, passive: true });
 
-  /** @type {Record<string, Function>} */
+  /** @param {number} id @returns {any} */
+  const nodeById = (id) => nodesById.get(id)?.deref();
+
+  /** @type {Record<string, Function>} Each has a typed function in `core/injected.py`. */
   const calls = {
     collect: collectSnapshot,
     begin: beginAction,
@@ -107,10 +112,16 @@ export function start(name) {
     focusFilter,
     hasFace: hasVisibleProxy,
     request: fetchWithCookies,
+    boxOnScreen,
+    boxInParentFrame,
+    rowContexts: (/** @type {number[]} */ ids) => surroundings(...ids.map(nodeById)),
+    takesManyFiles: (/** @type {number} */ id) => nodeById(id).multiple,
+    hasSelection: () => `${getSelection()}` !== "",
+    title: () => document.title,
     screenSize: () => [innerWidth, innerHeight, devicePixelRatio],
   };
   return {
-    node: (/** @type {number} */ id) => nodesById.get(id)?.deref(),
+    node: nodeById,
     number: (/** @type {Node} */ node) => identityOf(node).id,
     /** @param {string} call @param {unknown[]} args */
     async run(call, args) {

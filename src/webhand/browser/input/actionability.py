@@ -4,14 +4,16 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Unpack
 
+from webhand.browser.core import injected
 from webhand.browser.core.frame import Document, Frame, PageProblemError
-from webhand.browser.core.refs import ElementHandle, Point, handle_from
+from webhand.browser.core.injected_types import AimOptions, HitTargetResult
+from webhand.browser.core.refs import ElementHandle, Point
 from webhand.browser.core.tab import Tab
-from webhand.browser.input.dispatch import Event, send
+from webhand.browser.input.dispatch import InputEvent, send
 from webhand.browser.input.patience import TARGET_TIMEOUT, is_patient
 from webhand.browser.input.problems import explain, explained
-from webhand.cdp.connection import Json
 from webhand.errors import ActionError, BrowserError
 
 ACTIONABLE_TIMEOUT = 1.0  # seconds for a cover to leave, or for a moving element to stop
@@ -21,7 +23,7 @@ _VERDICT_TIMEOUT = 3  # seconds for the page to say where a press landed
 _MOVE_ASIDE = {"type": "mouseMoved", "x": 0, "y": 200}
 
 
-async def clickable_point(handle: ElementHandle, **how: bool) -> Point:
+async def clickable_point(handle: ElementHandle, **how: Unpack[AimOptions]) -> Point:
     """Scroll to the element if need be, and give a point in the tab at which a press would reach it.
 
     A cover gets a second to leave. Within `patient_actions` it gets longer, as does a hidden or disabled element.
@@ -35,7 +37,7 @@ async def clickable_point(handle: ElementHandle, **how: bool) -> Point:
     temporary = ("covered", "unreachable", *(("hidden", "disabled", "inert") if is_patient() else ()))
     while True:
         try:
-            point = await handle.document.call("aim", handle.number, how)
+            point = await injected.clickable_point(handle, how)
             return await to_tab_coordinates(handle.document.frame, point)
         except PageProblemError as problem:
             if problem.kind not in temporary or how.get("stay") or time.monotonic() > deadline:
@@ -48,7 +50,7 @@ async def clickable_point(handle: ElementHandle, **how: bool) -> Point:
             how |= {"still": True, "centre": problem.document is not handle.document}
             if time.monotonic() > started + ACTIONABLE_TIMEOUT:
                 await asyncio.sleep(_POLL_INTERVAL)
-            await handle.document.call("nextFrame")
+            await injected.next_frame(handle.document)
 
 
 async def require_enabled(handle: ElementHandle) -> None:
@@ -63,7 +65,7 @@ async def _becomes_enabled(handle: ElementHandle, deadline: float) -> bool:
     while time.monotonic() < deadline:
         await asyncio.sleep(_POLL_INTERVAL)
         with explained(handle.element):
-            now = handle_from(handle.document, await handle.document.call("describeId", handle.number))
+            now = await injected.describe(handle.document, handle.number)
         if "disabled" not in now.element.states:
             return True
     return False
@@ -72,21 +74,28 @@ async def _becomes_enabled(handle: ElementHandle, deadline: float) -> bool:
 async def to_tab_coordinates(frame: Frame, point: Point) -> Point:
     """Convert a point in a frame. Raises `PageProblemError` if something covers the frame there."""
     while frame.parent:
-        point = await frame.parent.document.call("liftPoint", await frame.owner(), point)
+        point = await injected.point_in_parent_frame(frame.parent.document, await frame.owner(), point)
         frame = frame.parent
-    return point[0], point[1]
+    return point
 
 
-async def press_on(handle: ElementHandle, point: Point, events: Callable[[Point], list[Event]]) -> tuple[Point, Json]:
-    """Send a press that lands on the element or on nothing. Gives where, and what `unguard` in the page saw."""
+async def press_on(
+    handle: ElementHandle, point: Point, events: Callable[[Point], list[InputEvent]]
+) -> tuple[Point, HitTargetResult]:
+    """Send a press, which the page gets only if it lands on the element. After a miss, aim again and repeat it.
+
+    Returns the point at which it landed, and what the element's document saw.
+    """
     frame, deadline = handle.document.frame, time.monotonic() + _RETRY_TIMEOUT
-    guards = [(handle.document, handle.number)]
-    guards += [(inner.parent.document, await inner.owner()) for inner in frame.ancestors() if inner.parent]
+    checked = [(handle.document, handle.number)]
+    checked += [(inner.parent.document, await inner.owner()) for inner in frame.ancestors() if inner.parent]
     while True:
-        for document, number in guards:
-            await document.call("guard", number, handle.point is None, document is not handle.document)
+        for document, number in checked:
+            await injected.start_hit_target_check(
+                document, number, strict=handle.point is None, outer=document is not handle.document
+            )
         await send(Tab.of(frame), events(point))
-        results = [await _unguard(document) for document, _ in guards]
+        results = [await _stop_check(document) for document, _ in checked]
         if all(result.get("verdict") != "miss" for result in results):
             return point, results[0]
         if time.monotonic() > deadline:
@@ -94,7 +103,7 @@ async def press_on(handle: ElementHandle, point: Point, events: Callable[[Point]
         point = await clickable_point(handle, enabled=True, still=True)
 
 
-async def _unguard(document: Document) -> Json:
+async def _stop_check(document: Document) -> HitTargetResult:
     with suppress(BrowserError):  # the document has gone or is blocked, so the press did land
-        return dict(await document.call("unguard", limit=_VERDICT_TIMEOUT))
+        return await injected.stop_hit_target_check(document, _VERDICT_TIMEOUT)
     return {}

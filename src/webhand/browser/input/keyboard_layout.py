@@ -1,4 +1,4 @@
-"""Key names to the events of a US keyboard."""
+"""Turning key names into the events of a US keyboard."""
 
 import re
 import string
@@ -12,6 +12,8 @@ from webhand.errors import ActionError
 
 @dataclass(frozen=True)
 class Key:
+    """`key` and `code` are those of a `KeyboardEvent`, and `number` is the Windows virtual key code."""
+
     key: str
     code: str = ""
     number: int = 0
@@ -49,7 +51,7 @@ _KEYS = {
 }
 _SHIFTED = {pair[0]: pair[-1] for _, _, pair in _PRINTED}
 _ALIASES |= {code.lower(): pair[0] for code, _, pair in _PRINTED}
-# On macOS the system, not the page, gives these their meaning, so they have to be named.
+# On macOS the system handles these shortcuts, so each event has to name its editing command.
 _COMMANDS = {"a": "selectAll", "c": "copy", "x": "cut", "v": "paste", "z": "undo"}
 _SPACED = re.compile(r"(?i)\b(alt|control|ctrl|meta|cmd|command|shift) \+ (?=\S)")
 
@@ -67,12 +69,12 @@ def parse_keys(keys: str) -> list[list[Key]]:
 
 
 def modifier_bits(chord: str) -> int:
-    """`"Control+Shift"` as the protocol has it."""
+    """`"Control+Shift"` as CDP's bit field."""
     return sum({MODIFIERS.get(key.key, 0) for key in parse_keys(chord)[0]}) if chord else 0
 
 
 def holds_chord(chords: list[list[Key]], *wanted: set[str]) -> bool:
-    """Whether one of the chords has all the keys of one of these, which are in lower case."""
+    """Whether any chord includes all the keys of any wanted set. The wanted keys are in lower case."""
     return any(keys <= {key.key.lower() for key in chord} for chord in chords for keys in wanted)
 
 

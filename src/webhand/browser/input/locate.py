@@ -3,15 +3,19 @@
 import asyncio
 import re
 import time
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Literal
 
+from webhand.browser.core import injected
 from webhand.browser.core.cursor import Cursor
 from webhand.browser.core.frame import DocumentReplacedError, Frame, HungError
-from webhand.browser.core.refs import REF, ElementHandle, Point, element_from, handle_from
+from webhand.browser.core.injected_types import FocusInfo
+from webhand.browser.core.isolated_world import ANSWER_TIMEOUT
+from webhand.browser.core.refs import REF, ElementHandle, Point
 from webhand.browser.core.tab import Tab
 from webhand.browser.input.patience import TARGET_TIMEOUT, is_patient
 from webhand.browser.input.problems import explained
-from webhand.browser.snapshot.collect import collect_lines
+from webhand.browser.snapshot.collect import FRAME_LIMIT, collect_lines
 from webhand.errors import ActionError, StaleRefError, TargetNotFoundError
 from webhand.view.model import Element
 from webhand.view.text import clip, in_quotes
@@ -57,7 +61,7 @@ async def locate_now(tab: Tab, target: Target) -> ElementHandle:
             if read[0] == "ref":
                 document, number = tab.context.refs.find(read[1])
                 await _arrived(document.frame)
-                return handle_from(document, await document.call("describeId", number))
+                return await injected.describe(document, number)
             await _arrived(tab.main)
             return await (_at(tab.main, read[1]) if read[0] == "point" else _only_match(tab, read[1]))
     except DocumentReplacedError:
@@ -92,14 +96,14 @@ async def query(tab: Tab, selector: str, limit: int | None = None) -> tuple[int,
     """Matches in every frame. With a limit they are for a target: the tab's own document then comes first."""
 
     async def search(frame: Frame) -> tuple[int, list[ElementHandle]]:
-        document = frame.document
         try:
-            answer = await document.call("query", selector, limit, **({"limit": 1.5} if frame.parent else {}))
+            return await injected.query(
+                frame.document, selector, limit, FRAME_LIMIT if frame.parent else ANSWER_TIMEOUT
+            )
         except (HungError, DocumentReplacedError):
             if frame.parent:
                 return 0, []
             raise
-        return answer["count"], [handle_from(document, facts) for facts in answer["found"]]
 
     main, *children = tab.main.descendants()
     results = [await search(main)]
@@ -112,22 +116,21 @@ async def _at(frame: Frame, point: Point) -> ElementHandle:
     x, y = point
     while True:
         document = frame.document
-        facts = await document.call("describeAt", x, y)
-        child = await frame.child(facts[0]) if facts[1] == "frame" else None
+        found = await injected.describe_at(document, (x, y))
+        child = await frame.child(found.number) if found.role == "frame" else None
         if child is None:
-            return ElementHandle(document, facts[0], element_from(document, facts), point)
-        left, top, scale = await document.call("frameOrigin", facts[0])
+            return replace(found.handle(), point=point)
+        left, top, scale = await injected.frame_origin(document, found.number)
         frame, x, y = child, (x - left) / scale, (y - top) / scale
 
 
-async def focus_of(tab: Tab) -> tuple[ElementHandle, dict[str, Any]]:
+async def focus_of(tab: Tab) -> tuple[ElementHandle, FocusInfo]:
     """The element that has the keyboard, in whichever frame, and facts about it."""
     await tab.ready()
     frame = tab.main
     while True:
-        document = frame.document
-        focus = await document.call("inspectFocus")
-        handle = handle_from(document, focus["facts"])
+        focus = await injected.inspect_focus(frame.document)
+        handle = focus["handle"]
         child = await frame.child(handle.number) if handle.element.role == "frame" else None
         if child is None:
             return handle, focus

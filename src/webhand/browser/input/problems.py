@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from webhand.browser.core import injected
 from webhand.browser.core.frame import PageProblemError
-from webhand.browser.core.refs import element_from
 from webhand.errors import ActionError, StaleRefError
 from webhand.view.text import clip
 
@@ -23,14 +23,14 @@ _STALE = {
 
 
 def explain(problem: PageProblemError, subject: object) -> ActionError:
+    """The error for a refusal. `subject` is the element or target that it is about."""
     facts, name = problem.facts, str(subject or "The target")
     if problem.kind in _STALE:
         return StaleRefError(_STALE[problem.kind].replace("{}", name) + " Nothing was done.")
     if problem.kind == "covered":
-        cover = element_from(problem.document, facts["cover"])
+        cover, controls = injected.cover_in(problem)
         cover.name = clip(cover.name, 120)
-        controls = ", ".join(str(element_from(problem.document, control)) for control in facts["controls"])
-        offer = f" Its controls: {controls}." if controls else ""
+        offer = f" Its controls: {', '.join(map(str, controls))}." if controls else ""
         return ActionError(f"{name} is covered by {cover}. Nothing was done.{offer}")
     if problem.kind == "outside":
         return ActionError(f"{name} is outside the viewport, which is {facts['width']}x{facts['height']}.")
@@ -43,6 +43,7 @@ def explain(problem: PageProblemError, subject: object) -> ActionError:
 
 @contextmanager
 def explained(subject: object) -> Iterator[None]:
+    """Within the block, a `PageProblemError` is raised as the error that `explain` gives."""
     try:
         yield
     except PageProblemError as problem:

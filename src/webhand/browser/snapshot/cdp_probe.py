@@ -1,12 +1,13 @@
-"""Asking the protocol what a page's scripts cannot tell: its closed shadow roots, and listeners older than our shim."""
+"""Finding through CDP what scripts cannot see: closed shadow roots, and listeners added before webhand attached."""
 
 import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Iterable
 from typing import TypeVar
 
+from webhand.browser.core import injected
 from webhand.browser.core.frame import Document
-from webhand.browser.core.isolated_world import WORLD_NAME
+from webhand.browser.core.injected_types import ProbeRequest
 from webhand.cdp.connection import Json
 from webhand.errors import ProtocolError
 
@@ -21,17 +22,17 @@ _KINDS = {
 }
 
 
-async def resolve(document: Document, doubts: Json) -> dict[str, list[int]]:
-    """The numbers of nodes, by "shadow" or by what they listen for, as `learn` in the page takes them."""
-    roots = await _each(_closed_root(document, host) for host in doubts["hosts"])
+async def probe(document: Document, request: ProbeRequest) -> dict[str, list[int]]:
+    """The numbers of nodes, by "shadow" or by what they listen for, as the next snapshot takes them."""
+    roots = await _each(_closed_root(document, host) for host in request["hosts"])
     found = [("shadow", root) for root in roots if root]
-    listeners = await _each(_listeners(document, root) for root in doubts["roots"])
+    listeners = await _each(_listeners(document, root) for root in request["roots"])
     found += list(dict.fromkeys(one for some in listeners for one in some or ()))[:MOST_LISTENERS]
-    learnt = defaultdict(list)
+    numbers = defaultdict(list)
     for (kind, _), number in zip(found, await _each(document.world.number(node) for _, node in found), strict=True):
         if number:
-            learnt[kind].append(number)
-    return learnt
+            numbers[kind].append(number)
+    return numbers
 
 
 async def _closed_root(document: Document, host: int) -> int | None:
@@ -48,12 +49,12 @@ async def _listeners(document: Document, root: int) -> list[tuple[str, int]]:
     node = {"backendNodeId": (await _describe(document, root))["backendNodeId"]}
     handle = (await document.send("DOM.resolveNode", node))["object"]["objectId"]
     reply = await _send_and_release(document, handle, "DOMDebugger.getEventListeners", {"depth": -1})
-    heard = (one for one in reply["listeners"] if one["type"] in _KINDS and "backendNodeId" in one)
-    return [(_KINDS[one["type"]], one["backendNodeId"]) for one in heard]
+    relevant = (one for one in reply["listeners"] if one["type"] in _KINDS and "backendNodeId" in one)
+    return [(_KINDS[one["type"]], one["backendNodeId"]) for one in relevant]
 
 
 async def _describe(document: Document, number: int) -> Json:
-    handle = (await document.world.evaluate(f"{WORLD_NAME}.node({number})"))["objectId"]
+    handle = await injected.object_id(document, number)
     return dict((await _send_and_release(document, handle, "DOM.describeNode", {"depth": 0}))["node"])
 
 
@@ -65,10 +66,12 @@ async def _send_and_release(document: Document, handle: str, method: str, params
 
 
 async def _each(questions: Iterable[Awaitable[T]]) -> list[T | None]:
+    """Run them all at once. The result is None for a node that has left the page meanwhile."""
+
     async def answer(question: Awaitable[T]) -> T | None:
         try:
             return await question
-        except (ProtocolError, KeyError):  # the node has gone
+        except (ProtocolError, KeyError):
             return None
 
     return await asyncio.gather(*map(answer, questions))

@@ -1,10 +1,10 @@
 """A tab's lines as a view: cut to the budget, with notes on what is left out."""
 
 from dataclasses import replace
-from typing import Any
 
 from webhand.browser.context.context import BrowserContext
 from webhand.browser.core.cursor import Cursor
+from webhand.browser.core.injected_types import SnapshotRequest
 from webhand.browser.core.tab import Tab
 from webhand.browser.snapshot.collect import Collected, collect_lines
 from webhand.view.budget import Fit, fit
@@ -13,7 +13,7 @@ from webhand.view.model import Line, PagingNote, View
 from webhand.view.text import excerpt
 
 BUDGET = 10_000
-_NOTES = 160  # characters kept for the fence and the notes on cursors
+_RESERVED = 160  # characters kept for the fence and the notes on cursors
 
 
 async def take_snapshot(
@@ -22,63 +22,66 @@ async def take_snapshot(
     *,
     cursor: Cursor | None = None,
     markdown: bool = False,
-    patience: float = 3,
-    **request: Any,
+    navigation_timeout: float = 3,
+    options: SnapshotRequest | None = None,
 ) -> View:
-    """A view of the tab. With a cursor it goes in reading order; without, the viewport comes first."""
+    """A view of the tab. With a cursor it goes in reading order. Without one, the viewport comes first."""
     start = cursor or Cursor()
-    collected = await collect_lines(tab, request | {"budget": budget, "inOrder": cursor is not None}, start, patience)
-    lines = _unseen(collected.lines, start) if cursor else collected.lines
+    request: SnapshotRequest = {**(options or {}), "budget": budget, "inOrder": cursor is not None}
+    collected = await collect_lines(tab, request, start, navigation_timeout)
+    lines = _not_yet_shown(collected.lines, start) if cursor else collected.lines
     view = build_view(tab, collected, to_markdown(lines) if markdown else lines)
     if budget is None:
         return view
-    fitted = fit(view.lines, budget - len(view.header) - sum(map(len, view.notes)) - _NOTES)
+    fitted = fit(view.lines, budget - len(view.header) - sum(map(len, view.notes)) - _RESERVED)
     view.lines = close_code(fitted.lines) if markdown else fitted.lines
     view.whole = not (cursor or fitted.next or fitted.earlier)
-    share = 0
+    percent_below = 0
     if cursor is None:
         cuts = frozenset(line.place for line in lines if line.kind == "gap")
         start = Cursor(shown=frozenset(line.place for line in fitted.lines), cuts=cuts)
-        top, screen, total = collected.about["height"]
-        share = round(100 * (total - top - screen) / total) if total else 0
-    _offer_rest(tab, view, fitted, start, "read" if markdown else "snapshot", share)
+        top, screen, total = collected.info["height"]
+        percent_below = round(100 * (total - top - screen) / total) if total else 0
+    _add_cursors(tab, view, fitted, start, "read" if markdown else "snapshot", percent_below)
     return view
 
 
-def _unseen(lines: list[Line], cursor: Cursor) -> list[Line]:
-    """Up to the cursor's end, and without the lines of the frames that were opened on an earlier page."""
+def _not_yet_shown(lines: list[Line], cursor: Cursor) -> list[Line]:
+    """The lines up to the cursor's end, without the first line of each frame that an earlier view has begun."""
     end = next((index for index, line in enumerate(lines) if line.kind == "end"), len(lines))
     opened = cursor.shown | {cursor.start[:depth] for depth in range(1, len(cursor.start))}
     return [line for line in lines[:end] if line.kind != "frame" or line.place not in opened]
 
 
-def _offer_rest(tab: Tab, view: View, fitted: Fit, start: Cursor, tool: str, share: int) -> None:
+def _add_cursors(tab: Tab, view: View, fitted: Fit, start: Cursor, tool: str, percent_below: int) -> None:
     if fitted.earlier:
-        view.above = _name(tab, replace(start, until=fitted.next.place if fitted.next else ()))
+        view.above = _register_cursor(tab, replace(start, until=fitted.next.place if fitted.next else ()))
         view.notes.append(PagingNote(f'More above: scroll, or {tool}(cursor="{view.above}")'))
     if fitted.next:
-        view.cursor = _name(tab, replace(start, start=fitted.next.place))
-        amount = f" ({share}% of the page is past the screen)" if share > 0 else ""
+        view.cursor = _register_cursor(tab, replace(start, start=fitted.next.place))
+        amount = f" ({percent_below}% of the page is past the screen)" if percent_below > 0 else ""
         view.notes.append(PagingNote(f'More below{amount}: {tool}(cursor="{view.cursor}")'))
 
 
 def build_view(tab: Tab, collected: Collected, lines: list[Line]) -> View:
-    about, notes = collected.about, []
-    if about["cover"] == "dialog":
+    """A view of those lines, with the page's title and notes on what blocks it or cannot be read."""
+    info, notes = collected.info, []
+    if info["cover"] == "dialog":
         notes.append("A dialog blocks the rest of the page.")
-    elif about["cover"]:
+    elif info["cover"]:
         notes.append("An overlay covers the page; covered controls cannot be used until it is closed.")
-    if about["type"] == "application/pdf":
+    if info["type"] == "application/pdf":
         notes.append("This is a PDF, whose text cannot be read here. Use screenshot, or download it by its link.")
     if any(element.role == "canvas" for line in lines if "canvas" in line.text for element in line.elements):
         notes.append('A canvas is a picture: see it with screenshot, and act on it by points ("x,y").')
-    title, url = excerpt(about["title"], 300), excerpt(tab.main.url, 4000)
+    title, url = excerpt(info["title"], 300), excerpt(tab.main.url, 4000)
     view = View(title, url, tab.id, lines, len(BrowserContext.of(tab).tabs), notes, document=collected.document.serial)
-    view.scrolled, view.modal = about["scrolled"], about["cover"] == "dialog"
+    view.scrolled, view.modal = info["scrolled"], info["cover"] == "dialog"
     return view
 
 
-def _name(tab: Tab, cursor: Cursor) -> str:
+def _register_cursor(tab: Tab, cursor: Cursor) -> str:
+    """The name by which a model can pass the cursor back. A tab keeps the 200 that were used last."""
     name = next((name for name, known in tab.cursors.items() if known == cursor), None) or f"c{tab.tick()}"
     tab.cursors.pop(name, None)
     tab.cursors[name] = cursor

@@ -5,6 +5,7 @@ import base64
 import io
 from contextlib import suppress
 
+from webhand.browser.core import injected
 from webhand.browser.core.cursor import Cursor
 from webhand.browser.core.frame import Frame
 from webhand.browser.core.tab import Tab
@@ -16,17 +17,17 @@ from webhand.view.redaction import current_redactor
 
 async def capture(tab: Tab, labels: bool) -> bytes:
     redacted = current_redactor.get() is not None
-    marked = labels or redacted
-    before = await _on_screen(tab) if marked else []
+    needs_boxes = labels or redacted
+    before = await _lines_on_screen(tab) if needs_boxes else []
     await tab.ready()
     document = tab.main.document
-    width, height, scale = await document.call("screenSize")
-    await asyncio.gather(*map(_drawn, tab.main.descendants()))
+    width, height, scale = await injected.screen_size(document)
+    await asyncio.gather(*map(_wait_for_paint, tab.main.descendants()))
     reply = await document.send("Page.captureScreenshot", {"optimizeForSpeed": True})
     png = base64.b64decode(reply["data"])
     # The page may move while the picture is taken, so a secret is covered where it was and where it is.
-    after = await _on_screen(tab) if redacted else []
-    # A frame that cannot be read may show one too.
+    after = await _lines_on_screen(tab) if redacted else []
+    # A frame that cannot be read is covered too, because it may show a secret.
     covers = [line.box for line in before + after if line.box and (line.secret or (line.unread and redacted))]
     controls = [e for line in before for e in line.elements if labels and "covered" not in e.states]
     if not covers and not controls and scale == 1:
@@ -34,20 +35,20 @@ async def capture(tab: Tab, labels: bool) -> bytes:
     return await asyncio.to_thread(_draw, png, (width, height), covers, controls)
 
 
-async def _drawn(frame: Frame) -> None:
-    """A frame in another process is not drawn off screen, and learns late that it has been scrolled to."""
+async def _wait_for_paint(frame: Frame) -> None:
+    """A cross-site frame is not painted while it is off screen, and may still be blank just after a scroll."""
     if frame.parent is None or frame.session is frame.parent.session or frame.navigation.hung:
         return
     with suppress(BrowserError):
         for inner in frame.ancestors():
-            if inner.parent and not await inner.parent.document.call(
-                "isOnScreen", await inner.owner(), limit=FRAME_LIMIT
-            ):
-                return
-        await frame.document.call("drawn", limit=FRAME_LIMIT)
+            if inner.parent:
+                owner = await inner.owner()
+                if not await injected.is_on_screen(inner.parent.document, owner, FRAME_LIMIT):
+                    return
+        await injected.next_paint(frame.document, FRAME_LIMIT)
 
 
-async def _on_screen(tab: Tab) -> list[Line]:
+async def _lines_on_screen(tab: Tab) -> list[Line]:
     lines = (await collect_lines(tab, {"budget": 500_000, "boxes": True}, Cursor())).lines
     if any(line.kind == "gap" and line.zone in (Zone.INSIDE, Zone.FLOATING) for line in lines):
         raise BrowserError("The screen holds too much text to be checked for secrets, so no picture was taken.")

@@ -1,5 +1,4 @@
-// The texts around elements that look alike, by which a recorded flow tells them apart. This module is not part of
-// main.js: it is sent only when a flow needs it.
+// The texts around elements that look alike, by which a recorded flow tells them apart.
 
 /** @param {Element[]} alike In one document. */
 export function surroundings(...alike) {
