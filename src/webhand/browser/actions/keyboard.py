@@ -70,23 +70,20 @@ async def type_text(
 async def press(tab: Tab, keys: str, *, seconds: float = 0) -> Outcome:
     chords = parse_keys(keys)
     handle, _ = await focus_of(tab)
+    context = BrowserContext.of(tab)
     async with Action(tab) as action:
         await action.begin(f"Pressed {keys.strip() or 'Space'}.", handle.document.frame)
         action.draw = True  # a key may scroll
         for one in chords:
             if holds_chord([one], *COPIES) and await injected.has_selection(handle.document):
-                BrowserContext.of(action.tab).process.clipboard.copied(BrowserContext.of(action.tab))
+                context.process.clipboard.copied(context)
             events = key_events(one)
             if seconds:
                 await send(action.tab, events[: len(one)])
                 await asyncio.sleep(seconds)
             await send(action.tab, events[len(one) if seconds else 0 :])
         await action.settle()
-        if (
-            handle.document.alive
-            and not action.tab.main.suspended
-            and action.tab is BrowserContext.of(action.tab).active
-        ):
+        if handle.document.alive and not action.tab.main.suspended and action.tab is context.active:
             now, focus = await focus_of(action.tab)
             if now.element.ref != handle.element.ref and not focus["idle"]:
                 action.outcome.message += f" The focus is on {now.element}."
