@@ -33,7 +33,7 @@ from webhand.builtins import BUILTINS
 from webhand.cdp.executable import find_browser
 from webhand.cli import _without_name
 from webhand.cli.common import COMMANDS
-from webhand.cli.options import Shared
+from webhand.cli.options import SharedOptions
 from webhand.cli.shell_words import flag, read_arguments, read_command, shared
 from webhand.demo import Shop
 from webhand.models.default_model import DEFAULTS
@@ -288,7 +288,7 @@ def test_the_table_of_builtins_has_their_real_names_and_arguments():
         ("tools.md", Options.__annotations__),
         ("toolbox.md", [*ToolboxOptions.__annotations__, *(f'"{name}"' for name in get_args(Format))]),
         ("agent.md", [*RunOptions.__annotations__, *Reason]),
-        ("cli.md", [*COMMANDS, *(flag(field.name) for field in fields(Shared))]),
+        ("cli.md", [*COMMANDS, *(flag(field.name) for field in fields(SharedOptions))]),
         ("models.md", [*DEFAULTS, *DEFAULTS.values()]),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -21,7 +21,7 @@ from benchmarks.speed.systems import WEBHAND
 from tests.support.fetch import npm
 from tests.support.site import Reply, Site
 from webhand import Agent, Toolbox
-from webhand.cli.options import Shared
+from webhand.cli.options import SharedOptions
 from webhand.testing import ScriptedModel
 
 REPEATS = 7
@@ -118,7 +118,7 @@ def flags(options):
 
 @asynccontextmanager
 async def in_python(options):
-    async with Toolbox(**Shared(agent=Path("agent.toml"), **options).definition().toolbox_arguments()) as box:
+    async with Toolbox(**SharedOptions(agent=Path("agent.toml"), **options).definition().toolbox_arguments()) as box:
 
         async def call(name, args):
             result = await box.call(name, args)

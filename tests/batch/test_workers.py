@@ -50,16 +50,16 @@ def test_secrets_and_logins_reach_the_site_and_nothing_that_is_stored(desk, requ
         desk.env = provider.env | {"PASSWORD": SECRET}
         if shared:
             desk.env["WEBHAND_DATABASE"] = database = request.getfixturevalue("database")
-            lead = desk.start(*command, "--concurrency", "0")
+            coordinator = desk.start(*command, "--concurrency", "0")
             lacking = desk.run("worker")
             assert lacking.returncode == 2 and "the secret password" in lacking.stderr and "a login" in lacking.stderr
             assert desk.log == ["Ada"]
             helped = desk.run("worker", "--once", *own)
             assert helped.returncode == 0, helped.stderr
         else:
-            lead = desk.start(*command)
-        stored = ["".join(lead.communicate(timeout=100)).encode()]
-    assert lead.returncode == 0, stored
+            coordinator = desk.start(*command)
+        stored = ["".join(coordinator.communicate(timeout=100)).encode()]
+    assert coordinator.returncode == 0, stored
     assert desk.log == ["Ada", "Bob", f"Cy {SECRET}"]
     for sent in desk.site.seen("/join"):
         assert sent.form["password"] == SECRET and COOKIE in sent.headers["cookie"]

@@ -21,7 +21,7 @@ from tests.support.commands import ECHOING, SECRET, TOOLS, WEBHAND, ended, until
 from tests.support.fetch import npm
 from webhand import Context, Secret, tool
 from webhand.mcp import calls
-from webhand.mcp.http import Http
+from webhand.mcp.http import HttpTransport
 from webhand.mcp.server import mcp_server
 from webhand.toolbox.loading import load_tools
 
@@ -40,7 +40,7 @@ class User:
 
 @asynccontextmanager
 async def serving(**options):
-    http = Http(0, "token")
+    http = HttpTransport(0, "token")
     async with mcp_server(**{"tools": load_tools(TOOLS)} | options) as server:
         task = asyncio.create_task(http.serve(server))
         try:
@@ -160,7 +160,7 @@ async def test_an_approval_serves_one_exact_call_once(tmp_path):
 
 
 async def test_a_call_whose_question_is_never_answered_is_ended(monkeypatch):
-    monkeypatch.setattr(calls, "PATIENCE", 0)
+    monkeypatch.setattr(calls, "ANSWER_TIMEOUT", 0)
     contexts = []
 
     async def wonder(context: Context):

@@ -1,28 +1,30 @@
 """The `webhand` command: argument parsing and printing only.
 
-A command on an open browser goes no further than this module, `common.py` and the shell's client.
+A command for a background browser that is already open must start fast. So it imports only this module, `common`
+and the shell's client, and all other imports are inside functions.
 """
 
 import os
 import sys
 
-from webhand.cli.common import COMMANDS, DEFAULT_BROWSER, FAILED, INTERRUPTED, complain, options_of, wants_help
+from webhand.cli.common import COMMANDS, DEFAULT_BROWSER, FAILED, INTERRUPTED, options_of, report_error, wants_help
 from webhand.errors import UsageError, WebhandError
 
 _SERVER = [sys.executable, "-P", "-u", "-m", "webhand.cli.background"]
 
 
 def main() -> None:
+    """Run the command in `sys.argv`, and exit with its status."""
     try:
         status = _run(sys.argv[1:])
         print(end="", flush=True)
-    except BrokenPipeError:  # the reader has had enough, as `head` does
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python's last flush would complain too
+    except BrokenPipeError:  # the reader closed the pipe, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # otherwise Python's flush at exit fails too
         status = FAILED
     except KeyboardInterrupt:
         status = INTERRUPTED
     except WebhandError as error:
-        status = complain(error, isinstance(error, UsageError))
+        status = report_error(error, isinstance(error, UsageError))
     sys.exit(status)
 
 
@@ -48,6 +50,7 @@ def _run(arguments: list[str]) -> int:
 
 
 def _without_name(words: list[str]) -> tuple[str, list[str]]:
+    """The value of `--name`, and the other words."""
     for index, word in enumerate(options_of(words)):
         if word.startswith("--name="):
             return word.partition("=")[2], words[:index] + words[index + 1 :]

@@ -5,7 +5,7 @@ from pkgutil import resolve_name
 from cyclopts import App, CycloptsError, Group, Parameter
 
 from webhand import __version__
-from webhand.cli.common import COMMANDS, complain
+from webhand.cli.common import COMMANDS, report_error
 from webhand.errors import SetupError, UsageError, WebhandError
 
 _MAIN = Group("Commands", sort_key=1)
@@ -14,7 +14,7 @@ _TOOLS = Group("Its tools (see webhand TOOL --help)", sort_key=3)
 
 
 def dispatch(arguments: list[str]) -> int:
-    """Run a command, which returns its exit status or None."""
+    """Run one of `COMMANDS`, or print the help, and return the exit status."""
     app = App(
         name="webhand",
         help="Let a language model work a real browser, and give it new abilities with plain functions.",
@@ -31,10 +31,11 @@ def dispatch(arguments: list[str]) -> int:
     try:
         return int(app(arguments, exit_on_error=False, print_error=False) or 0)
     except (CycloptsError, WebhandError) as error:
-        return complain(error, isinstance(error, CycloptsError | UsageError | SetupError))
+        return report_error(error, isinstance(error, CycloptsError | UsageError | SetupError))
 
 
 def _list_all(app: App) -> None:
+    """Register every command and built-in tool, so that the main help lists them all."""
     from webhand.builtins import BUILTINS
     from webhand.cli.shell_help import SUMMARIES, summary
 

@@ -14,31 +14,34 @@ from webhand.cli.common import DEFAULT_BROWSER, FAILED, WRONG_USE, options_of, w
 from webhand.cli.error_text import error_text
 from webhand.cli.options import served_tools
 from webhand.cli.shell_help import help_for, listing
-from webhand.cli.shell_words import Command, find_tool, flag, read_arguments, read_command, shared
+from webhand.cli.shell_words import ShellCommand, find_tool, flag, read_arguments, read_command, shared
 from webhand.errors import ArgumentError, RefusedError, UsageError, WebhandError
 from webhand.mcp.data import shown_data
-from webhand.shell.server import Caller, Server
+from webhand.shell.server import ShellCaller, ShellServer
 from webhand.toolbox.approval import Call, Deny
 from webhand.toolbox.toolbox import Toolbox
 from webhand.tools.result import Image, ToolResult
 from webhand.tools.tool import Tool
 
 
-class Background:
-    def __init__(self, server: Server) -> None:
+class BackgroundBrowser:
+    """Runs shell commands, one at a time, on a toolbox that the first of them opens."""
+
+    def __init__(self, server: ShellServer) -> None:
         self._server = server
         self._stack = AsyncExitStack()
         self._box: Toolbox | None = None
         self._options: dict[str, object] = {}
         self._in_use = False
-        self._turn = asyncio.Lock()  # a process has one working folder, and each command gets its caller's
-        self._caller: Caller
+        self._command_lock = asyncio.Lock()  # each command changes the process's working folder
+        self._caller: ShellCaller
 
     async def run(self) -> None:
+        """Serve commands until the server stops, then close the browser."""
         async with self._stack:
             await self._server.serve(self._handle)
 
-    async def _handle(self, caller: Caller) -> int:
+    async def _handle(self, caller: ShellCaller) -> int:
         try:
             if wants_help(caller.arguments):
                 caller.print(help_for(caller.arguments, BUILTINS | dict(self._box.tools if self._box else {})))
@@ -49,41 +52,41 @@ class Background:
             if caller.arguments[0] in ("close", "browsers"):
                 command = read_command(caller.arguments)
                 return await self._close(caller, command) if command.name == "close" else self._list(caller, command)
-            return await self._in_turn(caller)
+            return await self._call_exclusively(caller)
         except WebhandError as error:
             caller.warn(message := self._mask(error_text(error)))
             if "--json" in options_of(caller.arguments):
-                caller.print(json.dumps(self._fields(ToolResult(error=message))))
+                caller.print(json.dumps(self._json_fields(ToolResult(error=message))))
             return WRONG_USE if isinstance(error, UsageError) else FAILED
 
-    async def _in_turn(self, caller: Caller) -> int:
-        async with self._turn:
+    async def _call_exclusively(self, caller: ShellCaller) -> int:
+        async with self._command_lock:
             caller.begin()
             self._caller = caller
             try:
                 os.chdir(caller.folder)
                 return await self._call(caller, read_command(caller.arguments))
             finally:
-                self._server.rest()
-                if not self._in_use:  # a mistyped first command leaves nothing behind
+                self._server.reset_idle_timer()
+                if not self._in_use:  # the first command was mistyped, so do not stay running
                     self._server.stop()
 
-    async def _call(self, caller: Caller, command: Command) -> int:
+    async def _call(self, caller: ShellCaller, command: ShellCommand) -> int:
         box = self._box = self._box or await self._open(command)
         self._check_options(command)
         tool, args = await _tool_and_arguments(caller, command, box)
-        self._check_meaning(command, tool, args)
+        self._check_option_clash(command, tool, args)
         if not self._in_use:
-            self._take_over(caller, command, tool)
+            self._report_lost_browser(caller, command, tool)
         result = await box.call(tool.name, args)
         if command.json:
-            caller.print(json.dumps(self._fields(result)))
+            caller.print(json.dumps(self._json_fields(result)))
         elif text := "\n".join(filter(None, [result.text, *map(self._save, result.images)])):
             caller.print(text)
         return 0 if result.ok else FAILED if _fits(tool, args) else WRONG_USE
 
-    async def _open(self, command: Command) -> Toolbox:
-        self._options = _meanings(command)
+    async def _open(self, command: ShellCommand) -> Toolbox:
+        self._options = _normalised_options(command)
         if command.idle is not None:
             self._server.idle = command.idle
         definition = shared(command.options).definition()
@@ -91,8 +94,11 @@ class Background:
         box = Toolbox(**definition.toolbox_arguments(tools=served, approve=self._approve, ask_user=self._ask))
         return await self._stack.enter_async_context(box)
 
-    def _check_options(self, command: Command) -> None:
-        other = [flag(name) for name, meaning in _meanings(command).items() if meaning != self._options.get(name)]
+    def _check_options(self, command: ShellCommand) -> None:
+        """Raise if the command has options that differ from those that the browser was started with."""
+        other = [
+            flag(name) for name, meaning in _normalised_options(command).items() if meaning != self._options.get(name)
+        ]
         other += ["--idle"] * (command.idle not in (None, self._server.idle))
         if other:
             raise UsageError(
@@ -100,8 +106,8 @@ class Background:
                 f"Run `webhand close --name {self._server.name}` first, or start another with a new --name."
             )
 
-    def _check_meaning(self, command: Command, tool: Tool, args: dict[str, Any] | str) -> None:
-        """An option of the shell's own may have been meant for a tool's argument of the same name."""
+    def _check_option_clash(self, command: ShellCommand, tool: Tool, args: dict[str, Any] | str) -> None:
+        """Raise if one of webhand's options may have been meant as the tool's argument of the same name."""
         taken = {*command.options, *["name"] * (self._server.name != DEFAULT_BROWSER)}
         for name in sorted(taken & set(tool.schema["properties"]) - set(args)) if command.name != "call" else ():
             raise UsageError(
@@ -109,31 +115,34 @@ class Background:
                 f"Give the tool's arguments as JSON: webhand call {tool.name} '{{\"{name}\": ...}}'"
             )
 
-    def _take_over(self, caller: Caller, command: Command, tool: Tool) -> None:
-        """Tell of a browser that was lost. Going on without its limits, or on a blank page, would mislead."""
-        if lost := self._server.lost:
+    def _report_lost_browser(self, caller: ShellCaller, command: ShellCommand, tool: Tool) -> None:
+        """Mark this browser as in use, after telling the user if an earlier one of its name ended without `close`.
+
+        The command is refused if it would silently lose that browser's options, or would run on a blank page.
+        """
+        if lost := self._server.lost_record:
             why = lost.get("why", "it was killed, or crashed")
-            news = f"The background browser {self._server.name!r} is gone, with its tabs: {why}."
+            message = f"The background browser {self._server.name!r} is gone, with its tabs: {why}."
             if not command.options and (lost["options"] or tool.traits.navigation != "opens"):
-                self._server.forget()
+                self._server.delete_record()
                 options = f", and its options ({', '.join(lost['options'])})" if lost["options"] else ""
-                raise WebhandError(f"{news} Start again with `webhand goto URL`{options}.")
-            caller.warn(f"{news} This is a new one.")
-        self._server.record(options=[flag(name) for name in command.options])
+                raise WebhandError(f"{message} Start again with `webhand goto URL`{options}.")
+            caller.warn(f"{message} This is a new one.")
+        self._server.update_record(options=[flag(name) for name in command.options])
         self._in_use = True
 
-    async def _close(self, caller: Caller, command: Command) -> int:
+    async def _close(self, caller: ShellCaller, command: ShellCommand) -> int:
         if command.words:
             raise UsageError("close takes only --name NAME, which says which browser to close.")
         caller.begin()
-        self._server.forget()
+        self._server.delete_record()
         self._server.stop()
-        async with self._turn:  # once the command that was cancelled has ended
+        async with self._command_lock:  # wait for the cancelled command to end
             await asyncio.shield(self._stack.aclose())
         caller.print(json.dumps({"ok": True, "closed": True}) if command.json else "Closed.")
         return 0
 
-    def _list(self, caller: Caller, command: Command) -> int:
+    def _list(self, caller: ShellCaller, command: ShellCommand) -> int:
         pages = self._box.browser.pages if self._box else []
         url = self._mask(self._box.browser.page.url) if self._box and pages else None
         facts = {"name": self._server.name, "pid": os.getpid(), "tabs": len(pages), "url": url}
@@ -153,7 +162,7 @@ class Background:
     def _mask(self, text: str) -> str:
         return self._box.formatter.mask(text) if self._box else text
 
-    def _fields(self, result: ToolResult) -> dict[str, Any]:
+    def _json_fields(self, result: ToolResult) -> dict[str, Any]:
         return {
             **{name: getattr(result, name) for name in ("name", "ok", "text", "error", "memory")},
             "data": shown_data(result, self._mask),
@@ -169,8 +178,8 @@ class Background:
         return path
 
 
-def _meanings(command: Command) -> dict[str, object]:
-    """What each option says by itself, with its paths resolved, so that two spellings of it are equal."""
+def _normalised_options(command: ShellCommand) -> dict[str, object]:
+    """Each option as a definition of its own, with paths resolved, so that two spellings of it compare equal."""
     given = {name: sorted(value) if isinstance(value, list) else value for name, value in command.options.items()}
     return {name: _resolved(shared({name: value}).definition().model_dump()) for name, value in given.items()}
 
@@ -183,7 +192,9 @@ def _resolved(value: Any) -> Any:
     return os.path.realpath(value) if isinstance(value, str) and value.startswith("/") else value
 
 
-async def _tool_and_arguments(caller: Caller, command: Command, box: Toolbox) -> tuple[Tool, dict[str, Any] | str]:
+async def _tool_and_arguments(
+    caller: ShellCaller, command: ShellCommand, box: Toolbox
+) -> tuple[Tool, dict[str, Any] | str]:
     if command.name != "call":
         tool = find_tool(command.name, box.tools)
         return tool, read_arguments(tool, command.words)
@@ -202,4 +213,4 @@ def _fits(tool: Tool, args: dict[str, Any] | str) -> bool:
 
 
 if __name__ == "__main__":
-    asyncio.run(Background(Server(sys.argv[1], int(sys.argv[2]))).run())
+    asyncio.run(BackgroundBrowser(ShellServer(sys.argv[1], int(sys.argv[2]))).run())

@@ -18,7 +18,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 from rich.text import Text
 
 from webhand.agent.definition import Definition
-from webhand.cli.options import Shared, console_callbacks, served_tools
+from webhand.cli.options import SharedOptions, console_callbacks, served_tools
 from webhand.cli.signals import on_interrupt
 from webhand.errors import UsageError
 from webhand.models.default_model import NO_MODEL
@@ -58,7 +58,7 @@ def batch(
     sheet: str | None = None,
     encoding: str | None = None,
     json: bool = False,
-    shared: Shared | None = None,
+    shared: SharedOptions | None = None,
 ) -> int:
     """Do one task for each row of a file.
 
@@ -90,7 +90,7 @@ def batch(
     for name, limit in {"--rate": rate, "--max-cost": max_cost}.items():
         if limit is not None and not 0 < limit < math.inf:
             raise UsageError(f"{name} is a number above 0.")
-    shared = shared or Shared()
+    shared = shared or SharedOptions()
     model = shared.model or (None if task else NO_MODEL)
     definition = shared.definition(model=model, output=output, check=check, max_steps=max_steps, timeout=timeout)
     options = BatchOptions(
@@ -121,7 +121,7 @@ def worker(
     output: str | None = None,
     check: str | None = None,
     once: bool = False,
-    shared: Shared | None = None,
+    shared: SharedOptions | None = None,
 ) -> None:
     """Help with the batches in a PostgreSQL database.
 
@@ -138,7 +138,7 @@ def worker(
         from webhand.batch.worker import work
     if concurrency < 1:
         raise UsageError("--concurrency is at least 1.")
-    definition, display = (shared or Shared()).definition(output=output, check=check), _Display()
+    definition, display = (shared or SharedOptions()).definition(output=output, check=check), _Display()
     _run_with_resources(
         definition, display, lambda resources, stop: work(database, resources, concurrency, once, display, stop)
     )

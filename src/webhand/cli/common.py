@@ -1,4 +1,4 @@
-"""What the entry point and the commands share: exit statuses, the table of commands, and simple checks of arguments."""
+"""The table of commands, the exit statuses, and the few helpers that every command needs."""
 
 import sys
 
@@ -22,10 +22,11 @@ COMMANDS = {
     "browsers": "shell:browsers",
     "skill": "shell:skill",
 }
-"""Those that run in this process, each as `module:function`. Any other word is for a background browser."""
+"""The commands that run in this process, each as `module:function`. Any other goes to a background browser."""
 
 
-def complain(error: Exception, wrong_use: bool) -> int:
+def report_error(error: Exception, wrong_use: bool) -> int:
+    """Print an error as one line on standard error, and return the exit status for it."""
     from webhand.cli.error_text import error_text
 
     print(f"webhand: {' '.join(printable(error_text(error)).split())}", file=sys.stderr)
@@ -38,4 +39,5 @@ def options_of(words: list[str]) -> list[str]:
 
 
 def wants_help(words: list[str]) -> bool:
+    """Whether `--help` or `-h` is among the options."""
     return bool({"--help", "-h"} & set(options_of(words)))

@@ -7,9 +7,9 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from webhand.agent.definition import Definition
-from webhand.cli.options import Shared
+from webhand.cli.options import SharedOptions
 from webhand.cli.progress import Progress
-from webhand.cli.run import carry_out
+from webhand.cli.run import run_agent
 from webhand.demo import Shop
 from webhand.models.default_model import EMBEDDED, configured_model
 
@@ -24,7 +24,7 @@ def demo(
     url: str | None = None,
     json: bool = False,
     trace: Path | None = None,
-    shared: Shared | None = None,
+    shared: SharedOptions | None = None,
 ) -> int:
     """Watch a model order from a small shop, with a custom tool.
 
@@ -36,18 +36,18 @@ def demo(
         json: Print the result, and the shop's orders, as one JSON object.
         trace: Write each step to this file, for `webhand report`.
     """
-    definition, progress = (shared or Shared()).definition(), Progress(unchecked=_UNCHECKED)
+    definition, progress = (shared or SharedOptions()).definition(), Progress(unchecked=_UNCHECKED)
     if not (definition.model or configured_model() or _holds_a_login(definition)):
         definition.model = EMBEDDED
     if url:
-        return progress.conclude(carry_out(definition, progress, task, url=url, trace=trace), json)
+        return progress.conclude(run_agent(definition, progress, task, url=url, trace=trace), json)
     with Shop() as shop:
 
         def ordered(page: Any, output: Any) -> bool | str:
             return [order.items for order in shop.orders] == [{"Desk lamp": 3}] or "The shop has no such order."
 
         judged = {"check": ordered} if task == TASK else {}
-        result = carry_out(definition, progress, task, tools=shop.tools, url=shop.url, trace=trace, **judged)
+        result = run_agent(definition, progress, task, tools=shop.tools, url=shop.url, trace=trace, **judged)
     for order in shop.orders:
         items = ", ".join(f"{quantity} × {name}" for name, quantity in order.items.items())
         progress.say(f"The shop's server confirms order {order.number}: {items}, coupon {order.coupon}.", "green")
@@ -57,6 +57,6 @@ def demo(
 
 
 def _holds_a_login(definition: Definition) -> bool:
-    """The embedded model is too weak to be given someone's accounts unasked."""
+    """Whether the run could reach the user's accounts. The embedded model is too weak to be the default then."""
     browser = definition.browser
     return bool(definition.secrets or browser.state or browser.headers or browser.profile or browser.cdp_url)

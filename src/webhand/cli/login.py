@@ -28,15 +28,15 @@ async def _sign_in(browser: Browser, url: str, state: Path) -> None:
     loop, entered = asyncio.get_running_loop(), threading.Event()
 
     def wait_for_enter() -> None:
-        # Not through sys.stdin, whose lock a daemon thread must not hold when Python exits.
+        # Use os.read, because a daemon thread must not hold sys.stdin's lock when Python exits.
         with suppress(OSError, RuntimeError):
-            if os.read(0, 1024):  # where there is no input, only closing the window ends it
+            if os.read(0, 1024):  # with no standard input, the user must close the window
                 entered.set()
                 loop.call_soon_threadsafe(browser.waiter.wake)
 
     async with browser:
         page = await browser.new_page()
-        page.cdp.send("Page.navigate", {"url": url})  # not awaited: the person sees how it goes, and can try again
+        page.cdp.send("Page.navigate", {"url": url})  # not awaited: the user sees a failure, and can reload
         print("Sign in, then press Enter here or close the window.", file=sys.stderr, flush=True)
         threading.Thread(target=wait_for_enter, daemon=True).start()
         await browser.waiter.wait_for(lambda: entered.is_set() or not browser.pages, float("inf"))

@@ -8,18 +8,18 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from webhand.agent.definition import Definition
-from webhand.cli.options import Shared, served_tools
+from webhand.cli.options import SharedOptions, served_tools
 from webhand.cli.signals import on_interrupt
 
 if TYPE_CHECKING:
-    from webhand.mcp.http import Http
-    from webhand.mcp.stdio import Stdio
+    from webhand.mcp.http import HttpTransport
+    from webhand.mcp.stdio import StdioTransport
 
 PORT = 8722
 TOKEN = "WEBHAND_MCP_TOKEN"
 
 
-def mcp(*, http: bool = False, port: int | None = None, shared: Shared | None = None) -> None:
+def mcp(*, http: bool = False, port: int | None = None, shared: SharedOptions | None = None) -> None:
     """Serve the built-in tools, and your own, to an MCP client.
 
     Args:
@@ -27,20 +27,20 @@ def mcp(*, http: bool = False, port: int | None = None, shared: Shared | None = 
             or else a new one, which is shown.
         port: For --http: 8722 by default, 0 for any that is free.
     """
-    from webhand.mcp.http import Http
-    from webhand.mcp.stdio import Stdio
+    from webhand.mcp.http import HttpTransport
+    from webhand.mcp.stdio import StdioTransport
 
-    definition = (shared or Shared()).definition()
+    definition = (shared or SharedOptions()).definition()
     if http or port is not None:
         token = os.environ.get(TOKEN) or secrets.token_urlsafe()
-        web = Http(PORT if port is None else port, token)
+        web = HttpTransport(PORT if port is None else port, token)
         shown = f"${TOKEN}" if os.environ.get(TOKEN) else token
         asyncio.run(_serve(definition, web, f"Serving MCP at {web.url}\nAuthorization: Bearer {shown}\n"))
     else:
-        asyncio.run(_serve(definition, Stdio()))
+        asyncio.run(_serve(definition, StdioTransport()))
 
 
-async def _serve(definition: Definition, transport: "Stdio | Http", greeting: str = "") -> None:
+async def _serve(definition: Definition, transport: "StdioTransport | HttpTransport", greeting: str = "") -> None:
     from webhand.mcp.server import mcp_server
 
     async with served_tools(definition) as served, mcp_server(**definition.toolbox_arguments(tools=served)) as server:

@@ -20,7 +20,7 @@ _BROWSER = Parameter(group=Group("Browser", sort_key=2))
 
 @Parameter(name="*", group=Group("Agent", sort_key=1), show_default=False)
 @dataclass(kw_only=True)
-class Shared:
+class SharedOptions:
     """Options that add to, or take the place of, those in `--agent`.
 
     Args:
@@ -67,6 +67,7 @@ class Shared:
     headed: Annotated[bool, _BROWSER] = False
 
     def definition(self, **more: Any) -> Definition:
+        """The agent's definition: that of `--agent`, with these options and `more` applied on top."""
         base = read_definition(self.agent) if self.agent else Definition()
         browser = {name: getattr(self, name) for name in ("state", "profile", "cdp_url", "downloads")}
         browser |= {"allowed_domains": self.allow, "allowed_resources": self.allow_resources}
@@ -87,6 +88,7 @@ class Shared:
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user gave. An empty value or False counts as not given, but 0 counts as given."""
     return {name: value for name, value in options.items() if value or (value == 0 and value is not False)}
 
 
@@ -102,7 +104,7 @@ def _secret(text: str, totp: bool) -> tuple[str, SecretSource]:
     kind, _, place = source.partition(":")
     if not equals:
         return name, SecretSource(env=name if name in os.environ else name.upper(), totp=totp)
-    if kind not in ("env", "file") or not place:  # and what was given is not repeated, as it may be the secret
+    if kind not in ("env", "file") or not place:  # the error does not repeat the text, which may be the secret
         raise UsageError(
             f"A secret's value is never an argument, which other users can see. Put it in the environment variable "
             f"{name.upper()} and write --secret {name}; or write {name}=env:VARIABLE or {name}=file:PATH."
@@ -111,7 +113,7 @@ def _secret(text: str, totp: bool) -> tuple[str, SecretSource]:
 
 
 def console_callbacks() -> dict[str, Any]:
-    """Approval is asked on standard input; questions only if a person is at it."""
+    """The `approve` and `ask_user` callbacks. Both read standard input; `ask_user` is offered only at a terminal."""
     return {"approve": ask_on_console, "ask_user": ask_on_console if sys.stdin and sys.stdin.isatty() else None}
 
 

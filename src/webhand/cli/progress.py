@@ -18,7 +18,11 @@ from webhand.view.text import clip
 
 
 class Progress:
-    """`unchecked` is what is said of a success that no check has verified."""
+    """Prints a run's events. Pass it as `on_event`.
+
+    Args:
+        unchecked: What to say of a success that no check has verified.
+    """
 
     def __init__(self, unchecked: str = "Done.") -> None:
         self._unchecked = unchecked
@@ -26,12 +30,12 @@ class Progress:
         self._status: Status | None = None
 
     def __call__(self, event: Event) -> None:
-        self.rest()
+        self.stop_spinner()
         match event:
             case RunStarted():
                 self.say(event.task, "bold")
                 self.say(f"Model: {event.model}", "dim")
-            case StepStarted() if event.number > 1:  # the first may have a model's own loading to show
+            case StepStarted() if event.number > 1:  # in step 1, a local model may print its download
                 self._status = self._console.status("Waiting for the model")
                 self._status.start()
             case ModelReplied() if event.step.text:
@@ -44,16 +48,18 @@ class Progress:
                 said = f"{result.summary} → {header}" if header else result.summary
                 self.say(f"    {clip(' '.join(said.split()), 300)}", "" if result.ok else "red")
 
-    def rest(self) -> None:
+    def stop_spinner(self) -> None:
+        """Remove the "Waiting for the model" line, if it is shown."""
         if self._status:
             self._status.stop()
             self._status = None
 
     def say(self, line: str, style: str = "") -> None:
+        """Print one line on standard error, in a `rich` style."""
         self._console.print(Text(" ".join(printable(line).split("\n")), style))
 
     def conclude(self, result: RunResult[Any], as_json: bool, **more: Any) -> int:
-        """Print the result, and give the exit status. `more` goes into the JSON."""
+        """Print the result, and return the exit status. `more` holds extra fields for the JSON."""
         usage, output = result.usage, result.shown_output
         if not result.success:
             why = error_text(result.cause) if result.cause else result.error or ""

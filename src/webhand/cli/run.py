@@ -8,7 +8,7 @@ from typing import Any
 
 from webhand.agent.agent import Agent
 from webhand.agent.definition import Definition
-from webhand.cli.options import Shared, console_callbacks, served_tools
+from webhand.cli.options import SharedOptions, console_callbacks, served_tools
 from webhand.cli.progress import Progress
 from webhand.cli.signals import on_interrupt
 from webhand.models.default_model import NO_MODEL
@@ -28,7 +28,7 @@ def run(
     check: str | None = None,
     max_steps: int | None = None,
     timeout: float | None = None,
-    shared: Shared | None = None,
+    shared: SharedOptions | None = None,
 ) -> int:
     """Have a model carry out a task in a browser.
 
@@ -43,9 +43,11 @@ def run(
         max_steps: Replies of the model; 50 by default.
         timeout: Seconds for the whole run.
     """
-    definition = (shared or Shared()).definition(output=output, check=check, max_steps=max_steps, timeout=timeout)
+    definition = (shared or SharedOptions()).definition(
+        output=output, check=check, max_steps=max_steps, timeout=timeout
+    )
     progress = Progress()
-    return progress.conclude(carry_out(definition, progress, task, url=url, flow=flow, trace=trace), json)
+    return progress.conclude(run_agent(definition, progress, task, url=url, flow=flow, trace=trace), json)
 
 
 def replay(
@@ -57,7 +59,7 @@ def replay(
     trace: Path | None = None,
     output: str | None = None,
     check: str | None = None,
-    shared: Shared | None = None,
+    shared: SharedOptions | None = None,
 ) -> int:
     """Do a recorded task again, with no model.
 
@@ -71,16 +73,16 @@ def replay(
         output: The result's type, as FILE.py:Name.
         check: A function that judges the result, as FILE.py:name.
     """
-    shared, progress = shared or Shared(), Progress()
+    shared, progress = shared or SharedOptions(), Progress()
     definition = shared.definition(model=shared.model or NO_MODEL, output=output, check=check)
-    result = carry_out(definition, progress, read_flow(flow).task, url=url, flow=flow, trace=trace)
+    result = run_agent(definition, progress, read_flow(flow).task, url=url, flow=flow, trace=trace)
     return progress.conclude(result, json)
 
 
-def carry_out(
+def run_agent(
     definition: Definition, progress: Progress, task: str, *, tools: list[Any] | None = None, **options: Any
 ) -> RunResult[Any]:
-    """One run. Ctrl-C or SIGTERM stops it, and it still gives its result."""
+    """Run one task. Ctrl-C or SIGTERM stops the run, which still returns its result."""
 
     async def main() -> RunResult[Any]:
         async with served_tools(definition) as served:
@@ -89,8 +91,8 @@ def carry_out(
             result: RunResult[Any] = await agent.run(task, on_event=progress, **definition.run_arguments() | options)
             return result
 
-    with redirect_stdout(sys.stderr):  # what the user's code prints is no part of the result
+    with redirect_stdout(sys.stderr):  # keep what the user's code prints out of the result
         try:
             return asyncio.run(main())
         finally:
-            progress.rest()
+            progress.stop_spinner()

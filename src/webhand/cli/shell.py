@@ -1,4 +1,4 @@
-"""What the shell does with no browser's help: `webhand browsers`, `webhand skill`, and help."""
+"""The shell commands that need no background browser: `webhand browsers`, `webhand skill`, and help."""
 
 import sys
 from importlib.resources import files
@@ -28,7 +28,7 @@ def skill() -> None:
 
 
 def without_browser(name: str, words: list[str]) -> int:
-    """Answer `--help`, `tools` or `close`, none of which is a reason to start one."""
+    """Answer `--help`, `tools` or `close` when no background browser is open. These never start one."""
     from webhand.builtins import BUILTINS
     from webhand.cli.shell_help import help_for
     from webhand.cli.shell_words import read_command, shared

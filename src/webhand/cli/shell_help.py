@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from webhand.cli.shell_words import find_tool, flag, is_switch, kinds, places, required_flag, takes_rest
+from webhand.cli.shell_words import find_tool, flag, is_switch, json_types, positional_names, required_flag, takes_rest
 from webhand.tools.tool import Tool
 
 SUMMARIES = {"call": "Call any tool, with its arguments as JSON.", "close": "Close a background browser."}
@@ -26,7 +26,7 @@ Options of the first, which starts the browser:
   --idle SECONDS  Close after this long without a command: 1800 by default, 0 for never
   --tools, --secret, --allow, --state, --headed, --agent and the others in `webhand tools --help`"""
 
-# By an argument's name, or else by its type.
+# Values for the examples, looked up by an argument's name, or else by its type.
 _SAMPLES: dict[str, Any] = {
     "url": "https://example.com",
     "target": "e12",
@@ -49,10 +49,12 @@ _SAMPLES: dict[str, Any] = {
 
 
 def summary(tool: Tool) -> str:
+    """The first sentence of a tool's description."""
     return tool.description.partition("\n")[0].partition(". ")[0].removesuffix(".") + "."
 
 
 def listing(tools: Mapping[str, Tool]) -> str:
+    """Each tool's name, arguments and description, as `webhand tools` prints them."""
     entries = []
     for tool in tools.values():
         required = tool.schema.get("required", ())
@@ -62,7 +64,7 @@ def listing(tools: Mapping[str, Tool]) -> str:
 
 
 def help_for(words: list[str], tools: Mapping[str, Tool]) -> str:
-    """For a command line that has `--help` in it."""
+    """The help text for a command line that contains `--help`."""
     name = words[1] if words[0] == "call" and not words[1].startswith("-") else words[0]
     if name in SUMMARIES:
         description, (usage, arguments, example) = SUMMARIES[name], _USAGES[name]
@@ -71,7 +73,7 @@ def help_for(words: list[str], tools: Mapping[str, Tool]) -> str:
         name, description, example = tool.name, tool.description, _example(tool)
         if option := required_flag(tool):
             description += f"\nThe browser must have been started with {option}."
-        usage = " ".join(_spelling(tool, one) for one in places(tool))
+        usage = " ".join(_spelling(tool, one) for one in positional_names(tool))
         rows = {_spelling(tool, one): _meaning(schema) for one, schema in tool.schema["properties"].items()}
         width = max(map(len, rows), default=0)
         arguments = "\n".join(f"  {left:{width}}  {right}".rstrip() for left, right in rows.items())
@@ -80,7 +82,7 @@ def help_for(words: list[str], tools: Mapping[str, Tool]) -> str:
 
 
 def _spelling(tool: Tool, name: str) -> str:
-    if name not in places(tool):
+    if name not in positional_names(tool):
         return flag(name) if is_switch(tool, name) else f"{flag(name)} {name.upper()}"
     word = name.upper() + "..." * takes_rest(tool, name)
     return word if name in tool.schema.get("required", ()) else f"[{word}]"
@@ -88,20 +90,20 @@ def _spelling(tool: Tool, name: str) -> str:
 
 def _meaning(schema: Any) -> str:
     schema = schema if isinstance(schema, dict) else {}
-    values = " | ".join(map(str, schema.get("enum") or sorted(kinds(schema))))
+    values = " | ".join(map(str, schema.get("enum") or sorted(json_types(schema))))
     default = f", by default {schema['default']}" if schema.get("default") else ""
     return f"{schema.get('description', '')} ({values or 'JSON'}{default})".strip()
 
 
 def _example(tool: Tool) -> str:
-    given = tool.examples[0] if tool.examples else {name: _sample(tool, name) for name in places(tool)}
+    given = tool.examples[0] if tool.examples else {name: _sample(tool, name) for name in positional_names(tool)}
     words = ["webhand", tool.name]
     for name in sorted(given, key=list(tool.schema["properties"]).index):
         text = given[name] if isinstance(given[name], str) else json.dumps(given[name], default=str)
-        words.append(text if name in places(tool) else f"{flag(name)}={text}")
+        words.append(text if name in positional_names(tool) else f"{flag(name)}={text}")
     return shlex.join(words)
 
 
 def _sample(tool: Tool, name: str) -> Any:
-    keys = [name, *sorted(kinds(tool.schema["properties"][name]))]
+    keys = [name, *sorted(json_types(tool.schema["properties"][name]))]
     return next((_SAMPLES[key] for key in keys if key in _SAMPLES), {})

@@ -1,4 +1,4 @@
-"""From a shell command's words to its options, and to a tool's arguments."""
+"""Parsing a shell command into its options and a tool's arguments."""
 
 import json
 from argparse import SUPPRESS, ArgumentParser
@@ -11,15 +11,16 @@ from pydantic import TypeAdapter, ValidationError
 
 from webhand.builtins import BUILTINS
 from webhand.cli.common import COMMANDS, options_of
-from webhand.cli.options import Shared
+from webhand.cli.options import SharedOptions
 from webhand.errors import UsageError
 from webhand.toolbox.registry import nearest
 from webhand.tools.tool import Tool
 
-_SHARED = TypeAdapter(Shared)
+_SHARED = TypeAdapter(SharedOptions)
 
 
 def flag(name: str) -> str:
+    """An option's name as a flag: `cdp_url` becomes `--cdp-url`."""
     return f"--{name.replace('_', '-')}"
 
 
@@ -28,8 +29,8 @@ class _Parser(ArgumentParser):
         super().__init__(add_help=False, allow_abbrev=False, argument_default=SUPPRESS)
         self.add_argument("--json", action="store_true")
         self.add_argument("--idle", type=float)
-        defaults = Shared()
-        for field in fields(Shared):
+        defaults = SharedOptions()
+        for field in fields(SharedOptions):
             default = getattr(defaults, field.name)
             action = "store_true" if default is False else "append" if default == [] else "store"
             self.add_argument(flag(field.name), action=action)
@@ -42,8 +43,16 @@ _PARSER = _Parser()
 
 
 @dataclass
-class Command:
-    """`options` are the shared ones that were given, and `words` all that is left for the tool."""
+class ShellCommand:
+    """A command line, with webhand's own options taken out.
+
+    Attributes:
+        name: The first word: a tool's name, `call` or `close`.
+        words: What is left for the tool.
+        options: The `SharedOptions` that were given, by name.
+        json: `--json` was given.
+        idle: The value of `--idle`.
+    """
 
     name: str
     words: list[str]
@@ -52,7 +61,8 @@ class Command:
     idle: float | None
 
 
-def read_command(arguments: list[str]) -> Command:
+def read_command(arguments: list[str]) -> ShellCommand:
+    """Separate webhand's own options from the words for the tool."""
     name, *words = arguments
     head = options_of(words)
     found, rest = _PARSER.parse_known_args(head)
@@ -60,10 +70,11 @@ def read_command(arguments: list[str]) -> Command:
     as_json, idle = options.pop("json", False), options.pop("idle", None)
     if idle is not None and not 0 <= idle < float("inf"):
         raise UsageError("--idle takes a number of seconds, or 0 for no limit.")
-    return Command(name, rest + words[len(head) :], options, as_json, idle)
+    return ShellCommand(name, rest + words[len(head) :], options, as_json, idle)
 
 
-def shared(options: Mapping[str, Any]) -> Shared:
+def shared(options: Mapping[str, Any]) -> SharedOptions:
+    """Validate the options of a `ShellCommand`."""
     try:
         return _SHARED.validate_python(options)
     except ValidationError as error:
@@ -77,6 +88,7 @@ def required_flag(tool: Tool) -> str | None:
 
 
 def find_tool(word: str, tools: Mapping[str, Tool]) -> Tool:
+    """The tool that a word names, in which `-` may stand for `_`. Raises `UsageError` if there is none."""
     if tool := tools.get(word) or tools.get(word.replace("-", "_")):
         return tool
     if word in BUILTINS and (option := required_flag(BUILTINS[word])):
@@ -86,36 +98,43 @@ def find_tool(word: str, tools: Mapping[str, Tool]) -> Tool:
 
 
 def read_arguments(tool: Tool, words: list[str]) -> dict[str, Any]:
-    """Each argument is given as `--name VALUE`, or by its place. The toolbox validates them."""
+    """A tool's arguments from words, each given as `--name VALUE` or by position. The toolbox validates them later."""
     properties = tool.schema["properties"]
     given: dict[str, list[str]] = {}
-    placed: list[str] = []
+    positional: list[str] = []
     rest = iter(words)
     for word in rest:
         if word == "--":
-            placed += rest
+            positional += rest
         elif word.startswith("--"):
             option, equals, value = word.partition("=")
             name = next((name for name in properties if flag(name) == flag(option[2:])), None)
             if name is None:
-                known = [*map(flag, properties), *(flag(field.name) for field in fields(Shared)), "--json", "--idle"]
+                known = [
+                    *map(flag, properties),
+                    *(flag(field.name) for field in fields(SharedOptions)),
+                    "--json",
+                    "--idle",
+                ]
                 raise UsageError(f"{tool.name} has no option {option}. {nearest(option, known)}")
             found = value if equals else "true" if is_switch(tool, name) else next(rest, None)
             if found is None:
                 raise UsageError(f"{option} needs a value.")
             given.setdefault(name, []).append(found)
         else:
-            placed.append(word)
-    for name in places(tool):
-        if placed and name not in given:
-            count = len(placed) if takes_rest(tool, name) else 1
-            given[name], placed = placed[:count], placed[count:]
-    if placed:
-        raise UsageError(f"{tool.name} got {len(placed)} more than it takes. Put quotes around text that has spaces.")
+            positional.append(word)
+    for name in positional_names(tool):
+        if positional and name not in given:
+            count = len(positional) if takes_rest(tool, name) else 1
+            given[name], positional = positional[:count], positional[count:]
+    if positional:
+        raise UsageError(
+            f"{tool.name} got {len(positional)} more than it takes. Put quotes around text that has spaces."
+        )
     return {name: _value(properties[name], texts) for name, texts in given.items()}
 
 
-def places(tool: Tool) -> list[str]:
+def positional_names(tool: Tool) -> list[str]:
     """The arguments that need no flag: the required ones, or else the first."""
     names = list(tool.schema["properties"])
     required = [name for name in names if name in tool.schema.get("required", ())]
@@ -123,25 +142,29 @@ def places(tool: Tool) -> list[str]:
 
 
 def is_switch(tool: Tool, name: str) -> bool:
-    return kinds(tool.schema["properties"][name]) == {"boolean"} and name not in tool.schema.get("required", ())
+    """Whether an argument is an optional boolean, whose flag takes no value."""
+    return json_types(tool.schema["properties"][name]) == {"boolean"} and name not in tool.schema.get("required", ())
 
 
 def takes_rest(tool: Tool, name: str) -> bool:
-    return places(tool)[-1:] == [name] and "array" in kinds(tool.schema["properties"][name])
+    """Whether an argument is the last positional one and a list, and so takes all the remaining words."""
+    return positional_names(tool)[-1:] == [name] and "array" in json_types(tool.schema["properties"][name])
 
 
-def kinds(schema: Any) -> set[str]:
+def json_types(schema: Any) -> set[str]:
     """The JSON types that a schema names, null aside."""
     if not isinstance(schema, dict):
         return set()
     own = schema.get("type") or []
-    nested = (kinds(option) for option in schema.get("anyOf") or schema.get("oneOf") or ())
+    nested = (json_types(option) for option in schema.get("anyOf") or schema.get("oneOf") or ())
     return set([own] if isinstance(own, str) else own).union(*nested) - {"null"}
 
 
 def _value(schema: Any, texts: list[str]) -> Any:
-    """Text stays text wherever the tool takes that, so 007 keeps its zeros. All else is read as JSON."""
-    allowed = kinds(schema)
+    """An argument's value. It stays text if the tool accepts text, so that 007 keeps its zeros; otherwise it is
+    JSON.
+    """
+    allowed = json_types(schema)
     value: Any = texts[-1]
     if "string" not in allowed:
         with suppress(ValueError):

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 
 def on_interrupt(callback: Callable[[], object]) -> None:
-    """Call this in place of dying. Windows has no such handlers: there Ctrl-C cancels the main task."""
+    """Call `callback` on Ctrl-C or SIGTERM, instead of exiting. On Windows, Ctrl-C still cancels the main task."""
     with suppress(NotImplementedError):
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, callback)

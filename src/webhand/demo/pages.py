@@ -17,8 +17,8 @@ _TEMPLATES = Environment(loader=PackageLoader("webhand.demo"), autoescape=True, 
 _TEMPLATES.filters["euros"] = "€{:,.2f}".format
 
 
-class Pages(BaseHTTPRequestHandler):
-    """Answers one request."""
+class ShopHandler(BaseHTTPRequestHandler):
+    """Answers one HTTP request to the shop."""
 
     def __init__(self, store: Store, *args: Any) -> None:
         self.store = store
@@ -29,7 +29,7 @@ class Pages(BaseHTTPRequestHandler):
             super().handle()
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Keep the terminal for the run's own progress."""
+        """Log nothing, so that the terminal shows only the run's progress."""
 
     def do_GET(self) -> None:
         match self._route():
@@ -59,7 +59,7 @@ class Pages(BaseHTTPRequestHandler):
                 self._render("missing", HTTPStatus.NOT_FOUND)
 
     def _route(self) -> list[str]:
-        """Note whose request this is, and split its path."""
+        """Set `session` from the cookie, or to a new one, and return the segments of the path."""
         cookie = re.search(r"\bshop_session=([0-9a-f]{32})", self.headers.get("Cookie", ""))
         self.session = cookie[1] if cookie else secrets.token_hex(16)
         return self.path.partition("?")[0].strip("/").split("/")

@@ -6,7 +6,7 @@ from functools import partial
 from http.server import ThreadingHTTPServer
 from typing import Any, Self
 
-from webhand.demo.pages import Pages
+from webhand.demo.pages import ShopHandler
 from webhand.demo.store import Order, Store
 
 
@@ -25,7 +25,7 @@ class Shop:
         self._store = Store()
 
     def __enter__(self) -> Self:
-        self._server = _Server(("127.0.0.1", 0), partial(Pages, self._store))
+        self._server = _Server(("127.0.0.1", 0), partial(ShopHandler, self._store))
         # The interval is how long the server takes to notice that it should stop.
         threading.Thread(target=self._server.serve_forever, args=[0.02], name="shop", daemon=True).start()
         return self

@@ -11,6 +11,8 @@ MAX_QUANTITY = 99
 
 @dataclass(frozen=True)
 class Product:
+    """Something that the shop sells. `slug` is its name in addresses, and `price` is in euros."""
+
     slug: str
     name: str
     price: Decimal
@@ -42,6 +44,7 @@ class InputError(Exception):
 
 
 def total(cart: Counter[Product]) -> Decimal:
+    """A cart's price in euros."""
     return sum((product.price * quantity for product, quantity in cart.items()), Decimal(0))
 
 
@@ -56,6 +59,7 @@ class Store:
         self._lock = threading.Lock()
 
     def issue_coupon(self) -> str:
+        """Make a coupon code that is good for one order."""
         # No 0, O, 1 or I, which are mistaken for each other.
         code = "".join(secrets.choice("ABCDEFGHJKLMNPQRSTUVWXYZ23456789") for _ in range(6))
         with self._lock:
@@ -63,20 +67,24 @@ class Store:
         return code
 
     def cart(self, session: str) -> Counter[Product]:
+        """A copy of the customer's cart, with the quantity of each product."""
         with self._lock:
             return Counter(self._carts.get(session))
 
     def add(self, session: str, product: Product, quantity: str) -> None:
+        """Add to the cart. `quantity` is the text that was typed; an invalid one raises `InputError`."""
         if quantity.strip() not in map(str, range(1, MAX_QUANTITY + 1)):
             raise InputError(f"Quantity must be a whole number from 1 to {MAX_QUANTITY}.")
         with self._lock:
             self._carts[session][product] += int(quantity)
 
     def remove(self, session: str, product: Product) -> None:
+        """Take a product out of the cart."""
         with self._lock:
             del self._carts[session][product]
 
     def place_order(self, session: str, coupon: str) -> Order:
+        """Order the cart and empty it. Raises `InputError` if it is empty, or the coupon is not a valid, unused one."""
         coupon = coupon.strip().upper()
         with self._lock:
             cart = self._carts.get(session)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from webhand.browser.options import StrPath
 from webhand.builtins import BUILTINS
 from webhand.errors import UsageError
-from webhand.mcp.config import Place, read_config
+from webhand.mcp.config import ServerConfig, read_config
 from webhand.toolbox.registry import nearest
 from webhand.tools.result import ToolResult
 from webhand.tools.tool import Tool
@@ -19,15 +19,15 @@ from webhand.tools.tool import Tool
 if TYPE_CHECKING:
     from mcp import types
 
-    from webhand.mcp.connection import Connection
+    from webhand.mcp.connection import McpConnection
 
 
-class _Remote(NamedTuple):
-    connection: "Connection"
+class _RemoteTool(NamedTuple):
+    connection: "McpConnection"
     tool: "types.Tool"
     name: str
 
-    def among(self, names: Collection[str]) -> bool:
+    def is_named_in(self, names: Collection[str]) -> bool:
         return self.name in names or self.tool.name in names
 
 
@@ -63,41 +63,43 @@ async def mcp_tools(
         UsageError: The arguments, the file or a tool's name cannot work.
         WebhandError: A server did not start.
     """
-    from webhand.mcp.connection import Connection  # the SDK is slow to import
+    from webhand.mcp.connection import McpConnection  # the SDK is slow to import
 
     if bool(server) == bool(config):
         raise UsageError("mcp_tools takes either a server (a command or an address) or config=FILE.")
-    places = read_config(config) if config else {"": _place(server or "")}
+    configs = read_config(config) if config else {"": _config_of(server or "")}
     async with AsyncExitStack() as stack:
         connections = {}
-        for key, place in places.items():  # they all start at once
-            place.env |= env or {}
-            place.headers |= headers or {}
-            connection = Connection(key or place.label, place, start_timeout)
+        for key, server_config in configs.items():  # they all start at once
+            server_config.env |= env or {}
+            server_config.headers |= headers or {}
+            connection = McpConnection(key or server_config.label, server_config, start_timeout)
             connections[key] = await stack.enter_async_context(aclosing(connection))
-        remotes: list[_Remote] = []
+        remotes: list[_RemoteTool] = []
         for key, connection in connections.items():
             for tool in await connection.tools():
                 name = _safe_name(key if prefix is None else prefix, tool.name, [one.name for one in remotes])
-                remotes.append(_Remote(connection, tool, name))
-        wanted, unwanted = _known("only", only or (), remotes), _known("exclude", exclude, remotes)
-        guarded = _known("approval", approval if isinstance(approval, Iterable) else (), remotes)
+                remotes.append(_RemoteTool(connection, tool, name))
+        wanted, unwanted = _checked_names("only", only or (), remotes), _checked_names("exclude", exclude, remotes)
+        guarded = _checked_names("approval", approval if isinstance(approval, Iterable) else (), remotes)
         yield [
-            _tool(remote, remote.among(guarded) if isinstance(approval, Iterable) else approval, timeout)
+            _tool(remote, remote.is_named_in(guarded) if isinstance(approval, Iterable) else approval, timeout)
             for remote in remotes
-            if (only is None or remote.among(wanted)) and not remote.among(unwanted)
+            if (only is None or remote.is_named_in(wanted)) and not remote.is_named_in(unwanted)
         ]
 
 
-def _place(server: str | Sequence[StrPath]) -> Place:
+def _config_of(server: str | Sequence[StrPath]) -> ServerConfig:
     if isinstance(server, str) and re.match("https?://", server, re.IGNORECASE):
-        return Place(url=server)
+        return ServerConfig(url=server)
     command, *args = shlex.split(server) if isinstance(server, str) else [os.fspath(word) for word in server]
-    return Place(command=command, args=args)
+    return ServerConfig(command=command, args=args)
 
 
 def _safe_name(prefix: str, own: str, taken: Collection[str]) -> str:
-    """One that every provider takes. Where that loses what set it apart, a checksum stands in."""
+    """A tool name that every provider accepts. A checksum is added if shortening or cleaning it could make two
+    equal.
+    """
     whole = f"{prefix.removesuffix('_')}_{own}" if prefix else own
     name = re.sub(r"^(?![A-Za-z_])|[^A-Za-z0-9_-]", "_", whole)
     if len(name) > 64 or (name in taken and name != whole):
@@ -105,15 +107,15 @@ def _safe_name(prefix: str, own: str, taken: Collection[str]) -> str:
     return _safe_name("", f"{name}_", taken) if name in taken else name
 
 
-def _known(option: str, given: Iterable[str], remotes: list[_Remote]) -> list[str]:
+def _checked_names(option: str, given: Iterable[str], remotes: list[_RemoteTool]) -> list[str]:
     names = [given] if isinstance(given, str) else list(given)
     for name in names:
-        if not any(remote.among([name]) for remote in remotes):
+        if not any(remote.is_named_in([name]) for remote in remotes):
             raise UsageError(f"{option}: there is no tool {name!r}. {nearest(name, [one.name for one in remotes])}")
     return names
 
 
-def _tool(remote: _Remote, approval: bool | Callable[[Any], Any], timeout: float | None) -> Tool:
+def _tool(remote: _RemoteTool, approval: bool | Callable[[Any], Any], timeout: float | None) -> Tool:
     connection, tool, name = remote
     if name in BUILTINS or name == "done":
         raise UsageError(

@@ -1,4 +1,4 @@
-"""Where an MCP server is, and the `mcpServers` file that says so."""
+"""How to reach an MCP server, and reading that from an `mcpServers` file."""
 
 import json
 import os
@@ -15,8 +15,8 @@ from webhand.errors import UsageError
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 
 
-class Place(BaseModel):
-    """A command to start, or an address. Settings that only other clients know are ignored."""
+class ServerConfig(BaseModel):
+    """One MCP server: a command to start, or an address. Settings that only other clients use are ignored."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True, hide_input_in_errors=True)
 
@@ -29,18 +29,18 @@ class Place(BaseModel):
     type: str | None = None
 
     @model_validator(mode="after")
-    def _is_somewhere(self) -> Self:
+    def _has_command_or_url(self) -> Self:
         if bool(self.command) == bool(self.url):
             raise ValueError("a server needs either a command or a url")
         return self
 
     @property
     def label(self) -> str:
-        """For messages, so without the arguments or the path, which may hold a key."""
+        """What messages call the server. It leaves out the arguments and the URL's path, which may hold a key."""
         return self.command or urlsplit(self.url or "").netloc.rpartition("@")[2]
 
 
-def read_config(path: StrPath) -> dict[str, Place]:
+def read_config(path: StrPath) -> dict[str, ServerConfig]:
     """The servers that are not disabled, by name, with `${VARIABLE}` filled in."""
     file = Path(path).expanduser()
     try:
@@ -52,20 +52,20 @@ def read_config(path: StrPath) -> dict[str, Place]:
     servers = content.get("mcpServers", content.get("servers")) if isinstance(content, dict) else None
     if not (isinstance(servers, dict) and all(isinstance(entry, dict) for entry in servers.values())):
         raise UsageError(f'{path} should look like {{"mcpServers": {{"NAME": {{"command": "...", "args": []}}}}}}.')
-    places = {}
+    configs = {}
     for name, entry in servers.items():
         if entry.get("disabled") is True:
             continue
         try:
-            places[name] = place = Place.model_validate(_expanded(entry))
+            configs[name] = server_config = ServerConfig.model_validate(_expanded(entry))
         except KeyError as error:
             raise UsageError(f"{path}: {name} needs the environment variable {error}, which is not set.") from None
         except ValidationError as error:
             problem = error.errors()[0]
             where = ".".join(map(str, [name, *problem["loc"]]))
             raise UsageError(f"{path}: {where}: {problem['msg'].removeprefix('Value error, ')}.") from None
-        place.cwd = place.cwd and file.parent / place.cwd.expanduser()
-    return places
+        server_config.cwd = server_config.cwd and file.parent / server_config.cwd.expanduser()
+    return configs
 
 
 def _expanded(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""A result's data for another program. `ToolResult.data` is neither masked nor cut, so it never leaves as it is."""
+"""A result's data for another program. `ToolResult.data` is neither masked nor cut, so it is never sent as it is."""
 
 import json
 from collections.abc import Callable
@@ -12,11 +12,11 @@ from webhand.toolbox.result_formatter import LONGEST
 from webhand.tools.result import Image, ToolResult
 from webhand.view.model import View
 
-_OF_OUTCOME = ("changed", "navigated", "url", "title", "tab", "status", "value", "pending")
+_OUTCOME_FIELDS = ("changed", "navigated", "url", "title", "tab", "status", "value", "pending")
 
 
 def shown_data(result: ToolResult, mask: Callable[[str], str]) -> Any:
-    """Masked JSON values; None if there are none, or more than the result's text would hold."""
+    """The data as masked JSON values. None if it has no JSON form, or is longer than a result's text may be."""
     try:
         text = to_json(_public(result.data), bytes_mode="base64", inf_nan_mode="strings").decode()
     except PydanticSerializationError:
@@ -26,7 +26,7 @@ def shown_data(result: ToolResult, mask: Callable[[str], str]) -> Any:
 
 def _public(data: Any) -> Any:
     if isinstance(data, Outcome):
-        return {name: getattr(data, name) for name in _OF_OUTCOME}
+        return {name: getattr(data, name) for name in _OUTCOME_FIELDS}
     if isinstance(data, View):
         elements = [{"ref": one.ref, "role": one.role, "name": one.name} for one in data.elements]
         return {"elements": elements, "tables": data.tables, "cursor": data.cursor}

@@ -1,4 +1,4 @@
-"""Serving over Streamable HTTP, on loopback, to the holder of a token."""
+"""Serving MCP over Streamable HTTP, on loopback, to clients that have the token."""
 
 import secrets
 import socket
@@ -14,8 +14,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from webhand.errors import WebhandError
 
 
-class Http:
-    """Takes the port at once. Port 0 means any that is free."""
+class HttpTransport:
+    """Serves at `url`. The constructor binds the port; 0 means any free one."""
 
     def __init__(self, port: int, token: str) -> None:
         try:
@@ -28,11 +28,13 @@ class Http:
         self.url = f"http://{self._hosts[0]}/mcp"
 
     async def serve(self, server: Server[Any]) -> None:
-        """Until this is cancelled."""
+        """Serve until cancelled."""
         origins = [f"http://{host}" for host in self._hosts]
         security = TransportSecuritySettings(allowed_hosts=self._hosts, allowed_origins=origins)
-        app = self._guarded(server.streamable_http_app(transport_security=security))
-        web = _Web(uvicorn.Config(app, lifespan="off", ws="none", log_level="critical", timeout_graceful_shutdown=1))
+        app = self._require_token(server.streamable_http_app(transport_security=security))
+        web = _ServerWithoutSignals(
+            uvicorn.Config(app, lifespan="off", ws="none", log_level="critical", timeout_graceful_shutdown=1)
+        )
         try:
             async with server.session_manager.run():
                 await web.serve([self._socket])
@@ -40,7 +42,7 @@ class Http:
             if web.started:
                 await web.shutdown([self._socket])
 
-    def _guarded(self, app: ASGIApp) -> ASGIApp:
+    def _require_token(self, app: ASGIApp) -> ASGIApp:
         refusal = PlainTextResponse("Send the header Authorization: Bearer TOKEN.", 401, {"WWW-Authenticate": "Bearer"})
 
         async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
@@ -51,6 +53,6 @@ class Http:
         return guarded
 
 
-class _Web(uvicorn.Server):
+class _ServerWithoutSignals(uvicorn.Server):
     def capture_signals(self) -> Any:
-        return nullcontext()  # they belong to the program, which has a browser to close
+        return nullcontext()  # the program handles signals itself, since it must close its browser

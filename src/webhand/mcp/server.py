@@ -12,7 +12,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from webhand import __version__
 from webhand.errors import RefusedError
-from webhand.mcp.calls import Calls, Question, RunningCall, elicit
+from webhand.mcp.calls import CallRegistry, Question, RunningCall, elicit
 from webhand.mcp.data import shown_data
 from webhand.toolbox.approval import Call, Deny
 from webhand.toolbox.options import ToolboxOptions
@@ -22,7 +22,7 @@ from webhand.view.model import Report
 
 _Request = ServerRequestContext[Any, Any]
 
-_BEAT = 1  # seconds between progress notifications, which keep a client from giving up on a long call
+_PROGRESS_INTERVAL = 1  # seconds; progress notifications keep a client from giving up on a long call
 _KEY = "question"
 _CANNOT_ASK = "This MCP client cannot ask its user (it lacks elicitation)."
 _UNKNOWN_STATE = "This answer is for another call, or was used already, or has expired. It was ignored. Call again."
@@ -46,7 +46,7 @@ class _Handlers:
     def __init__(self, options: ToolboxOptions) -> None:
         asking: ToolboxOptions = {"approve": self._approve, "ask_user": self._ask}
         self.box = Toolbox(**asking | options)
-        self.calls = Calls(self.box.call)
+        self.calls = CallRegistry(self.box.call)
         self._client_answers = "ask_user" not in options
 
     async def list_tools(self, request: _Request, params: object) -> types.ListToolsResult:
@@ -64,7 +64,7 @@ class _Handlers:
             answer = (params.input_responses or {}).get(_KEY)
             if not isinstance(answer, types.ElicitResult):
                 return self._input_required(call, asked)
-            asked.settle(answer)
+            asked.set_answer(answer)
         else:
             return self._result(ToolResult(error=_UNKNOWN_STATE))
         progress = asyncio.create_task(_report_progress(request))
@@ -72,7 +72,7 @@ class _Handlers:
             while question := await call.events.get():
                 if _can_ask(request) and request.protocol_version in MODERN_PROTOCOL_VERSIONS:
                     return self._input_required(call, question)
-                question.settle(await _ask_now(request, question))
+                question.set_answer(await _ask_now(request, question))
         except BaseException:
             call.task.cancel()
             raise
@@ -110,7 +110,7 @@ def _can_ask(request: _Request) -> bool:
 
 
 async def _ask_now(request: _Request, question: Question) -> types.ElicitResult | None:
-    """The older protocols let a server ask in the middle of a request."""
+    """Ask in the middle of a request, as the older protocol versions allow. None if the client cannot ask."""
     if _can_ask(request):
         with suppress(MCPError):
             form = question.form
@@ -119,6 +119,6 @@ async def _ask_now(request: _Request, question: Question) -> types.ElicitResult 
 
 
 async def _report_progress(request: _Request) -> None:
-    for seconds in itertools.count(0, _BEAT):
+    for seconds in itertools.count(0, _PROGRESS_INTERVAL):
         await request.session.report_progress(seconds, message=f"Running for {seconds} s")
-        await asyncio.sleep(_BEAT)
+        await asyncio.sleep(_PROGRESS_INTERVAL)

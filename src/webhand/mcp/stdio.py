@@ -11,10 +11,11 @@ from mcp.server.stdio import stdio_server
 from webhand.threads import in_thread
 
 
-class Stdio:
-    """Takes both streams for the protocol, for good: make it before any of the user's code is imported.
+class StdioTransport:
+    """Serves on standard input and output. Create it before any of the user's code is imported.
 
-    Whatever else the process or its children print then goes to standard error, and they read no input.
+    It takes both streams permanently. Anything else that the process or its children print goes to standard error,
+    and they read no input.
     """
 
     def __init__(self) -> None:
@@ -25,7 +26,7 @@ class Stdio:
         sys.stdout = sys.stderr
 
     async def serve(self, server: Server[Any]) -> None:
-        """Until the client closes its end, or this is cancelled."""
+        """Serve until the client closes its end, or this is cancelled."""
         try:
             async with stdio_server(self._input, self._output) as (incoming, outgoing):
                 await server.run(incoming, outgoing, server.create_initialization_options())
@@ -35,4 +36,4 @@ class Stdio:
 
 class _Input(AsyncFile[str]):
     async def readline(self, size: int = -1) -> str:
-        return await in_thread(self.wrapped.readline)  # anyio's own thread would keep a signal from ending us
+        return await in_thread(self.wrapped.readline)  # anyio's own thread would block the exit

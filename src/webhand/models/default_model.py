@@ -22,7 +22,10 @@ def configured_model() -> str | None:
 
 
 def choose_model() -> str:
-    """The configured model. The embedded one often claims a success that it has not had, so it must be asked for."""
+    """The configured model, or `UsageError` if there is none.
+
+    The embedded model is not a fallback, because it often claims a success that it has not had.
+    """
     if model := configured_model():
         return model
     raise UsageError(

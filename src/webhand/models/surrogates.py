@@ -1,4 +1,4 @@
-"""Half of a surrogate pair, which JSON can spell and no encoder will write."""
+"""Removing lone surrogates, which JSON can express but UTF-8 cannot encode."""
 
 from typing import Any, TypeVar, cast
 

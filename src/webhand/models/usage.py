@@ -1,11 +1,18 @@
+"""Tokens and cost."""
+
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Usage:
-    """What model requests took. `cached_tokens` are part of `input_tokens`.
+    """What some model requests used. Two can be added with `+`.
 
-    `cost` is in US dollars, and None if the price of a model that was used is not known.
+    Attributes:
+        requests: How many there were.
+        input_tokens: The tokens sent, including the cached ones.
+        cached_tokens: Those of the input tokens that were read from the provider's cache.
+        output_tokens: The tokens that the model wrote.
+        cost: In US dollars. None if the price of a model that was used is not known.
     """
 
     requests: int = 0
@@ -16,6 +23,7 @@ class Usage:
 
     @property
     def total_tokens(self) -> int:
+        """Input and output tokens together."""
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":

@@ -1,1 +1,1 @@
-"""A browser in the background, for shell commands: its server, and a client that starts in milliseconds."""
+"""A background browser for shell commands: its server, and a client that starts in milliseconds."""

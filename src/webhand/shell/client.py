@@ -1,7 +1,7 @@
-"""Hands a command line to a background browser, and does at the terminal what that asks.
+"""Sends a command line to a background browser, and does the terminal's input and output for it.
 
-Every command on an open browser pays for this module's imports, so they are few, small and standard.
-The protocol is one JSON object to a line. The client sends `{"arguments", "folder"}`; `Caller` has the rest.
+Every shell command imports this module, so it imports only a few small modules of the standard library. The protocol
+is one JSON object to a line. The client sends `{"arguments", "folder"}`, and `ShellCaller` sends the other messages.
 """
 
 # ruff: noqa: PTH101, PTH108, PTH109, PTH123
@@ -16,26 +16,27 @@ from contextlib import chdir, suppress
 from webhand.errors import UsageError, WebhandError
 from webhand.shell.folder import runtime_folder
 
-_GREETING = 60  # seconds until a server that has said nothing counts as stuck
+_FIRST_REPLY_TIMEOUT = 60  # seconds
 
 
 def forward(name: str, arguments: list[str], server: list[str] | None = None) -> int | None:
-    """The command's exit status, or None if no such browser is open.
+    """Run a command in the background browser `name`. Returns its exit status, or None if that browser is not open.
 
     Args:
-        server: The program that serves one in that case. It gets the name and a listening socket's descriptor.
+        server: The program to start if it is not open. Its last arguments are the name and a listening socket's
+            descriptor.
     """
     if not (0 < len(name) <= 40 and name.isascii() and name.replace("-", "").replace("_", "").isalnum()):
         raise UsageError(f"--name takes up to 40 letters, digits, '-' and '_', not {name!r}.")
     folder = runtime_folder()
     while True:
-        with socket.socket(socket.AF_UNIX) as line:
-            line.settimeout(_GREETING)
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(_FIRST_REPLY_TIMEOUT)
             try:
-                started = _connect(line, folder, name, server)
+                started = _connect(connection, folder, name, server)
                 if started is None:
                     return None
-                status, begun = _converse(line, arguments)
+                status, begun = _exchange(connection, arguments)
             except TimeoutError:
                 raise WebhandError(
                     f"The background browser {name!r} does not answer. End the process in {folder}/{name}.json."
@@ -47,17 +48,17 @@ def forward(name: str, arguments: list[str], server: list[str] | None = None) ->
                 last = log.read().strip()[-600:]
             fate = "is gone: it ended during this command, which may have taken effect" if begun else "did not start"
             raise WebhandError(f"The background browser {name!r} {fate}. {last and f'Its log ends: {last}'}")
-        # It was closing, and has done nothing with this command.
+        # The server was shutting down and did not begin the command, so try again.
 
 
-def _connect(line: socket.socket, folder: str, name: str, server: list[str] | None) -> bool | None:
-    """Whether a server had to be started; None if there is none."""
+def _connect(connection: socket.socket, folder: str, name: str, server: list[str] | None) -> bool | None:
+    """Connect, starting a server if need be. Returns whether one was started, or None if there is none."""
     address = f"{name}.sock"  # relative, since a socket's whole path may have only about 100 bytes
     with open(f"{folder}/lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # so that two first commands start one server
         with chdir(folder), suppress(FileNotFoundError):
             try:
-                line.connect(address)
+                connection.connect(address)
                 return False
             except ConnectionRefusedError:
                 os.unlink(address)
@@ -71,7 +72,7 @@ def _connect(line: socket.socket, folder: str, name: str, server: list[str] | No
                 listener.bind(address)
                 os.chmod(address, 0o600)
                 listener.listen()
-                line.connect(address)
+                connection.connect(address)
             os.fchmod(log.fileno(), 0o600)
             subprocess.Popen(
                 [*server, name, str(listener.fileno())],
@@ -84,17 +85,17 @@ def _connect(line: socket.socket, folder: str, name: str, server: list[str] | No
         return True
 
 
-def _converse(line: socket.socket, arguments: list[str]) -> tuple[int | None, bool]:
-    """The exit status, if the server got that far, and whether it had begun. Hanging up cancels the command."""
+def _exchange(connection: socket.socket, arguments: list[str]) -> tuple[int | None, bool]:
+    """Send the command and serve its messages. Returns its exit status, if one came, and whether it had begun."""
 
     def send(value: object) -> None:
-        line.sendall(json.dumps(value).encode() + b"\n")
+        connection.sendall(json.dumps(value).encode() + b"\n")
 
     begun = False
-    with suppress(ConnectionError), line.makefile("rb") as incoming:
+    with suppress(ConnectionError), connection.makefile("rb") as incoming:
         send({"arguments": arguments, "folder": os.getcwd()})
         for text in incoming:
-            line.settimeout(None)
+            connection.settimeout(None)
             match json.loads(text) if text.endswith(b"\n") else None:
                 case {"begun": True}:
                     begun = True
@@ -112,7 +113,7 @@ def _converse(line: socket.socket, arguments: list[str]) -> tuple[int | None, bo
 
 
 def _write(descriptor: int, text: str) -> None:
-    # A reader that has had enough, as `head` does, is no failure of the command.
+    # The command has not failed if its reader closes the pipe, as `head` does.
     with suppress(BrokenPipeError), open(descriptor, "w", errors="backslashreplace", closefd=False) as stream:
         stream.write(text)
 

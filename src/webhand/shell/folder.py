@@ -1,6 +1,6 @@
 """The private folder in which background browsers keep their files.
 
-NAME.sock is a browser's socket, NAME.log its output, and NAME.json a record that outlasts any end but `close`.
+NAME.sock is a browser's socket, NAME.log its output, and NAME.json a record that only `close` removes.
 """
 
 # Importing pathlib would slow every command down.
@@ -13,7 +13,7 @@ from webhand.errors import UsageError
 
 
 def runtime_folder() -> str:
-    """Made if need be. Only its owner can enter it, and so reach a socket in it."""
+    """The folder's path. It is created if it is missing, and must be accessible to its owner alone."""
     if base := os.environ.get("XDG_RUNTIME_DIR"):
         folder = os.path.abspath(os.path.join(base, "webhand"))
     else:

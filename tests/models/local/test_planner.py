@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from webhand import Agent, Image, Toolbox
 from webhand.errors import ModelError, TooLongError
 from webhand.models.local import LocalModel
-from webhand.models.local.process import Engine
+from webhand.models.local.process import EngineProcess
 from webhand.models.local.prompts import WORDS
 
 FORM = """<title>Form</title><form action=/sent method=post>
@@ -55,7 +55,7 @@ def scripted(monkeypatch, tmp_path):
             assert asked[-1].allows(*answer), (answer, asked[-1].text)
             return {"text": json.dumps(written(*answer)), "input_tokens": 10, "output_tokens": 2}
 
-        monkeypatch.setattr(Engine, "generate", generate)
+        monkeypatch.setattr(EngineProcess, "generate", generate)
         return LocalModel(str(tmp_path)), asked
 
     return scripted

@@ -61,7 +61,7 @@ def ask(model, text="Hello", tools=(), **settings):
 
 async def test_an_interrupted_or_stalled_first_start_does_no_harm(capfd, monkeypatch):
     kept = Weights.named(TINY).kept
-    monkeypatch.setattr(engine, "_STALL", 1)
+    monkeypatch.setattr(engine, "_STALL_TIMEOUT", 1)
 
     async def quantising():
         draft = kept.with_name(f"{kept.name}.partial")
@@ -133,7 +133,7 @@ async def test_the_engine_ends_with_a_program_that_is_killed():
     code = f"""import asyncio, pathlib
 from webhand.models.local import weights
 from webhand.models.local import process as engine
-made = engine.Engine(weights.Weights({TINY!r}, pathlib.Path({str(Weights.named(TINY).kept)!r})))
+made = engine.EngineProcess(weights.Weights({TINY!r}, pathlib.Path({str(Weights.named(TINY).kept)!r})))
 asyncio.run(made.generate(dict(messages=[dict(role="user", content={ENDLESS!r})], max_tokens=5000)))
 input()"""
     with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE) as program:

@@ -1,4 +1,4 @@
-"""The engine, in a child process, since only a process can be stopped in the middle of a computation."""
+"""The inference engine, in a child process, because only a process can be stopped in the middle of a computation."""
 
 import asyncio
 import atexit
@@ -21,66 +21,68 @@ from webhand.view.text import collapse_whitespace
 
 Json = dict[str, Any]
 
-_STALL = 20  # seconds
+_STALL_TIMEOUT = 20  # seconds
 _ATTEMPTS = 3
-_GROWTH = 1.5e9  # bytes; the engine grows with each request, and only a new process gives that back
+_MAX_MEMORY_GROWTH = 1.5e9  # bytes; the engine grows with each request, and only a new process gives that back
 
 
-class Engine:
-    """Answers one request at a time, from any thread or event loop. It starts at first need."""
+class EngineProcess:
+    """Answers one request at a time, from any thread or event loop. The process starts with the first request."""
 
     def __init__(self, weights: Weights) -> None:
         self.weights = weights
-        self._turn = threading.Lock()  # held for the length of a request
-        self._state = threading.RLock()  # held for a moment, over the fields below
+        self._request_lock = threading.Lock()  # held for the length of a request
+        self._state_lock = threading.RLock()  # guards the fields below
         self._child: subprocess.Popen[bytes] | None = None
-        self._serving: threading.Event | None = None  # the cancellation of the request whose turn it is
+        self._serving: threading.Event | None = None  # set to cancel the request that is being served
         self._holders = 0
-        self._loaded = 0  # the memory that the process took at its start
+        self._initial_memory = 0  # bytes
         atexit.register(self._kill)
 
     @property
     def running(self) -> bool:
+        """Whether there is a child process."""
         return self._child is not None
 
     def hold(self) -> None:
-        with self._state:
+        """Count one more user of the engine."""
+        with self._state_lock:
             self._holders += 1
 
     def release(self) -> None:
-        """The process ends with its last holder."""
-        with self._state:
+        """Undo one `hold`. The process is ended when no user is left."""
+        with self._state_lock:
             self._holders -= 1
             if not self._holders:
                 self._kill()
 
     async def generate(self, request: Json) -> Json:
-        """Cancelling a request that is being served ends the process; the next one starts another."""
+        """Get one completion. Cancelling a request that is being served ends the process; the next starts another."""
         cancelled = threading.Event()
         try:
             return await in_thread(lambda: self._generate(request, cancelled))
         except asyncio.CancelledError:
-            with self._state:
+            with self._state_lock:
                 cancelled.set()
                 if self._serving is cancelled:
                     self._kill()
             raise
 
     def _generate(self, request: Json, cancelled: threading.Event) -> Json:
-        with self._turn:
+        with self._request_lock:
             try:
-                with self._state:
+                with self._state_lock:
                     self._serving = cancelled
-                    self._check_wanted()
+                    self._check_not_cancelled()
                     child = self._child
                 if child is None or child.poll() is not None:
                     child = self._start()
-                    self._loaded = _memory(child)
+                    self._initial_memory = _memory(child)
                 answer = self._exchange(child, request)
-                if _memory(child) > self._loaded + _GROWTH:
+                if _memory(child) > self._initial_memory + _MAX_MEMORY_GROWTH:
                     self._kill()
             finally:
-                with self._state:
+                with self._state_lock:
                     self._serving = None
         if "window" in answer:
             raise TooLongError(
@@ -113,7 +115,7 @@ class Engine:
             child, _begun = self._run("quantise", {"source": folder, "kept": str(self.weights.kept)})
             answer = start_thread(partial(self._exchange, child))
             used = None
-            while not wait([answer], _STALL).done and used != (used := _cpu_time(child)):
+            while not wait([answer], _STALL_TIMEOUT).done and used != (used := _cpu_time(child)):
                 pass
             if answer.done():
                 return self._check("quantise", answer.result())
@@ -125,15 +127,15 @@ class Engine:
 
     def _run(self, job: str, arguments: Json, *, shown: bool = False) -> tuple[subprocess.Popen[bytes], Json]:
         """Start a job in place of the last one, and wait for its first answer."""
-        with self._state:
-            self._check_wanted()
+        with self._state_lock:
+            self._check_not_cancelled()
             self._kill()
             self._child = child = subprocess.Popen(
                 [sys.executable, "-P", Path(__file__).with_name("worker.py"), job, json.dumps(arguments)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=None if shown else subprocess.DEVNULL,
-                start_new_session=True,  # what Ctrl-C means is for the parent to decide
+                start_new_session=True,  # so that Ctrl-C reaches only the parent
             )
         answer = self._exchange(child)
         self._check(job, answer)
@@ -156,12 +158,12 @@ class Engine:
         self._kill()
         return {"error": f"its process ended with status {child.returncode}, perhaps for lack of memory"}
 
-    def _check_wanted(self) -> None:
+    def _check_not_cancelled(self) -> None:
         if self._serving and self._serving.is_set():
             raise ModelError("The request was cancelled.")
 
     def _kill(self) -> None:
-        with self._state:
+        with self._state_lock:
             if child := self._child:
                 self._child = None
                 with suppress(BrokenPipeError), child:  # which closes the pipes, and waits
@@ -169,9 +171,9 @@ class Engine:
 
 
 @cache
-def engine_for(weights: Weights) -> Engine:
-    """Agents that name the same model share its memory."""
-    return Engine(weights)
+def engine_for(weights: Weights) -> EngineProcess:
+    """The one engine for these weights, so that agents that name the same model share its memory."""
+    return EngineProcess(weights)
 
 
 def _cpu_time(child: subprocess.Popen[bytes]) -> float | None:

@@ -23,13 +23,21 @@ _RUNNING_SHARE = 2.8  # of the quantised weights
 
 @dataclass(frozen=True)
 class Weights:
-    """`source` is a folder or a Hugging Face name. `kept` is the folder of the quantised copy, once that is whole."""
+    """A model's weights.
+
+    Attributes:
+        source: A folder, or a name on Hugging Face.
+        kept: The folder of the quantised copy. It exists only once that copy is complete.
+    """
 
     source: str
     kept: Path
 
     @classmethod
     def named(cls, name_or_folder: str) -> "Weights":
+        """The weights for a name or folder. A change of the folder's files, or of the engine's version, changes
+        `kept`.
+        """
         folder = Path(name_or_folder).expanduser()
         source, stamps = name_or_folder, []
         if name_or_folder and folder.is_dir():
@@ -38,8 +46,8 @@ class Weights:
         key = hashlib.sha256(repr((source, stamps, version("mistralrs"))).encode()).hexdigest()[:12]
         return cls(source, user_cache_path("webhand") / "models" / f"{Path(source).name}-{key}")
 
-    def check(self) -> "Download | None":
-        """Raise `SetupError` unless the model exists and fits. Gives what must be fetched from the hub, if anything."""
+    def check(self) -> "HubDownload | None":
+        """Raise `SetupError` unless the model exists and fits this machine. Returns what to download, if anything."""
         if self.kept.is_dir():
             self._need_memory(_size(self.kept, "*") * _RUNNING_SHARE)
             return None
@@ -72,8 +80,8 @@ class Weights:
 
 
 @dataclass(frozen=True)
-class Download:
-    """A revision's files: their size in bytes, and how much of that is not in the hub's cache."""
+class HubDownload:
+    """The files of one revision. `whole` is their size in bytes, and `left` the part not yet in the hub's cache."""
 
     revision: str
     files: list[str]
@@ -81,12 +89,13 @@ class Download:
     left: int
 
 
-class _Unseen(tqdm):
+class _NoProgressBar(tqdm):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options | {"disable": True})  # type: ignore[no-untyped-call]
 
 
 def gigabytes(size: float) -> str:
+    """A number of bytes as text, such as "1.5 GB"."""
     return f"{size / 1e9:.1f} GB"
 
 
@@ -94,13 +103,13 @@ def _size(folder: Path, pattern: str) -> int:
     return sum(file.stat().st_size for file in folder.glob(pattern))
 
 
-def _look_up(name: str) -> Download:
+def _look_up(name: str) -> HubDownload:
     try:
         files = hub.snapshot_download(
             name,
             allow_patterns=["*.json", "*.jinja", "*.safetensors"],
             ignore_patterns=["*/*"],
-            tqdm_class=_Unseen,
+            tqdm_class=_NoProgressBar,
             dry_run=True,
         )
     except (errors.HFValidationError, OSError) as error:
@@ -112,7 +121,7 @@ def _look_up(name: str) -> Download:
                 "Check the name; a gated model needs HF_TOKEN."
             ) from None
         raise SetupError(f"Hugging Face cannot be reached for {name}. Check the network, or name a folder.") from None
-    return Download(
+    return HubDownload(
         files[0].commit_hash if files else "",
         [file.filename for file in files],
         sum(file.file_size or 0 for file in files),

@@ -20,20 +20,21 @@ _TEMPLATE_TOKENS = 100  # what a chat template adds
 
 
 def download(name: str, revision: str, files: list[str]) -> Iterator[Json]:
+    """Fetch a model's files into the hub's cache, and answer with their folder."""
     from huggingface_hub import snapshot_download
 
     yield {"folder": snapshot_download(name, revision=revision, allow_patterns=files)}
 
 
 def quantise(source: str, kept: str) -> Iterator[Json]:
-    """`kept` appears whole or not at all. What an interrupted attempt left is cleared by the next."""
+    """Write a 4-bit copy of the model. `kept` is renamed into place only when it is complete."""
     from filelock import FileLock
     from mistralrs import ModelDType, Runner, Which
 
     draft = Path(f"{kept}.partial")
     draft.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{kept}.lock"):
-        yield {}  # from here on, an idle process is a stuck one
+        yield {}  # the lock is held, so from now on the parent treats an idle process as stuck
         if not Path(kept).exists():
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir()
@@ -45,6 +46,7 @@ def quantise(source: str, kept: str) -> Iterator[Json]:
 
 
 def serve(kept: str) -> Iterator[Json]:
+    """Load the quantised model, and answer each request from standard input."""
     from mistralrs import ChatCompletionRequest, Runner, Which
 
     which: Any = Which.Plain(model_id=kept, from_uqff=sorted(shard.name for shard in Path(kept).glob("*.uqff")))
@@ -74,13 +76,14 @@ _requests: queue.SimpleQueue[Json] = queue.SimpleQueue()
 
 
 def _listen() -> None:
-    """Standard input closes when the parent ends, however it ends."""
+    """Queue the requests, and exit when standard input closes, which it does however the parent ends."""
     for line in sys.stdin:
         _requests.put(json.loads(line))
     os._exit(0)
 
 
 def main(job: str, arguments: str) -> None:
+    """Run one job, and print each of its answers as a line of JSON."""
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # the engine logs to standard output
     threading.Thread(target=_listen, daemon=True).start()
