@@ -23,9 +23,7 @@ WebhandError
         └── StaleRefError
 """
 
-from collections.abc import Sequence
-from copy import copy
-from typing import ClassVar, Self
+# Every shell command loads this module, so it imports nothing.
 
 
 class WebhandError(Exception):
@@ -36,21 +34,21 @@ class WebhandError(Exception):
         advice: For some classes, the fix in Python, which ends the message. The command line has its own.
     """
 
-    advice: ClassVar[str] = ""
+    advice = ""
 
-    def __init__(self, *args: object, options: Sequence[str] = ()) -> None:
+    def __init__(self, *args: object, options: list[str] | None = None) -> None:
         super().__init__(*args)
-        self.options = tuple(options)
+        self.options = options or []
 
     @property
     def problem(self) -> str:
         """The message without `advice`."""
         return super().__str__()
 
-    def with_problem(self, problem: str) -> Self:
+    def with_problem(self, problem: str) -> "WebhandError":
         """A copy with other text and no traceback, for keeping an error whose own text may hold a secret."""
-        twin = copy(self)
-        twin.args = (problem,)
+        twin = type(self).__new__(type(self), problem)
+        vars(twin).update(vars(self))
         return twin
 
     def __str__(self) -> str:
@@ -75,7 +73,7 @@ class MissingFlowInputError(UsageError):
         names: Their names.
     """
 
-    def __init__(self, kind: str, names: Sequence[str]) -> None:
+    def __init__(self, kind: str, names: list[str]) -> None:
         super().__init__(kind, names)
         self.kind, self.names = kind, names
 
