@@ -12,7 +12,7 @@ import webhand
 
 PUBLIC = [
     "Agent", "Browser", "Call", "Context", "Deny", "Element", "Image", "Outcome", "Page", "Reason",
-    "RunResult", "Secret", "Tool", "ToolResult", "Toolbox", "Totp", "View", "WebhandError",
+    "Row", "RunResult", "Secret", "Tool", "ToolResult", "Toolbox", "Totp", "View", "WebhandError",
     "ask_on_console", "tool",
 ]  # fmt: skip
 

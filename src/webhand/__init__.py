@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from webhand.tools.result import Image, ToolResult
     from webhand.tools.tool import Tool, tool
     from webhand.view.model import Element, View
+    from webhand.view.tree.row import Row
 
 __version__ = "0.1.0"
 
@@ -35,11 +36,12 @@ _HOMES = {
     "tools.result": ["Image", "ToolResult"],
     "tools.tool": ["Tool", "tool"],
     "view.model": ["Element", "View"],
+    "view.tree.row": ["Row"],
 }
 
 __all__ = [
     "Agent", "Browser", "Call", "Context", "Deny", "Element", "Image", "Outcome", "Page", "Reason",
-    "RunResult", "Secret", "Tool", "ToolResult", "Toolbox", "Totp", "View", "WebhandError",
+    "Row", "RunResult", "Secret", "Tool", "ToolResult", "Toolbox", "Totp", "View", "WebhandError",
     "ask_on_console", "tool",
 ]  # fmt: skip
 

@@ -20,6 +20,8 @@ WebhandError
     ├── DialogOpenError a dialog blocks the tab until it is answered
     └── ActionError     the target is missing, covered, disabled or ambiguous
         ├── TargetNotFoundError
+        ├── IncompleteRowsError
+        ├── LivePageNeededError
         └── StaleRefError
 """
 
@@ -164,6 +166,14 @@ class ActionError(BrowserError):
 
 class TargetNotFoundError(ActionError):
     """Nothing on the page matches a name or a selector."""
+
+
+class IncompleteRowsError(ActionError):
+    """Only some of a list's rows could be read."""
+
+
+class LivePageNeededError(ActionError):
+    """A `PageTree` was given a selector or a point, which only the live page can answer."""
 
 
 class StaleRefError(ActionError):

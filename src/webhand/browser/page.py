@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from webhand.browser.actions import evaluate, fill, keyboard, mouse, navigate, reading, upload
+from webhand.browser.actions import evaluate, fill, keyboard, mouse, navigate, querying, reading, upload
 from webhand.browser.actions.evaluate import Response
 from webhand.browser.actions.navigate import WaitUntil
 from webhand.browser.actions.outcome import Outcome
@@ -16,9 +16,12 @@ from webhand.browser.input.locate import Target, focus_of, locate
 from webhand.browser.options import StrPath
 from webhand.browser.snapshot.paginate import BUDGET
 from webhand.browser.snapshot.row_context import RowContext, row_contexts
+from webhand.browser.snapshot.tree import collect_tree
 from webhand.cdp.connection import Session
 from webhand.policy.secrets import Vault
 from webhand.view.model import Box, Element, View
+from webhand.view.tree.page_tree import PageTree
+from webhand.view.tree.row import Row
 
 
 class Page:
@@ -117,17 +120,52 @@ class Page:
         """The lines of the whole page that contain the query's words, each with a ref."""
         return await reading.find(self._tab, query)
 
-    async def query(
-        self, selector: str | None = None, *, role: str | None = None, name: str | None = None
-    ) -> list[Element]:
-        """Every element that matches all of the arguments given.
+    async def text(self, target: Target | None = None) -> str:
+        """The visible text of the page or of an element, with a line to each block and ` | ` between table cells.
+
+        What fields hold is not part of it. A field as the target gives its value.
+        """
+        return await querying.text(self._tab, target)
+
+    async def rows(self, target: Target | None = None) -> list[Row]:
+        """The rows of data in a table, a grid, or a run of like items such as cards. By default, the page's largest.
+
+        A list that draws only the rows in view is scrolled through, and back.
 
         Args:
-            selector: A CSS selector or an XPath. Without one, the visible controls are searched.
-            role: An ARIA role, such as `"button"`.
-            name: The exact name, as a view shows it.
+            target: The table or list, something in it or around it, or the heading before it.
+
+        Raises:
+            IncompleteRowsError: Only some of the rows could be read.
         """
-        return await reading.query_elements(self._tab, selector, role=role, name=name)
+        return await querying.rows(self._tab, target)
+
+    async def query(
+        self,
+        selector: str | None = None,
+        *,
+        role: str | None = None,
+        name: str | None = None,
+        inside: Target | None = None,
+    ) -> list[Element]:
+        """Every element that matches all of the arguments given, each with its `.text`.
+
+        Args:
+            selector: A CSS selector or an XPath. Without one, only what is visible is searched.
+            role: An ARIA role, such as `"button"` or `"heading"`. Without one or a selector, only controls match.
+            name: The name as a view shows it. If none has it exactly, case, spacing and a trailing `*` or colon
+                are ignored.
+            inside: Search only in this element or row.
+        """
+        return await querying.query_elements(self._tab, selector, role=role, name=name, inside=inside)
+
+    async def exists(self, target: Target) -> bool:
+        """Whether the target names one or more visible elements at this moment. It never waits for one."""
+        return await querying.exists(self._tab, target)
+
+    async def tree(self) -> PageTree:
+        """The tab's visible content as plain data, which answers `text`, `rows` and `query` after the page has gone."""
+        return await collect_tree(self._tab)
 
     async def element(self, target: Target | None = None) -> Element:
         """The one element that a target names. Without a target, the element that has the focus."""

@@ -42,6 +42,7 @@ class Element:
         url: Where a link leads.
         xpath: Its XPath within its own frame.
         box: Its left, top, right and bottom edges in CSS pixels, if they were collected.
+        text: Its visible text, or a field's value. Only `query` fills this in.
     """
 
     ref: str
@@ -53,6 +54,7 @@ class Element:
     url: str | None = None
     xpath: str | None = field(default=None, compare=False)
     box: Box | None = field(default=None, compare=False, repr=False)
+    text: str = field(default="", compare=False, repr=False)
 
     def __str__(self) -> str:
         """Its ref, role and name, such as `[e12] button "Pay"`."""

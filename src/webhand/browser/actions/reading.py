@@ -8,15 +8,14 @@ from webhand.browser.core.cursor import Cursor
 from webhand.browser.core.refs import REF
 from webhand.browser.core.tab import Tab
 from webhand.browser.input.actionability import clickable_point
-from webhand.browser.input.locate import Target, locate, locate_now, query
-from webhand.browser.input.problems import explained
+from webhand.browser.input.locate import Target, locate, locate_now
 from webhand.browser.snapshot.boxes import box_of
 from webhand.browser.snapshot.collect import collect_lines
 from webhand.browser.snapshot.paginate import BUDGET, build_view, take_snapshot
 from webhand.browser.snapshot.screenshot import capture
-from webhand.errors import ActionError, UsageError
+from webhand.errors import ActionError
 from webhand.view.budget import fit
-from webhand.view.model import Box, Element, View
+from webhand.view.model import Box, View
 from webhand.view.search import search, terms_of
 
 
@@ -41,20 +40,6 @@ async def find(tab: Tab, words: str) -> View:
     view.notes += notes
     view.whole = False
     return view
-
-
-async def query_elements(tab: Tab, selector: str | None, *, role: str | None, name: str | None) -> list[Element]:
-    if selector is None and role is None and name is None:
-        raise UsageError("query needs a selector, a role or a name.")
-    if selector is None and role == "heading":
-        selector, role = "h1,h2,h3,h4,h5,h6,[role=heading]", None
-    if selector is None:
-        elements = (await take_snapshot(tab, None, options={"xpaths": True})).elements
-    else:
-        await tab.ready()
-        with explained(repr(selector)):
-            elements = [handle.element for handle in (await query(tab, selector))[1]]
-    return [element for element in elements if role in (None, element.role) and name in (None, element.name)]
 
 
 async def title(tab: Tab, *, responsive: bool) -> str:

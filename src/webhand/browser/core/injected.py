@@ -14,6 +14,7 @@ from webhand.browser.core.frame import Document, PageProblemError
 from webhand.browser.core.injected_types import (
     AimOptions,
     DocumentInfo,
+    ElementEntry,
     FetchReply,
     FieldReading,
     FocusInfo,
@@ -29,6 +30,7 @@ from webhand.browser.core.injected_types import (
     SettleReport,
     SnapshotRequest,
     TargetField,
+    TextEntry,
     UnseenEffects,
 )
 from webhand.browser.core.isolated_world import ANSWER_TIMEOUT, WORLD_NAME
@@ -130,6 +132,7 @@ class DocumentSnapshot:
     Attributes:
         probe: What the document needs to learn through CDP before its snapshot is complete.
         frames: Its iframes, by the index of their lines.
+        scanned_list: During a row scan, the present number of the list.
     """
 
     def __init__(self, document: Document, reply: Json) -> None:
@@ -140,6 +143,8 @@ class DocumentSnapshot:
         self._xpaths: list[str | None] = []
         self._ref_of = document.frame.host.refs.name
         self.probe: ProbeRequest | None = reply.pop("doubts", None)
+        self._entries: list[list[Any]] = reply.pop("entries", [])
+        self.scanned_list: int | None = reply.pop("list", None)
         self.info = cast(DocumentInfo, reply)
         self.frames = {
             index: FrameLine(row[1][0][0], (row[5] or {}).get("band"))
@@ -148,15 +153,11 @@ class DocumentSnapshot:
         }
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._rows) or max(len(self._entries) - 1, 0)
 
     def lines(self, urls: bool) -> Iterator[Line]:
         """Decode the lines one by one, masked and safe to show. This is the hot loop of a whole-page view."""
-        parents, steps = self._xpath_table
-        xpaths = [""]
-        for parent, step in zip(parents, steps.split(" "), strict=False):
-            xpaths.append(xpaths[parent] + step)
-        self._xpaths = [None, *xpaths[1:]]
+        self._decode_xpaths()
         decode = self._piece
         for row in self._rows:
             if len(row) == 2:  # with no budget, most lines need no position
@@ -164,6 +165,28 @@ class DocumentSnapshot:
                 yield Line(row[0], pieces, word_line(row[0], pieces, urls))
             else:
                 yield self._positioned_line(row, urls)
+
+    def entries(self) -> Iterator[TextEntry | ElementEntry]:
+        """Decode the entries of a tree, in reading order. Only their controls are masked."""
+        self._decode_xpaths()
+        for entry in self._entries:
+            if len(entry) < 4:
+                yield TextEntry(entry[0], entry[1], len(entry) == 3)
+                continue
+            parent, number, tag, role, layout, classes, box, details = entry
+            piece = details.pop("control", None) if details else None
+            control = cast(Element, self._piece(piece)) if piece else None
+            number = number or (piece[0] if piece else 0)
+            yield ElementEntry(
+                parent, number, tag, role, layout, classes, tuple(box) if box else None, control, details
+            )
+
+    def _decode_xpaths(self) -> None:
+        parents, steps = self._xpath_table
+        xpaths = [""]
+        for parent, step in zip(parents, steps.split(" "), strict=False):
+            xpaths.append(xpaths[parent] + step)
+        self._xpaths = [None, *xpaths[1:]]
 
     def _positioned_line(self, row: list[Any], urls: bool) -> Line:
         kind, raw, zone, number, offset, more = row
@@ -211,6 +234,16 @@ def _mask_pieces(raw: list[Any], before: str, after: str) -> tuple[list[Any], bo
 
 async def collect(document: Document, request: SnapshotRequest, limit: float) -> DocumentSnapshot:
     return DocumentSnapshot(document, await document.call("collect", request, limit=limit))
+
+
+async def begin_row_scan(document: Document, list_number: int, first: int, scroller: int) -> tuple[int, int, int, int]:
+    """Returns the left and top scroll position, and the inner and full width of the pane that scrolls sideways."""
+    left, top, width, full_width = await document.call("beginRowScan", list_number, first, scroller)
+    return left, top, width, full_width
+
+
+async def move_row_scan(document: Document, left: float, top: float) -> None:
+    await document.call("moveRowScan", left, top)
 
 
 async def title(document: Document) -> str:

@@ -1,20 +1,22 @@
 """The requests that `injected.py` sends to a page, and its replies. Keys are spelt as they are in JavaScript."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, NotRequired, TypedDict
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from webhand.browser.core.refs import ElementHandle, Point
-from webhand.view.model import Element
+from webhand.view.model import Box, Element
+from webhand.view.tree.node import Layout
 
 # Snapshots
 
 
 class SnapshotRequest(TypedDict, total=False):
-    """What to collect. `injected/snapshot/types.js` explains each key, except the two that only Python reads.
+    """What to collect. The keys that are not below are explained in `types.js` and `tree.js` in `injected/snapshot`.
 
     Attributes:
         frames: Include what is inside frames. True by default.
         urls: Write each link's address into its line.
+        by_document: More for single documents, by their serial numbers.
     """
 
     budget: int | None
@@ -31,8 +33,36 @@ class SnapshotRequest(TypedDict, total=False):
     margin: int
     learnt: dict[str, list[int]]
     begin: bool
+    tree: bool
+    refs: bool
+    only: int
+    keep: list[int]
+    scanned: bool
     frames: bool
     urls: bool
+    by_document: "dict[int, SnapshotRequest]"
+
+
+class TextEntry(NamedTuple):
+    """A text in a tree, unmasked. `parent` is the position of its element's entry."""
+
+    parent: int
+    text: str
+    repeats_name: bool
+
+
+class ElementEntry(NamedTuple):
+    """An element in a tree. `details` has the other fields of its `Node`, by their names."""
+
+    parent: int
+    number: int
+    tag: str
+    role: str
+    layout: Layout
+    classes: str
+    box: Box | None
+    control: Element | None
+    details: dict[str, Any] | None
 
 
 class ProbeRequest(TypedDict):

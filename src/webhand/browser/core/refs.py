@@ -8,6 +8,7 @@ from webhand.errors import ActionError, StaleRefError
 from webhand.view.model import Element
 
 REF = re.compile(r"\[?(?:ref=)?@?(e\d{1,12})\]?")
+_FIRST_PART = 10**8  # where the refs of rows, headings and other parts begin, so that those in views stay short
 
 Point = tuple[float, float]
 
@@ -27,6 +28,7 @@ class RefRegistry:
 
     def __init__(self) -> None:
         self._last = 0
+        self._last_part = _FIRST_PART
         self._known: dict[str, tuple[Document, int]] = {}
 
     def name(self, document: Document, number: int) -> str:
@@ -38,11 +40,20 @@ class RefRegistry:
             self._known[ref] = document, number
         return ref
 
+    def name_part(self, document: Document, number: int) -> str:
+        """As `name`, for an element that views do not print. A row with no element has a negative number."""
+        ref = document.refs.get(number)
+        if ref is None:
+            self._last_part += 1
+            ref = document.refs[number] = f"e{self._last_part}"
+            self._known[ref] = document, number
+        return ref
+
     def find(self, ref: str) -> tuple[Document, int]:
         """Raises `StaleRefError` if the ref's document is gone, and `ActionError` if the ref never existed."""
         if ref in self._known:
             return self._known[ref]
-        if 0 < int(ref[1:]) <= self._last:
+        if 0 < int(ref[1:]) <= self._last or _FIRST_PART < int(ref[1:]) <= self._last_part:
             raise StaleRefError(f"{ref} is stale: its page has navigated or closed. Use a ref from the current view.")
         raise ActionError(f"There is no ref {ref}. Use one from the current view.")
 

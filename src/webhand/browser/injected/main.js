@@ -38,6 +38,8 @@ import { watchSecrets } from "./secret_fields.js";
 import { query, selectableText } from "./selectors.js";
 import { beginAction, finishWrites, nextChange, noticeDownload, noticeHover, settle, waitUntilIdle } from "./settle.js";
 import { scanLater } from "./snapshot/floating.js";
+import { beginRowScan, moveRowScan } from "./snapshot/row_scan.js";
+import { collectTree } from "./snapshot/tree.js";
 import { collectSnapshot } from "./snapshot/walk.js";
 import { nextFrame, nextPaint, nextTask } from "./timing.js";
 
@@ -67,7 +69,9 @@ export function start(name) {
 
   /** @type {Record<string, Function>} Each has a typed function in `core/injected.py`. */
   const calls = {
-    collect: collectSnapshot,
+    collect: (/** @type {any} */ request) => (request.tree ? collectTree(request) : collectSnapshot(request)),
+    beginRowScan,
+    moveRowScan,
     begin: beginAction,
     quiet: waitUntilIdle,
     settle,

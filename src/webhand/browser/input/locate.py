@@ -3,36 +3,38 @@
 import asyncio
 import re
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, TypeVar
 
 from webhand.browser.core import injected
-from webhand.browser.core.cursor import Cursor
 from webhand.browser.core.frame import DocumentReplacedError, Frame, HungError
 from webhand.browser.core.injected_types import FocusInfo
 from webhand.browser.core.isolated_world import ANSWER_TIMEOUT
-from webhand.browser.core.refs import REF, ElementHandle, Point
+from webhand.browser.core.refs import ElementHandle, Point
 from webhand.browser.core.tab import Tab
 from webhand.browser.input.patience import TARGET_TIMEOUT, is_patient
 from webhand.browser.input.problems import explained
-from webhand.browser.snapshot.collect import FRAME_LIMIT, collect_lines
+from webhand.browser.snapshot.collect import FRAME_LIMIT
+from webhand.browser.snapshot.tree import collect_part, collect_tree
 from webhand.errors import ActionError, StaleRefError, TargetNotFoundError
-from webhand.view.model import Element
+from webhand.view.named_target import NamedTarget, parse_ref
 from webhand.view.text import clip, in_quotes
+from webhand.view.tree.names import NAMED_BY_TITLE
+from webhand.view.tree.page_tree import PageTree, target_text
+from webhand.view.tree.page_tree import Target as Target
 
-Target = str | Element
-"""A ref (`e12`), a role and name (`link "Next"`), a CSS selector, an XPath, a point (`"320,240"`), or an element."""
+T = TypeVar("T")
 
 POINT = re.compile(r"[(\[]?\s*(-?\d{1,7}(?:\.\d+)?)\s*,\s*(-?\d{1,7}(?:\.\d+)?)\s*[)\]]?")
-NAMED = re.compile(r'(?:([a-z]+) )?"(.+)"')
 
 
 def read_target(
     target: Target,
 ) -> tuple[Literal["ref"], str] | tuple[Literal["selector"], str] | tuple[Literal["point"], Point]:
-    text = target.ref if isinstance(target, Element) else target.strip()
-    if ref := REF.fullmatch(text) or re.match(r"\[(e\d+)\] ", text):
-        return "ref", ref[1]
+    text = target_text(target)
+    if ref := parse_ref(text):
+        return "ref", ref
     if point := POINT.fullmatch(text):
         return "point", (float(point[1]), float(point[2]))
     return "selector", text
@@ -40,13 +42,19 @@ def read_target(
 
 async def locate(tab: Tab, target: Target) -> ElementHandle:
     """The one element that a target names. Within `patient_actions`, a name or selector is given time to match."""
-    may_appear = is_patient() and read_target(target)[0] == "selector"
+    if read_target(target)[0] != "selector":
+        return await locate_now(tab, target)
+    return await wait_for_target(lambda: locate_now(tab, target))
+
+
+async def wait_for_target(find: Callable[[], Awaitable[T]]) -> T:
+    """Within `patient_actions`, call `find` again while it finds nothing."""
     deadline, pause = time.monotonic() + TARGET_TIMEOUT, 0.02
     while True:
         try:
-            return await locate_now(tab, target)
+            return await find()
         except (TargetNotFoundError, StaleRefError):  # stale: the page changed during the search
-            if not may_appear or time.monotonic() >= deadline:
+            if not is_patient() or time.monotonic() >= deadline:
                 raise
         await asyncio.sleep(pause)
         pause = min(2 * pause, 0.25)
@@ -61,7 +69,10 @@ async def locate_now(tab: Tab, target: Target) -> ElementHandle:
             if read[0] == "ref":
                 document, number = tab.context.refs.find(read[1])
                 await _arrived(document.frame)
-                return await injected.describe(document, number)
+                handle = await injected.describe(document, abs(number))
+                if number < 0:  # a row with no element of its own, for which its first element stands in
+                    handle.element.ref = read[1]
+                return handle
             await _arrived(tab.main)
             return await (_at(tab.main, read[1]) if read[0] == "point" else _only_match(tab, read[1]))
     except DocumentReplacedError:
@@ -74,8 +85,9 @@ async def _arrived(frame: Frame) -> None:
 
 
 async def _only_match(tab: Tab, text: str) -> ElementHandle:
-    named = NAMED.fullmatch(text)
-    count, found = await (_named(tab, named[1], named[2]) if named else query(tab, text, limit=8))
+    if named := NamedTarget.parse(text):
+        return await locate_now(tab, (await tree_for(tab, named)).node(named).ref)
+    count, found = await query(tab, text, limit=8)
     if count == 1:
         return found[0]
     if not count:
@@ -84,12 +96,11 @@ async def _only_match(tab: Tab, text: str) -> ElementHandle:
     raise ActionError(f"{count} elements match {in_quotes(clip(text, 200))}: {listed}. Use the ref of one.")
 
 
-async def _named(tab: Tab, role: str | None, name: str) -> tuple[int, list[ElementHandle]]:
-    """The controls of the whole page that a view would write so."""
-    name = name.replace('\\"', '"')
-    lines = (await collect_lines(tab, {"budget": None}, Cursor())).lines
-    refs = [e.ref for line in lines for e in line.elements if e.name == name and role in (None, e.role)]
-    return len(refs), [await locate_now(tab, ref) for ref in refs[:8]]
+async def tree_for(tab: Tab, target: NamedTarget) -> PageTree:
+    """As much of the page as the target depends on."""
+    if isinstance(target.inside, str) and target.beside is None and target.role not in NAMED_BY_TITLE:
+        return await collect_part(tab, target.inside)
+    return await collect_tree(tab)
 
 
 async def query(tab: Tab, selector: str, limit: int | None = None) -> tuple[int, list[ElementHandle]]:

@@ -26,6 +26,7 @@ from webhand.view.text import excerpt, quote
 
 MOST_FRAMES = 100  # in one document
 FRAME_LIMIT = 1.5  # seconds that a child frame may take to answer
+_TREE_FRAME_LIMIT = 5.0  # the same for a tree, which has all of a frame's content
 _MOST_PROBES = 5  # each level of closed shadow roots within each other takes one more probe and snapshot
 
 
@@ -39,11 +40,11 @@ class Collected:
 
 
 @dataclass
-class _FrameTree:
+class FrameTree:
     """A document's snapshot. `children` has, by line, each iframe's own tree or the reason why there is none."""
 
     snapshot: DocumentSnapshot
-    children: dict[int, "_FrameTree | str"]
+    children: dict[int, "FrameTree | str"]
     origin: FrameOrigin | None = None
 
 
@@ -66,9 +67,18 @@ async def collect_lines(tab: Tab, request: SnapshotRequest, cursor: Cursor, navi
     return Collected(tree.snapshot.document, tree.snapshot.info, _join(tree, request.get("urls", False)))
 
 
+async def collect_frames(tab: Tab, request: SnapshotRequest, frame: Frame | None = None) -> FrameTree:
+    """The snapshots, with no budget, of the tab's frames; or of one frame and those inside it."""
+    await tab.ready()
+    request = {"budget": None, "margin": 1000 if current_redactor.get() else 0, **request}
+    if frame:
+        return await _collect_frame(frame, request, Cursor(), ANSWER_TIMEOUT, {})
+    return await _collect_main_frame(tab, request, Cursor(), 3)
+
+
 async def _collect_main_frame(
     tab: Tab, request: SnapshotRequest, cursor: Cursor, navigation_timeout: float
-) -> _FrameTree:
+) -> FrameTree:
     for _ in range(20):
         if not await tab.context.waiter.wait_for(lambda: not tab.main.suspended or tab.dialog, navigation_timeout):
             url = quote(tab.main.navigation.pending_url or "")
@@ -83,10 +93,10 @@ async def _collect_main_frame(
 
 async def _collect_frame(
     frame: Frame, request: SnapshotRequest, cursor: Cursor, limit: float, scope: SnapshotRequest
-) -> _FrameTree:
+) -> FrameTree:
     """`scope` is added to the request for this frame, but not for its children."""
     document = frame.document
-    own_request = request | scope | cursor.within(document)
+    own_request = request | scope | cursor.within(document) | request.get("by_document", {}).get(document.serial, {})
     try:
         snapshot = await injected.collect(document, own_request, limit)
         for _ in range(_MOST_PROBES):
@@ -96,20 +106,21 @@ async def _collect_frame(
     except PageProblemError as problem:
         what = "cursor's place" if problem.kind == "cursor" else "target"
         raise ActionError(f"The {what} is no longer on the page. Start again without it.") from None
-    children: dict[int, _FrameTree | str] = dict.fromkeys(snapshot.frames, "not shown")
+    children: dict[int, FrameTree | str] = dict.fromkeys(snapshot.frames, "not shown")
     if wanted := list(snapshot.frames)[:MOST_FRAMES] if request.get("frames", True) else []:
         trees = await asyncio.gather(*(_collect_child(frame, snapshot.frames[i], request, cursor) for i in wanted))
         children.update(zip(wanted, trees, strict=True))
-    return _FrameTree(snapshot, children)
+    return FrameTree(snapshot, children)
 
 
-async def _collect_child(parent: Frame, line: FrameLine, request: SnapshotRequest, cursor: Cursor) -> _FrameTree | str:
+async def _collect_child(parent: Frame, line: FrameLine, request: SnapshotRequest, cursor: Cursor) -> FrameTree | str:
     frame = await parent.child(line.owner)
     if frame is None:
         return "its content cannot be read"
     scope: SnapshotRequest = {"band": line.band} if line.band else {}
     try:
-        tree = await _collect_frame(frame, request, cursor, 0.1 if frame.navigation.hung else FRAME_LIMIT, scope)
+        limit = _TREE_FRAME_LIMIT if request.get("tree") else FRAME_LIMIT
+        tree = await _collect_frame(frame, request, cursor, 0.1 if frame.navigation.hung else limit, scope)
         if request.get("boxes"):
             tree.origin = await injected.frame_origin(parent.document, line.owner)
     except (DocumentReplacedError, PageProblemError):
@@ -124,11 +135,11 @@ async def _collect_child(parent: Frame, line: FrameLine, request: SnapshotReques
     return "loading" if frame.navigation.pending_url and not len(tree.snapshot) else tree
 
 
-def _join(tree: _FrameTree, urls: bool) -> list[Line]:
+def _join(tree: FrameTree, urls: bool) -> list[Line]:
     lines, own, inner = [], [], {}
     for index, line in enumerate(tree.snapshot.lines(urls)):
         own.append(line)
-        if isinstance(child := tree.children.get(index), _FrameTree):
+        if isinstance(child := tree.children.get(index), FrameTree):
             inner[index] = _join(child, urls)  # now, so that its refs come before those of the lines after it
     mask_across(own, urls)
     for index, line in enumerate(own):

@@ -49,7 +49,7 @@ import { ABOVE, BELOW, zoneOfBlock } from "./zones.js";
 
 const MANY_CHILDREN = 24; // with more children than this, use binary search to skip those off screen
 
-class Walk {
+export class Walk {
   /** @param {LineWriter} writer @param {Element} root @param {ReturnType<typeof findOverlays>} overlays */
   constructor(writer, root, { floating, above, modal }) {
     const { start, boxes, band } = writer.request;
