@@ -39,6 +39,8 @@ TABLES = {
     "sort marks, filters and hidden text": "<table><thead><tr><th><a href=/s>Name</a> ▲<span style='position:absolute;"
     "clip:rect(0,0,0,0)'>Sort</span><th>Price<i aria-hidden=true>arrow_up</i><th hidden>Id<tr><td><input><td><input>"
     f"<tbody>{BODY}<tr hidden><td>Old<td>€1</table>",
+    "overlong span, row of filters": "<table><thead><tr><th>Name<th colspan=40>Price"
+    f"<tr><td><input><td><input type=submit value=Search><tbody>{BODY}</table>",
     "header apart": f"<div><table><tr><th>Name<th>Price</table></div><div><table>{BODY}</table></div>",
     "inside a layout table": f"<table><tr><td>Hi<td><table><tr><th>Name<th>Price{BODY}</table><tr><td>A<td>B</table>",
     "fields": "<table><tr><th>Name<th>Price"
@@ -106,6 +108,8 @@ async def test_like_items_are_rows(read, kind):
         "<table><tr><th>Name<th>Price<tr><td colspan=2>Rien à voir</table>",
         "<table><tr><th>Name<tr><td>No matching records found</table>",
         "<ul><li>No results</ul>",
+        f"<p>No results for “x”.</p><h2>Popular</h2><div>{each(CARD)}</div>",
+        "<form><div class=f><select><option>id</select> = <input></div><div class=f>By <button>Go</button></div>",
         "<div><p>No products found.</p></div>"
         "<footer><ul><li>Made here <a href=/a>About</a><li>Call <a href=/b>us</a></footer>",
         f"{FLEX}<div><div class='r head'><div>Name</div><div>Price</div></div></div>",
@@ -113,6 +117,18 @@ async def test_like_items_are_rows(read, kind):
 )
 async def test_an_empty_table_has_no_rows(read, html):
     assert await read(MENU + html) == []
+
+
+async def test_an_empty_basket_in_the_top_bar_does_not_hide_the_list(read):
+    assert len(await read(f"<div>No items found in your basket</div>{MENU}<div>{each(CARD)}</div>")) == 3
+
+
+async def test_a_th_in_a_row_of_data_does_not_make_it_a_header(read):
+    box = "<input type=checkbox>"
+    rows = await read(f"<table><thead><tr><th>{box}<th>Name<tbody>" + each(f"<tr><td>{box}<th>{{}}"))
+    assert [row["Name"] for row in rows] == ["Blue mug", "Lamp", "Desk"]
+    rows = await read("<table><tr><th>Notes<td><tr><th>UPC<td>12<tr><th>Tax<td>3")
+    assert [(row[0], row[1]) for row in rows] == [("Notes", ""), ("UPC", "12"), ("Tax", "3")]
 
 
 async def test_a_list_of_one(read):

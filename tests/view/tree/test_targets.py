@@ -53,6 +53,22 @@ async def test_a_lone_control_goes_by_its_own_row(show):
     assert str(tree.durable_target(tree.element('link "Desk"').ref)) == 'link "Desk"'
 
 
+async def test_a_durable_target_passes_over_what_other_rows_say_too(show):
+    row = "<tr><td><a href=/e{0}>Edit</a><td>Pending<td>€{0}<td>{1}<td>{2}"
+    page = await show("<table>" + row.format(5, "Ann", "<button>Ship</button>") + row.format(7, "Bo", ""))
+    tree = await page.tree()
+    assert tree.durable_target(tree.element('"Ship"').ref).beside == "Ann"
+
+
+async def test_a_cards_picture_and_title_are_one_link(show, site):
+    card = "<li><a href=/{0}><img alt={0} width=30 height=30></a><h3><a href=/{0}>{0}</a></h3>"
+    page = await show("<ul>" + card.format("Lamp") + card.format("Desk"))
+    tree = await page.tree()
+    assert [str(tree.durable_target(link.ref)) for link in tree.query("link", "Desk")] == ['link "Desk"'] * 2
+    await page.click('link "Desk"')
+    assert site.seen("/Desk")
+
+
 async def test_words_within_a_line(show):
     page = await show(
         "<p>Order 1042 by Ann on Monday <button>Ship</button><p>Order 10421 by Ann Lee <button>Ship</button>"

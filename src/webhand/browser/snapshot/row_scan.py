@@ -141,7 +141,8 @@ class _Scan:
         return sorted(drawn, key=lambda one: (one.index, one.top))
 
     def _add(self, run: RowRun) -> list[_SeenRow]:
-        self.headings |= {column: path for column, path in enumerate(run.table.headings) if path}
+        for column, path in enumerate(run.table.headings):
+            self.headings[column] = max(self.headings.get(column, []), path, key=len)
         drawn = self._drawn(run)
         recent = self.seen[-3 * len(drawn) - 50 :]
         for new in drawn:

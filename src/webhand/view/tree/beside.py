@@ -23,6 +23,7 @@ _LINKING = r"(?:by|on|from|to|at|in|wrote|said|says|commented|posted|placed)"
 # What may stand before and after some words without making them part of a longer name.
 _STARTS = re.compile(rf"(?:^|[^\w\s]\s|[\n(\[\"“‘#]|\b{_LINKING}\s|(?:{_AMOUNT})[\d.,]*\s|^\d+\s?[x×]?\s)\Z", re.I)
 _ENDS = re.compile(rf"\Z|\n|[^\w\s](?:\s|\Z)|\s[^\w\s&+]|\s{_LINKING}\b|\s(?:{_AMOUNT})", re.I)
+_ITEM_CLASS = re.compile(r"card|item|product|result|entry|post|tile|dialog|modal", re.IGNORECASE)
 _LARGEST_CARD = 15  # lines
 
 
@@ -104,9 +105,6 @@ def _card_around(match: Node, chain: list[Node]) -> Node | None:
         if len(titles) == 1 and titles[0].level > 1 and _ITEM_CLASS.search(" ".join([node.tag, *node.classes])):
             return node
     return saying[0] if saying else small[-1] if small else None
-
-
-_ITEM_CLASS = re.compile(r"card|item|product|result|entry|post|tile|dialog|modal", re.IGNORECASE)
 
 
 def _is_row(node: Node, match: Node) -> bool:

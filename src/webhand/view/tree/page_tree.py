@@ -16,10 +16,12 @@ from webhand.view.model import Element
 from webhand.view.named_target import NamedTarget, parse_ref
 from webhand.view.text import clip, in_quotes
 from webhand.view.tree.beside import OwnRow, contexts_of, is_telling, pick
+from webhand.view.tree.choose_run import largest_run, run_for
+from webhand.view.tree.durable import names_its_row, row_texts
 from webhand.view.tree.names import find_named, name_of, role_of
 from webhand.view.tree.node import CHECKABLE, Node, number
 from webhand.view.tree.row import Row
-from webhand.view.tree.runs import RowRun, find_runs, first_url, largest_run, run_for
+from webhand.view.tree.runs import RowRun, find_runs, first_url
 from webhand.view.tree.text import loosely, text_of, value_of
 from webhand.view.tree.undrawn import find_undrawn
 
@@ -87,19 +89,23 @@ class PageTree:
         return self.describe(self.node(target))
 
     def durable_target(self, ref: str) -> NamedTarget | None:
-        """A target that finds this element and no other, and should do so on a later visit. None if there is none."""
+        """A target that finds this element and no other, and should do so on a later visit. None if there is none.
+
+        A card's picture and title may be two links with one name and address. They count as one, the title.
+        """
         if (node := self._by_ref.get(ref)) is None:
             return None
         plain = NamedTarget(role_of(node), name_of(node) if node.control else name_of(node) or None)
         if node.role in ("row", "listitem", "article") or not node.tag:
             plain = NamedTarget(plain.role if node.role else "row", None)
         matches = self.find(plain)
-        if node not in matches:
+        node = next((one for one in matches if one is node or _are_one_link(one, node)), None)
+        if node is None:
             return None
         contexts = contexts_of(matches, whole_rows=plain.name is None)
         context = contexts[matches.index(node)]
-        texts = _row_texts(context, plain.name or "")
-        if len(matches) == 1 and not (context.is_row and texts and _needs_row(context, texts[0], plain.name or "")):
+        texts = row_texts(context, plain.name or "")
+        if len(matches) == 1 and (not context.is_row or names_its_row(context, plain.name or "")):
             return plain
         for text in texts:
             if (len(matches) > 1 or is_telling(text) or text is texts[0]) and pick(contexts, text) == [node]:
@@ -122,6 +128,7 @@ class PageTree:
         if parsed.inside is not None and not self.find(parsed.inside):
             return []
         found = find_named(self._within(parsed.inside), parsed.role, parsed.name, self.nodes)
+        found = _without_twin_links(found)
         if parsed.beside is None:
             return found
         own = pick(contexts_of(found, whole_rows=parsed.name is None), parsed.beside)
@@ -193,7 +200,9 @@ class PageTree:
         """What the page does have, for a target that matches nothing."""
         nodes = self._within(target.inside)
         if target.beside is not None and (found := find_named(nodes, target.role, target.name, self.nodes)):
-            texts = [text for context in contexts_of(found)[:2000] for text in _row_texts(context, target.name or "")]
+            texts = [
+                text for context in contexts_of(found)[:2000] for text, _ in context.phrases if text != target.name
+            ]
             near = _closest(target.beside, texts) or list(dict.fromkeys(texts))[:5]
             shown = ", ".join(in_quotes(clip(text, 100)) for text in near)
             return f"No row has that as a whole text. The nearest: {shown}." if near else "None of them is in a row."
@@ -214,6 +223,24 @@ def _text(node: Node) -> str:
     return text or (value_of(node) if node.role in CHECKABLE else "")
 
 
+def _without_twin_links(nodes: list[Node]) -> list[Node]:
+    kept: list[Node] = []
+    for node in nodes:
+        if not (kept and _are_one_link(kept[-1], node)):
+            kept.append(node)
+        elif text_of(node):
+            kept[-1] = node
+    return kept
+
+
+def _are_one_link(one: Node, other: Node) -> bool:
+    """Whether they are a picture and a title that stand together, and have the same name and address."""
+    a, b = one.control, other.control
+    if not (a and b and a.url and (a.url, a.name) == (b.url, b.name)) or abs(one.start - other.start) > 30:
+        return False
+    return a.url.startswith("http") and not a.url.endswith("#") and bool(text_of(one)) != bool(text_of(other))
+
+
 def _can_be_seen(node: Node) -> bool:
     """An empty list or region is in the tree, for `rows` to read, even if it takes no room."""
     return not (node.box and (node.box[2] <= node.box[0] or node.box[3] <= node.box[1]) and node.is_empty)
@@ -225,39 +252,3 @@ def _closest(wanted: str, texts: list[str]) -> list[str]:
     partial = sorted((one for one in by_key if key and (key in one or (len(one) > 2 and one in key))), key=len)
     similar = difflib.get_close_matches(key, list(by_key)[:3000], 5, 0.6)
     return [by_key[one] for one in dict.fromkeys([*[key] * (key in by_key), *partial[:3], *similar])][:5]
-
-
-def _row_texts(context: OwnRow, name: str) -> list[str]:
-    """The texts that could tell this row from others, the best first: its title, other words, and then figures."""
-
-    def rank(phrase: tuple[str, Node]) -> tuple[bool, bool, bool, bool]:
-        text, node = phrase
-        roles = {one.role for one in node.ancestors() if context.part.holds(one)}
-        is_number = text.lstrip("#").isdigit() and len(text) > 2
-        return (
-            not is_telling(text),
-            len(text) > 80 or node.is_field,
-            "heading" not in roles,
-            not is_number and not is_telling(text),
-        )
-
-    def is_caption(node: Node) -> bool:
-        return any(
-            one.role == "button" or (one is context.element and one.control is not None and one is not context.part)
-            for one in node.ancestors()
-            if context.part.holds(one)
-        )
-
-    phrases = [
-        (text, node) for text, node in context.phrases if not is_caption(node) and loosely(text) != loosely(name)
-    ]
-    return list(dict.fromkeys(text for text, _ in sorted(phrases, key=rank) if any(map(str.isalnum, text))))
-
-
-def _needs_row(context: OwnRow, best: str, name: str) -> bool:
-    """False if the element's own name says which row it is in, as a row's title or "Remove Blue mug" does."""
-    if loosely(best) in loosely(name):
-        return False
-    leading = next((text for text, _ in context.phrases if is_telling(text)), "")
-    is_title = loosely(leading) == loosely(name) or any(node.role == "heading" for node in context.element.ancestors())
-    return context.element.role == "button" or not is_title

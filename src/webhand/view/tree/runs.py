@@ -1,4 +1,4 @@
-"""Finding a page's tables and runs of like items, and choosing the one that is meant."""
+"""Finding a page's tables and runs of like items."""
 
 import re
 from dataclasses import dataclass, field
@@ -8,14 +8,12 @@ from itertools import pairwise
 from webhand.view.tree.node import CELLS, TABLES, Node, side_by_side
 from webhand.view.tree.row import Columns, Row
 from webhand.view.tree.similarity import are_alike, group_alike
-from webhand.view.tree.tables import NO_RESULTS, TableData, read_items, read_table
+from webhand.view.tree.tables import TableData, read_items, read_table
 from webhand.view.tree.text import lines_of, phrases_of, value_of, words_of
 
-_NAVIGATION = frozenset({"navigation", "banner", "contentinfo", "menu", "menubar", "tablist", "toolbar", "search"})
-_MENU_CLASS = re.compile(r"nav|menu|side|pagina|pager|crumb|foot|header|\btabs\b|filter|facet|tool|\btoc\b", re.I)
 _ITEM_CLASS = re.compile(r"(^|[-_])(card|item|result|product|entry|post|hit|tile)$", re.I)
 _COUNT = re.compile(r"\(?\d+\)?|\W+")
-_SAMPLE = 12  # items that are looked at to tell what kind of run it is
+SAMPLE = 12  # items that are looked at to tell what kind of run it is
 
 
 @dataclass(eq=False)
@@ -40,12 +38,12 @@ class RowRun:
     @cached_property
     def is_rich(self) -> bool:
         """Whether its items are records with several parts, rather than single words or links."""
-        sample = self.items[:_SAMPLE]
-        return bool(self.table.headings) or 2 * sum(map(_has_parts, sample)) > len(sample)
+        sample = self.items[:SAMPLE]
+        return bool(self.table.headings) or 2 * sum(map(has_parts, sample)) > len(sample)
 
     @cached_property
     def size(self) -> float:
-        lengths = [min(len(words_of(item)), 120) + 20 for item in self.items[:_SAMPLE]]
+        lengths = [min(len(words_of(item)), 120) + 20 for item in self.items[:SAMPLE]]
         if not lengths:
             return 6 * (20 + sum(len(" ".join(path)) for path in self.table.headings))
         weight = 2 if self.table.headings else 1 if self.is_rich else 0.5
@@ -94,16 +92,16 @@ def find_runs(nodes: list[Node]) -> list[RowRun]:
             items = [child for child in node.nodes if not child.is_empty]
             listed = [item for item in items if item.role == "listitem"]
             inner = node.unwrapped().nodes if len(items) == 1 and not listed else []
-            runs.append(_run_of(node, listed or (inner if len(inner) > 1 else items), [node]))
+            runs.append(run_of(node, listed or (inner if len(inner) > 1 else items), [node]))
         elif node.role != "row" and node not in in_tables and not node.is_field and not node.preformatted:
-            runs += [_run_of(node, items, []) for items in _like_items(node)]
+            runs += [run_of(node, items, []) for items in _like_items(node)]
     runs = _join_header_tables(runs, nodes)
     runs += _join_wrapped(runs)
     _mark_layout(runs)
     return runs
 
 
-def _run_of(container: Node, items: list[Node], parts: list[Node]) -> RowRun:
+def run_of(container: Node, items: list[Node], parts: list[Node]) -> RowRun:
     table = read_items(items) if items else TableData()
     return RowRun(container, table, [*table.header_rows, *(parts or items)])
 
@@ -125,17 +123,17 @@ def _like_items(parent: Node) -> list[list[Node]]:
 
 def _is_prose(items: list[Node]) -> bool:
     if items[0].layout == "inline" and items[0].tag:
-        return all(len(lines_of(item)) <= 1 for item in items[:_SAMPLE])
+        return all(len(lines_of(item)) <= 1 for item in items[:SAMPLE])
     return items[0].tag == "p" and not all(any(node.control for node in item.walk()) for item in items)
 
 
 def _is_lone_item(node: Node) -> bool:
     """A list of one has no repetition to be known by, so only its markup can tell."""
     is_named = node.role in ("article", "row") or any(map(_ITEM_CLASS.search, node.classes))
-    return is_named and node.end - node.start < 80 and _has_parts(node) and not any(n.level == 1 for n in node.walk())
+    return is_named and node.end - node.start < 80 and has_parts(node) and not any(n.level == 1 for n in node.walk())
 
 
-def _has_parts(item: Node) -> bool:
+def has_parts(item: Node) -> bool:
     """False for one text, for a field with its label, and for a menu's links."""
     if item.end - item.start > 400:
         return True
@@ -194,7 +192,7 @@ def _join_wrapped(runs: list[RowRun]) -> list[RowRun]:
                     inner = inner.nodes[0]
                 cards += [card for card in inner.nodes if _is_same_card(card, first.items[0])]
         if len(cards) > len(first.items) and all(len(lines_of(card)) > 1 or card.nodes[1:] for card in cards):
-            joined.append(_run_of(wrapper.parent, cards, []))
+            joined.append(run_of(wrapper.parent, cards, []))
     for whole in joined:
         cards_of_whole = set(whole.items)
         for run in runs:
@@ -233,108 +231,3 @@ def _mark_layout(runs: list[RowRun]) -> None:
 
 def _dominate(items: set[Node], run: RowRun) -> bool:
     return 2 * sum(item.end - item.start for item in items) > sum(item.end - item.start for item in run.items)
-
-
-def largest_run(runs: list[RowRun], nodes: list[Node], scope: Node) -> RowRun | None:
-    """The main run among these, which lie in `scope`. `nodes` are those of the part of the page that is meant."""
-    main = next((node for node in nodes if node.role == "main"), None)
-    title = next((node for node in nodes if node.level == 1), None)
-    says_empty = says_no_results(nodes)
-    scores: dict[RowRun, float] = {}
-    for run in runs:
-        around = [node for node in run.container.ancestors() if scope.holds(node) and node is not scope]
-        if run.is_layout or any(node.role in _NAVIGATION for node in around):
-            continue
-        if not run.items and not run.table.headings:
-            continue
-        is_aside = any(node.role == "complementary" for node in around) or bool(main and not main.holds(run.container))
-        if not run.is_rich and (is_aside or _is_menu(run, around, title)):
-            continue
-        is_lone = len(run.items) == 1 and not run.table.headings
-        if says_empty and (is_aside or is_lone or (not run.is_rich and not run.holds(says_empty))) and run.items:
-            continue
-        scores[run] = run.size * (0.1 if is_aside else 1) * (0.5 if is_lone else 1)
-    if any(not run.items for run in scores):  # an empty table is the answer, unless there is clearly a list too
-        scores = {run: score for run, score in scores.items() if run.table.headings or (run.is_rich and run.items[4:])}
-    return max(scores, key=lambda run: scores[run], default=None)
-
-
-def says_no_results(nodes: list[Node]) -> Node | None:
-    """The node that says "No results", or the like."""
-    for node in nodes:
-        for child in node.children:
-            if isinstance(child, str) and NO_RESULTS.match(child.strip()):
-                around = {one.role for one in node.ancestors()}
-                if not around & {*_NAVIGATION, "complementary", "link", "listitem", "row", "article"}:
-                    return node
-    return None
-
-
-def _is_menu(run: RowRun, around: list[Node], title: Node | None) -> bool:
-    """Whether a run of single texts is a menu, a bar of buttons or a form, though its markup does not say so."""
-    items = run.items[:_SAMPLE]
-    inside = [list(item.walk()) for item in items]
-    if all(any(node.is_field or node.role == "button" for node in nodes) for nodes in inside):
-        return not all(item.role in ("listitem", "row") for item in items) or all(
-            item.unwrapped().role == "button" for item in items
-        )
-    is_bar = len(items) > 1 and side_by_side(items[0], items[-1])
-    if 2 * sum(any(node.role == "link" for node in nodes) for nodes in inside) < len(items):
-        return is_bar or (len(run.items) < 3 and items[0].role not in ("listitem", "row") and not items[0].classes)
-    names = " ".join(
-        name for node in around if node.tag not in ("body", "html") for name in (*node.classes, node.html_id)
-    )
-    return is_bar or bool(_MENU_CLASS.search(names)) or bool(title and run.container.end <= title.start)
-
-
-def run_for(target: Node, runs: list[RowRun], nodes: list[Node]) -> RowRun | None:
-    """The run that is the target, follows it if it is a heading, is in it, or holds it."""
-    if target.role in TABLES or target.role == "list":
-        own = next((run for run in runs if target in run.parts), None)
-        if own and (own.items or own.table.headings or target.role == "list"):
-            return own
-    holders = [run for run in runs if not run.is_layout and run.holds(target)]
-    holders.sort(key=lambda run: (run.is_rich, len(run.items) != 1 or bool(run.table.headings), run.container.start))
-    holder = holders[-1] if holders else None
-    if (
-        holder
-        and len(holder.items) == 1
-        and holder.container.role not in ("list", *TABLES)
-        and target.role == "heading"
-    ):
-        holder = None  # a panel with a title
-    if target.role == "heading":
-        if holder and holder.is_rich and first_url(target):  # a card's title
-            return holder
-        section = nodes[target.end : _section_end(target, runs, nodes)]
-        start, end = target.end, target.end + len(section)
-        following = [run for run in runs if start <= run.parts[-1].start < end]
-        scope = next(node for node in target.ancestors() if node.end >= end)
-        if found := largest_run(following, section, scope):
-            return found
-        is_card = holder and len(holder.items) > 2 and not following and not says_no_results(section)
-        return holder if is_card else RowRun(target, TableData())
-    inside = [run for run in runs if target.holds(run.container)]
-    content = nodes[target.start : target.end]
-    found = largest_run(inside, content, target)
-    is_item = holder and holder.is_rich and target in holder.items and len(holder.items) > 1
-    if found and not (is_item and not found.table.headings and target.role in ("row", "listitem", "article", "")):
-        return found
-    if holder and (is_item or not inside) and not says_no_results(content) and not target.is_empty:
-        return holder
-    if target.is_empty or says_no_results(content) or target.role in TABLES:
-        return RowRun(target, TableData())
-    if usable := [run for run in inside if not run.is_layout]:
-        return max(usable, key=lambda run: run.size)
-    only = target.nodes[0] if len(target.nodes) == 1 else None
-    return _run_of(target, [only], []) if only and _has_parts(only) else None
-
-
-def _section_end(heading: Node, runs: list[RowRun], nodes: list[Node]) -> int:
-    """Where the next heading of its rank is. The titles of the cards that follow it do not count."""
-    cards = [run for run in runs if not run.is_layout and run.items and run.items[0].start >= heading.end]
-    for node in nodes[heading.end :]:
-        is_peer = node.role == "heading" and node.level <= heading.level
-        if is_peer and not any(run.holds(node) and (len(run.items) > 1 or first_url(node)) for run in cards):
-            return node.start
-    return len(nodes)

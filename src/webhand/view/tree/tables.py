@@ -45,13 +45,38 @@ def read_table(table: Node) -> TableData:
         count += 1
     if not count and len(placed) > 1 and _looks_like_header(placed[0][0], placed[1:]):
         count = 1
+    if 0 < count < len(placed) and _is_filter_row([row for row, _ in placed[count - 1 : count + 2]]):
+        count += 1
     header, body = placed[:count], placed[count:]
     # A row of one cell across the table is a title, and heads no column.
     wide = any(len(set(cells.values())) > 1 for _, cells in placed)
-    named = [cells for _, cells in header if not wide or len(set(cells.values())) > 1]
+    titles = {row for row, cells in header if wide and 0 in cells and len(set(cells.values())) == 1}
+    named = [cells for row, cells in header if row not in titles and not _only_filters(row)]
     headings = _headings(named or [cells for _, cells in header if len(cells) == 1])
     body = [(row, cells) for row, cells in body if not _is_header(row, cells) and not _is_in(row, "tfoot")]
-    return TableData(headings, _data_rows(body, headings), [row for row, _ in header])
+    data = _data_rows(body, headings)
+    # A last heading may span far more columns than there are.
+    width = max((max(cells) + 1 for _, cells in data), default=1)
+    while len(headings) > width and headings[-1] in ([], headings[-2]):
+        headings.pop()
+    return TableData(headings, data, [row for row, _ in header])
+
+
+def _is_filter_row(rows: list[Node]) -> bool:
+    """Whether the row after the headings holds filters. `rows` are the last headings, that row, and the next if any."""
+    above, row, *below = rows
+    if not _only_filters(row):
+        return False
+    is_with_headings = row.parent is above.parent and row.tag != "tr"
+    if not below:
+        return is_with_headings
+    return (is_with_headings and below[0].parent is not row.parent) or not any(one.is_field for one in below[0].walk())
+
+
+def _only_filters(row: Node) -> bool:
+    """Whether a row among the headings has nothing but fields and their buttons."""
+    has_field = any(node.is_field for node in row.walk())
+    return has_field and not phrases_of(row, lambda node: node.is_field or node.role in ("button", "image"))
 
 
 def read_items(items: list[Node]) -> TableData:
@@ -109,13 +134,13 @@ def _is_in(row: Node, tag: str) -> bool:
 def _is_header(row: Node, cells: Cells) -> bool:
     if _is_in(row, "thead"):
         return True
-    has_heading = False
-    for cell in cells.values():
-        if cell.role == "columnheader":
-            has_heading = True
-        elif words_of(cell) or any(node.is_field for node in cell.walk()):
-            return False
-    return has_heading
+    distinct = list(dict.fromkeys(cells.values()))
+    plain = [cell for cell in distinct if cell.role != "columnheader"]
+    if any(words_of(cell) or any(node.is_field for node in cell.walk()) for cell in plain):
+        return False
+    # One `th` is a row's own heading if a checkbox stands before it, or a blank value after it.
+    is_corner = plain == distinct[:1] and plain[0].is_empty
+    return not plain or len(distinct) - len(plain) > 1 or (is_corner and len(distinct) > 1)
 
 
 def _looks_like_header(row: Node, body: list[tuple[Node, Cells]]) -> bool:
@@ -224,7 +249,7 @@ def _data_rows(rows: list[tuple[Node, Cells]], headings: list[list[str]]) -> lis
     for row, cells in rows:
         distinct = list(dict.fromkeys(cells.values()))
         if is_wide and len(distinct) <= 1:
-            spans = len(cells) > 1 and 2 * len(cells) >= len(headings)
+            spans = len(cells) > 1
             if spans or (headings and not cells and len(phrases_of(row)) <= 1):
                 continue
         if row.is_empty or (any(names) and cells and all(_repeats(cells, at, name) for at, name in enumerate(names))):
