@@ -18,6 +18,7 @@ from webhand.builtins.forms import FormField
 from webhand.builtins.look import *  # noqa: F403
 from webhand.builtins.navigate import *  # noqa: F403
 from webhand.builtins.pointer import *  # noqa: F403
+from webhand.builtins.script import *  # noqa: F403
 from webhand.builtins.tabs import *  # noqa: F403
 from webhand.builtins.tabs import TabInfo, TabList
 from webhand.models.usage import Usage

@@ -139,6 +139,20 @@ async def test_approval_inside_a_call_repeats_no_step(mode, browser, show):
     assert await page.evaluate("a.value + b.value") == "12"
 
 
+@both_protocols
+async def test_a_script_asks_for_approval_and_answers_and_repeats_no_step(mode, browser, show):
+    page = await show("<input id=a><button onclick='a.value += `!`'>Go</button>")
+    user = User(
+        types.ElicitResult(action="accept", content={"answer": "Blue"}), YES, types.ElicitResult(action="decline")
+    )
+    async with connected(mode, user, browser=browser, approval=["click"]) as client:
+        result = await client.call_tool(
+            "script", {"code": "fill('#a', ask_user('Which?'))\nwhile True: click('button')"}
+        )
+    assert result.is_error and "Line 2: The user denied click" in text(result) and len(user.asked) == 3
+    assert await page.evaluate("a.value") == "Blue!"
+
+
 async def test_an_approval_serves_one_exact_call_once(tmp_path):
     args = {"amount": 1, "ledger": f"{tmp_path}/paid"}
     async with connected(user=User()) as client:

@@ -67,6 +67,17 @@ def test_a_secret_with_no_site_is_met_with_the_flag_to_give(fresh):
     assert "its site with --allow" in fresh("tabs", "--secret", "pw", status=2)
 
 
+def test_a_script_comes_from_a_file_or_standard_input_and_shows_its_progress(shell, site, tmp_path):
+    shell("goto", site.page("<ul><li>Zoë<li>Bob<li>Cyd</ul>"))
+    (tmp_path / "job.py").write_text(
+        "names = [row.text for row in rows()]\r\nwait(2.1)\r\nassert 'Zoë' in names", "utf-8-sig"
+    )
+    assert "step 2, wait" in shell("script", "job.py", cwd=tmp_path)
+    assert json.loads(shell("script", "-", "--json", input="done(names)"))["data"] == ["Zoë", "Bob", "Cyd"]
+    assert "Line 1" in shell("script", "--code", "clik()", status=1)
+    assert "cannot be read" in shell("script", "missing.py", status=2)
+
+
 def test_short_forms_and_json_work_one_page(shell, site):
     form = "<form method=post action=/sent><input name=a><input name=b><input name=c>"
     form += "<select name=s multiple><option>A<option>B<option>C</select><button>Send</button></form>"

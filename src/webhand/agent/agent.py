@@ -75,6 +75,10 @@ class Agent:
         self.model = self._clients[0].name
         options["execution_model"] = second or model
         self.tools = choose_tools(options, [done_tool(str)[0]]).visible  # so that a mistake raises now
+        if self.model.startswith("local:"):  # too weak to write code
+            scripts = [name for name, tool in self.tools.items() if tool.traits.runs_script]
+            options["exclude"] = [*options.get("exclude", ()), *scripts]
+            self.tools = {name: tool for name, tool in self.tools.items() if name not in scripts}
         self._pool = BrowserPool(self.browser)
         self._stopper = Stopper()
         self._defaults: dict[str, Any] = {}

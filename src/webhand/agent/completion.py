@@ -42,18 +42,19 @@ async def judge(call: CallRecord, config: RunConfig, executor: CallExecutor, eve
         said = result.data if result.data is not None else result.error
         reason = Reason.DENIED if result.denied else Reason.GAVE_UP
         return RunEnd(reason, result.error or shown_reason(box, ToolResult(said).text) or "It gave up.", said)
-    if call.name == "done" and await executor.settle():
+    if result.validated and await executor.settle():
         result.reject(NOTES["background_first"])
         return None
     await box.browser.finish_writes()
-    if failures := failed_writes(box.browser.events.since(events_heard)):
+    unheard = failed_writes(box.browser.events.since(events_heard))
+    if failures := [one for one in unheard if not box.scripts.has_seen(one)]:
         with box.formatter.masked():
             result.reject(NOTES["write_failed"].format(failures=" ".join(one.summary for one in failures[-3:])))
             await box.formatter.complete(result, box.browser.active, look=True)
         return None
     output = result.data
     try:
-        if config.reader and call.name != "done":
+        if config.reader and not result.validated:
             output = config.reader.parse({"output": output})["output"]
         verdict = await _verify(output, config, box)
     except ArgumentError as error:

@@ -42,11 +42,13 @@ def _cached(kind: Any) -> tuple[Tool, Tool]:
             except ArgumentError:
                 raise ArgumentError("Wrong argument for done: output: missing") from None
         elif success:
+            if kind is str and isinstance(output, list | dict | bool):
+                output = ToolResult(output).text  # as JSON
             output = reader.parse({"output": "" if output is None else output})["output"]
         elif not isinstance(output, str):
             output = ToolResult(output).text
         result = ToolResult(done=True, success=success)
-        result.data = output
+        result.data, result.validated = output, True
         return result
 
     # The model is shown the type, or text for giving up. The function checks which of the two applies.

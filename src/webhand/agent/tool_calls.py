@@ -21,6 +21,8 @@ class CallExecutor:
 
     def __init__(self, box: Toolbox, emit: Emit) -> None:
         self.box, self._emit = box, emit
+        self._running: dict[str, tuple[int, CallRecord, float]] = {}  # by id, with the step's number and the start
+        box.scripts.listeners.append(self)
         self._background: dict[asyncio.Task[None], CallRecord] = {}
 
     async def take_turn(
@@ -53,7 +55,7 @@ class CallExecutor:
                 self._background[asyncio.create_task(self._finish(step, call, args))] = call
                 continue
             else:
-                await self._make(call, args, (warnings or {}).get(call.id))
+                await self._make(step, call, args, (warnings or {}).get(call.id))
             assert call.result
             ended = ended or (call.result.done and await judge(call))
             failed = failed or not call.result.ok
@@ -86,22 +88,45 @@ class CallExecutor:
     def _overtaken(self, call: CallRecord, place: tuple[object, ...], failed: bool) -> str:
         """The note that says why a call no longer means what it did when it was planned, or ""."""
         tool = self.box.tools.get(call.name)
-        on_page = tool and (Page in tool.injected.values() or call.name in self.box.handled) and not tool.read_only
+        on_page = (
+            tool
+            and (Page in tool.injected.values() or tool.traits.composite or call.name in self.box.handled)
+            and not tool.read_only
+        )
         acts = on_page and not (call.name == "computer" and only_looks(call.args))
         if failed and (acts or (call.name == "done" and _claims_success(call))):
             return "after_failure"
         moved = self.box.browser.page_identity != place and place != (None, None, None)
-        return "after_navigation" if acts and moved and not (tool and tool.traits.navigation) else ""
+        return (
+            "after_navigation"
+            if acts and moved and not (tool and (tool.traits.navigation or tool.traits.runs_script))
+            else ""
+        )
 
-    async def _make(self, call: CallRecord, args: Any, warning: str | None = None) -> None:
-        started = time.perf_counter()
+    async def step_started(self, id: str, parent: str, name: str, args: Any) -> None:
+        """A script has made a call."""
+        if parent in self._running:  # else a custom tool runs the script as a step of its own
+            number, outer, _ = self._running[parent]
+            outer.steps.append(call := CallRecord(id, name, args, parent=parent))
+            self._running[id] = number, call, time.perf_counter()
+            await self._emit(CallStarted(number, call))
+
+    async def step_finished(self, id: str, result: ToolResult) -> None:
+        if id in self._running:
+            number, call, started = self._running.pop(id)
+            call.result, call.seconds = result, time.perf_counter() - started
+            await self._emit(CallFinished(number, call))
+
+    async def _make(self, step: Step, call: CallRecord, args: Any, warning: str | None = None) -> None:
+        self._running[call.id] = step.number, call, (started := time.perf_counter())
         try:
             call.result = await self.box.call(call.name, args, call_id=call.id, warning=warning)
         finally:
             call.seconds = time.perf_counter() - started
+            self._running.pop(call.id, None)
 
     async def _finish(self, step: Step, call: CallRecord, args: object) -> None:
-        await self._make(call, args)
+        await self._make(step, call, args)
         await self._emit(CallFinished(step.number, call))
 
 

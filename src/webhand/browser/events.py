@@ -251,6 +251,11 @@ def files_in(events: Iterable[BrowserEvent]) -> list[Path]:
     return [event.path for event in events if isinstance(event, Downloaded)]
 
 
+def messages_in(events: Iterable[BrowserEvent]) -> list[str]:
+    """The masked texts of toasts, live regions and alerts."""
+    return [excerpt(event.message, 500) for event in events if isinstance(event, MessageShown | DialogOpened)]
+
+
 def failed_writes(events: Iterable[BrowserEvent]) -> list[RequestEnded]:
     """The POST, PUT, PATCH and DELETE requests among these events that did not succeed."""
     return [event for event in events if isinstance(event, RequestEnded) and event.write and event.failed]

@@ -15,8 +15,8 @@ PAGE_ACTION = Traits(in_act=True, replaced_by_computer=True)
 
 
 def builtin(
-    traits: Traits | None = None, name: str | None = None, **options: Unpack[Options]
+    traits: Traits | None = None, name: str | None = None, description: str | None = None, **options: Unpack[Options]
 ) -> Callable[[Callable[P, R]], Tool[P, R]]:
     """As `tool`, with the tool's traits."""
     declared = replace(traits or Traits(), builtin=True)
-    return lambda function: tool(function, name=name, **options).with_traits(declared)
+    return lambda function: tool(function, name=name, description=description, **options).with_traits(declared)

@@ -25,6 +25,11 @@ class FormField(TypedDict):
     value: Value
 
 
+def _as_fields(given: Any) -> Any:
+    """A script may write the fields as one dict, from targets to values."""
+    return [{"target": key, "value": value} for key, value in given.items()] if isinstance(given, dict) else given
+
+
 class FillInput(TypedDict):
     target: str
     value: str
@@ -47,7 +52,9 @@ FillFormOutput: TypeAlias = Outcome
 
 
 @builtin(Traits(composite=True, uses=("fill",), replaced_by_computer=True), timeout=None)  # each step has its own
-async def fill_form(fields: list[FormField], page: Page, context: Context) -> Outcome:
+async def fill_form(
+    fields: Annotated[list[FormField], BeforeValidator(_as_fields)], page: Page, context: Context
+) -> Outcome:
     """Fill several fields in turn, each as fill does. Stops at the first error."""
 
     async def fill_as_a_step(target: str, value: str) -> Outcome:

@@ -38,7 +38,8 @@ async def click(
     count: Annotated[int, Field(ge=1, le=3)] = 1,
     modifiers: str | None = None,
 ) -> Outcome:
-    """Click an element, scrolling to it. In every tool a target is a ref (e12), a CSS selector or an XPath.
+    """Click an element, scrolling to it. Any tool's target is a ref (e12), a CSS selector, or a role and name:
+    'link "Next"', 'button "Remove" beside "Blue mug"'.
 
     Args:
         modifiers: Keys to hold, such as Shift.

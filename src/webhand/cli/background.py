@@ -13,10 +13,12 @@ from webhand.builtins import BUILTINS
 from webhand.cli.common import DEFAULT_BROWSER, FAILED, WRONG_USE, options_of, wants_help
 from webhand.cli.error_text import error_text
 from webhand.cli.options import served_tools
+from webhand.cli.script_progress import ScriptProgress
 from webhand.cli.shell_help import help_for, listing
 from webhand.cli.shell_words import ShellCommand, find_tool, flag, read_arguments, read_command, shared
 from webhand.errors import ArgumentError, RefusedError, UsageError, WebhandError
 from webhand.mcp.data import shown_data
+from webhand.script.source import read_source
 from webhand.shell.server import ShellCaller, ShellServer
 from webhand.toolbox.approval import Call, Deny
 from webhand.toolbox.toolbox import Toolbox
@@ -78,6 +80,7 @@ class BackgroundBrowser:
         self._check_option_clash(command, tool, args)
         if not self._in_use:
             self._report_lost_browser(caller, command, tool)
+        box.scripts.listeners[:] = [ScriptProgress(caller.warn, every=2)]
         result = await box.call(tool.name, args)
         if command.json:
             caller.print(json.dumps(self._json_fields(result)))
@@ -197,7 +200,11 @@ async def _tool_and_arguments(
 ) -> tuple[Tool, dict[str, Any] | str]:
     if command.name != "call":
         tool = find_tool(command.name, box.tools)
-        return tool, read_arguments(tool, command.words)
+        args = read_arguments(tool, command.words)
+        if tool.traits.runs_script and "code" in args and not any(word.startswith("--code") for word in command.words):
+            file = args["code"]
+            args["code"] = (await caller.read()).removeprefix("\ufeff") if file == "-" else read_source(file)
+        return tool, args
     if len(command.words) not in (1, 2):
         raise UsageError("Write webhand call TOOL 'JSON', with quotes around the JSON. See webhand call --help.")
     name, text, *_ = *command.words, "{}"

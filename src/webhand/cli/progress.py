@@ -9,6 +9,7 @@ from rich.text import Text
 
 from webhand.browser.actions.outcome import Outcome
 from webhand.cli.error_text import error_text
+from webhand.cli.script_progress import ScriptProgress
 from webhand.policy.terminal import printable
 from webhand.records.events import CallFinished, CallStarted, Event, ModelReplied, RunStarted, StepStarted
 from webhand.records.steps import RunResult
@@ -28,6 +29,7 @@ class Progress:
         self._unchecked = unchecked
         self._console = Console(stderr=True, highlight=False, soft_wrap=True)
         self._status: Status | None = None
+        self._script = ScriptProgress(lambda line: self.say(f"    {line}", "dim"))
 
     def __call__(self, event: Event) -> None:
         self.stop_spinner()
@@ -40,7 +42,10 @@ class Progress:
                 self._status.start()
             case ModelReplied() if event.step.text:
                 self.say(f"{event.step.number:>2}  {clip(event.step.text, 300)}", "italic dim")
-            case CallStarted():
+            case CallFinished() if event.call.parent and event.call.result:
+                self._script.count(event.call.result)
+            case CallStarted() if not event.call.parent:
+                self._script.start()
                 arguments = json.dumps(event.call.args, ensure_ascii=False) if event.call.args else ""
                 self.say(f"{event.step:>2}  {event.call.name} {clip(arguments, 200)}", "cyan")
             case CallFinished() if result := event.call.result:

@@ -39,6 +39,7 @@ _SAMPLES: dict[str, Any] = {
     "files": "invoice.pdf",
     "fields": [{"target": "e3", "value": "Ada"}],
     "script": "document.title",
+    "code": "job.py",
     "instruction": "the cheapest lamp",
     "string": "some text",
     "integer": 2,
@@ -73,6 +74,8 @@ def help_for(words: list[str], tools: Mapping[str, Tool]) -> str:
         name, description, example = tool.name, tool.description, _example(tool)
         if option := required_flag(tool):
             description += f"\nThe browser must have been started with {option}."
+        if tool.traits.runs_script:
+            description += "\nCODE is the script's file, or - for standard input. --code takes the text itself."
         usage = " ".join(_spelling(tool, one) for one in positional_names(tool))
         rows = {_spelling(tool, one): _meaning(schema) for one, schema in tool.schema["properties"].items()}
         width = max(map(len, rows), default=0)

@@ -26,6 +26,7 @@ _SITE_PATTERN = re.compile(
 _BRACKETED_HOST = re.compile(
     r"(?i)((?:http|ws)s?:[/\\]*+(?:[^/\\?#@]*+@)*+)([^/\\?#:\[]*+\[[^/\\?#\]]*+\][^/\\?#:]*+)(.*)"
 )
+_SECOND_LEVELS = ("ac", "co", "com", "edu", "gov", "ne", "net", "or", "org")  # as in example.co.uk
 _BLANKS = "".join(map(chr, range(0x21)))
 
 
@@ -132,6 +133,18 @@ def family_pattern(url: str) -> str:
     if "." not in host or ip_of(host) or _is_loopback(host):
         return pattern
     return pattern.removesuffix(host) + "*." + (host.removeprefix("www.") if host.count(".") > 1 else host)
+
+
+def is_same_site(one: str, other: str) -> bool:
+    """Whether two addresses have one owner, as app.example.com and api.example.com do, judged by their last labels."""
+
+    def owner(url: str) -> str:
+        host = _host(address) if (address := _parse(url)) else url
+        labels = host.split(".")
+        under_country = len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in _SECOND_LEVELS
+        return host if ip_of(host) else ".".join(labels[-3 if under_country else -2 :])
+
+    return owner(one) == owner(other)
 
 
 def site_of(url: str) -> str:

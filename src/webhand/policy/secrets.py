@@ -167,15 +167,27 @@ class Vault:
         alone or together with the text around it, the copy's `reveal` leaves that text as it is. The same holds
         for any text that the tool builds from its arguments.
         """
-        vault = copy(self)  # shallow, so that both share the masker and the set of passwords
-        vault._written, vault._forged = {}, set()
+        written = []
         for text in texts if self.names else ():
             expanded, filled = self.expand(text), self._filled(text)
-            spelled = list(self._secret.finditer(expanded))
-            written = [m for m in spelled if not any(m.start() < end and start < m.end() for start, end in filled)]
-            vault._forged.update(match[1] for match in spelled if match not in written)
-            if [m.span() for m in vault._written.setdefault(expanded, written)] != [m.span() for m in written]:
-                raise RefusedError("A variable spells a secret's name that this call also uses. Make separate calls.")
+            spelled = self._secret.finditer(expanded)
+            own = [m for m in spelled if not any(m.start() < end and start < m.end() for start, end in filled)]
+            written.append((expanded, [match.start() for match in own]))
+        return self.for_written(written)
+
+    def for_written(self, texts: Iterable[tuple[str, list[int]]]) -> "Vault":
+        """Return a copy of this vault for a call in which only some placeholders are the model's own.
+
+        Args:
+            texts: Each of the call's texts, with the offsets at which the model's own placeholders start.
+        """
+        vault = copy(self)  # shallow, so that both share the masker and the set of passwords
+        vault._written, vault._forged = {}, set()
+        for text, starts in texts:
+            written = [match for start in starts if (match := self._secret.match(text, start))]
+            vault._forged.update(match[1] for match in self._secret.finditer(text) if match.start() not in starts)
+            if [m.span() for m in vault._written.setdefault(text, written)] != [m.span() for m in written]:
+                raise RefusedError("Other text spells a secret's name that this call also uses. Make separate calls.")
         return vault
 
     def secrets_in(self, text: str) -> list[str]:

@@ -14,6 +14,7 @@ from webhand.errors import UsageError
 from webhand.records.trace_reader import TraceCall, TraceReader
 from webhand.storage import write_private
 
+_STEPS_IN_FULL = 20
 _OPENING = '<!doctype html>\n<html lang="en" data-webhand-report>'
 
 
@@ -42,6 +43,7 @@ def render(story: TraceReader) -> str:
         lstrip_blocks=True,
     )
     templates.filters |= {"duration": _duration, "dollars": _dollars, "plain": _plain, "gist": _gist}
+    templates.filters["grouped"] = _grouped
     style = templates.get_template("report.css").render()
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     return templates.get_template("report.html").render(story=story, style=style, digest=digest)
@@ -69,9 +71,22 @@ def _plain(value: Any) -> str:
     return line if len(line) < 60 else json.dumps(value, ensure_ascii=False, indent=2)
 
 
+def _grouped(parts: list[TraceCall]) -> list[list[TraceCall]]:
+    """A long script's steps, with those between its first, its last and its pictured ones folded into groups."""
+    groups: list[list[TraceCall]] = []
+    folding = False
+    for index, part in enumerate(parts):
+        folds = _STEPS_IN_FULL <= index < len(parts) - 3 and not part.picture
+        if not (folds and folding):
+            groups.append([])
+        groups[-1].append(part)
+        folding = folds
+    return groups
+
+
 def _gist(call: TraceCall) -> str:
     """What a call was about, in a few words: its element's name, or else its first text."""
     if call.element:
         return re.sub(r'^\[e\d+\] (?:\w+ )?"(.*)"$', r"\1", call.element)
     values = call.args.values() if isinstance(call.args, dict) else [call.args]
-    return next((value for value in values if isinstance(value, str)), ", ".join(map(_gist, call.parts)))
+    return next((value for value in values if isinstance(value, str)), ", ".join(map(_gist, call.parts[:10])))

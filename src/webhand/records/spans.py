@@ -57,17 +57,19 @@ class Spans:
                 self._end("chat", None, _counts(step.usage))
                 context.attach(self._within)
             case events.CallStarted(call=call):
-                name = call.name if call.name in self._box.tools else "unknown"  # a model can write anything there
+                name = (
+                    call.name if call.name in self._box.tools or call.parent else "unknown"
+                )  # a model can write anything there
                 about = {
                     "gen_ai.tool.name": name,
                     "gen_ai.tool.type": "function",
                     "gen_ai.tool.call.id": self._box.vault.mask(call.id),
                     "webhand.step": event.step,
                 }
-                self._start(id(call), "execute_tool", name, about)
+                self._start(("call", event.step, call.id), "execute_tool", name, about, within=self._around(event))
             case events.CallFinished(call=call):
-                self._end(id(call), None if call.result and call.result.ok else "tool_error")
-                context.attach(self._within)
+                self._end(("call", event.step, call.id), None if call.result and call.result.ok else "tool_error")
+                context.attach(self._around(event))
             case events.RunFinished(result=result):
                 outcome = {"webhand.reason": result.reason.value, "webhand.verified": result.verified}
                 self._open.get("run", trace.INVALID_SPAN).set_attributes(outcome | _counts(result.usage))
@@ -89,6 +91,11 @@ class Spans:
             raise
         self._end(key, None)
 
+    def _around(self, event: events.CallStarted | events.CallFinished) -> context.Context:
+        """The context that a call's span belongs in: its script's, or else the run's."""
+        script = self._open.get(("call", event.step, event.call.parent))
+        return trace.set_span_in_context(script, self._within) if script else self._within
+
     def _start(
         self,
         key: object,
@@ -96,9 +103,12 @@ class Spans:
         subject: str | None,
         about: dict[str, Any],
         kind: SpanKind = SpanKind.INTERNAL,
+        within: context.Context | None = None,
     ) -> None:
         name = f"{operation} {subject}" if subject else operation
-        span = self._tracer.start_span(name, self._within, kind, {"gen_ai.operation.name": operation, **about})
+        span = self._tracer.start_span(
+            name, within or self._within, kind, {"gen_ai.operation.name": operation, **about}
+        )
         self._open[key] = span
         context.attach(trace.set_span_in_context(span, self._within))
 

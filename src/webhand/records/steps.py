@@ -17,15 +17,25 @@ Output = TypeVar("Output")
 
 @dataclass
 class CallRecord:
-    """A call as the model made it. `args` is text if it was not valid JSON; `result` is None until it ends."""
+    """A call as the model, or its script, made it.
+
+    Attributes:
+        args: Text, if they were not valid JSON.
+        result: None until the call ends. For a script's step it has only the text, on one line.
+        parent: For a script's step, the id of the `script` call.
+        steps: For a `script` call, the calls that the script made.
+    """
 
     id: str
     name: str
     args: Any
     result: ToolResult | None = None
     seconds: float = 0
+    parent: str | None = None
+    steps: list["CallRecord"] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
+        """The fields as JSON values."""
         result = self.result
         outcome = {"ok": result.ok, "text": result.text} if result else {"ok": False, "text": "Not finished."}
         return {
@@ -34,6 +44,7 @@ class CallRecord:
             "args": self.args,
             **outcome,
             "seconds": round(self.seconds, 3),
+            **({"steps": [step.to_dict() for step in self.steps]} if self.steps else {}),
         }
 
 

@@ -27,7 +27,7 @@ class TraceResult(BaseModel):
 
 
 class TraceCall(BaseModel):
-    """`parts` are the calls that this one made, as `fill_form` and `act` do."""
+    """`parts` are the calls that this one made, as `script`, `fill_form` and `act` do."""
 
     name: str
     args: Any
@@ -145,6 +145,8 @@ class TraceReader:
                 outer = self._calls[line["call"]]
                 self._calls[line["id"]] = call = TraceCall(**line)
                 outer.parts.append(call)
+            case "part_result":
+                self._calls[line["id"]].result = TraceResult(**line)
             case "target":
                 self._calls[line["id"]].element = str(line["element"])
             case "picture":
@@ -152,7 +154,7 @@ class TraceReader:
                 self._image = picture.image
                 if line["id"] is None:
                     self.last_picture = picture
-                elif (call := self._calls[line["id"]]).picture is None or picture.box:
+                elif (call := self._calls[line["id"]]).picture is None or picture.box or call.parts:
                     call.picture = picture
             case "result":
                 self._placed[line["step"], line["id"]].result = TraceResult(**line)

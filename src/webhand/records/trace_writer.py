@@ -27,6 +27,7 @@ from webhand.view.model import Element
 log = logging.getLogger("webhand")
 
 FORMAT, VERSION = "webhand-trace", 1
+_SCRIPT_PICTURES = 12
 
 
 def version_of(first_line: bytes) -> Any:
@@ -47,6 +48,8 @@ class Trace:
         self._ended = False
         self._pictured: set[str] = set()
         self._unseen: dict[str, Page] = {}  # calls whose target was off the screen
+        self._script_steps: set[str] = set()  # those under way
+        self._script_actions = 0  # of the script under way
         self._image = ""
 
     def __enter__(self) -> Self:
@@ -79,13 +82,25 @@ class Trace:
                 self._write("reply", step=step.number, text=step.text, usage=vars(step.usage), seconds=step.seconds)
             case events.HistoryCompacted():
                 self._write("compacted", step=event.step)
+            case events.CallStarted(call=call) if call.parent:
+                self._script_steps.add(call.id)
+                self._write(
+                    "part", id=mask(call.id), call=mask(call.parent), name=call.name, args=self._masked(call.args)
+                )
+            case events.CallFinished(call=call) if call.parent and call.result:
+                ok, text = call.result.ok, call.result.text
+                self._write("part_result", id=mask(call.id), ok=ok, text=text, seconds=call.seconds)
+                self._script_steps.discard(call.id)
+                self._pictured.discard(call.id)
             case events.CallStarted(call=call):
+                self._script_actions = 0
                 self._write("call", step=event.step, id=mask(call.id), name=mask(call.name), args=call.args)
             case events.CallFinished(call=call) if call.result:
                 ok, text = call.result.ok, call.result.text
                 self._write("result", step=event.step, id=mask(call.id), ok=ok, text=text, seconds=call.seconds)
-                if not ok and call.id not in self._pictured and self._acts(call.name):
-                    # It was turned away before it could run.
+                # A call that was turned away before it could run has no picture yet. A script's shows where it failed.
+                unpictured = call.id not in self._pictured or call.steps
+                if not ok and unpictured and self._acts(call.name):
                     await self._picture(self._box.browser.active, call.id, "after")
                 self._pictured.discard(call.id)
             case events.RunFinished(result=result):
@@ -95,11 +110,11 @@ class Trace:
 
     async def before(self, call: Call, page: Page | None) -> None:
         mask = self._box.vault.mask
-        if call.parent:
+        if call.parent and call.id not in self._script_steps:
             self._write("part", id=mask(call.id), call=mask(call.parent), name=call.name, args=self._masked(call.args))
         if call.element:
             self._write("target", id=mask(call.id), element=mask(str(call.element)))
-        if page and self._acts(call.name):
+        if page and self._acts(call.name) and self._deserves_picture():
             tool = self._tools[call.name]
             # A user's replacement may not scroll at all.
             aim = tool.traits.aims if call.name in BUILTINS and tool.function is BUILTINS[call.name].function else None
@@ -114,9 +129,18 @@ class Trace:
     async def last_look(self) -> None:
         await self._picture(self._box.browser.active, None, "after")
 
+    def _deserves_picture(self) -> bool:
+        """A script gets pictures of its first actions, and then of the 16th, the 32nd, the 64th and so on."""
+        if not self._script_steps:
+            return True
+        self._script_actions += 1
+        return self._script_actions <= _SCRIPT_PICTURES or self._script_actions.bit_count() == 1
+
     def _acts(self, name: str) -> bool:
         tool = self._tools.get(name)
-        return bool(tool and not tool.read_only and {Page, Browser} & set(tool.injected.values()))
+        return bool(
+            tool and not tool.read_only and (tool.traits.runs_script or {Page, Browser} & set(tool.injected.values()))
+        )
 
     async def _picture(
         self,

@@ -22,6 +22,8 @@ class CallState:
         warning: A reason, from outside the toolbox, why a person must approve it.
         stale: It, or a step of it, met a stale ref, so its reader needs the whole view again.
         halt: A refusal that ends the run.
+        in_script: It is a call that a script made.
+        events_from: In a script, how many events the browser had logged when the script's last action began.
     """
 
     id: str
@@ -35,15 +37,19 @@ class CallState:
     approved: bool = False
     stale: bool = False
     halt: Deny | None = None
+    in_script: bool = False
+    events_from: int | None = None
 
     def __post_init__(self) -> None:
         self.clock: PausableTimeout = PausableTimeout(self.outer.clock if self.outer else None)
         self._steps = itertools.count(1)
 
     def step(self) -> "CallState":
+        """The state for the next step of this call."""
         return CallState(f"{self.id}.{next(self._steps)}", self.tab, self.vault, self)
 
     def report_outwards(self) -> None:
+        """Pass `stale` and `halt` on to the call that this one is a step of."""
         if self.outer:
             self.outer.stale |= self.stale
             self.outer.halt = self.outer.halt if self.halt is None else self.halt

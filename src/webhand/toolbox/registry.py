@@ -8,6 +8,7 @@ from pathlib import Path
 
 from webhand.builtins import BUILTINS
 from webhand.builtins.computer import Screen
+from webhand.builtins.script_functions import SCRIPT_FUNCTIONS
 from webhand.errors import UsageError
 from webhand.toolbox.options import ToolboxOptions
 from webhand.tools.tool import Tool, as_tool
@@ -21,13 +22,20 @@ class ToolRegistry:
         visible: Those that a model is shown, and may call.
         callable: Those that one tool may call as a step of its own.
         files: What `upload` may use.
+        excluded: The names that the user has left out.
         screen: What the model sees and points at, in the modes with screenshots.
     """
 
     visible: dict[str, Tool]
     callable: dict[str, Tool]
     files: list[Path]
+    excluded: Collection[str]
     screen: Screen | None = None
+
+    def for_scripts(self, tools: Iterable[Tool]) -> list[Tool]:
+        """What a script can call, given these tools. A user's tool takes the place of a function of its name."""
+        own = {name: tool for name, tool in SCRIPT_FUNCTIONS.items() if name not in self.excluded}
+        return list((own | {tool.name: tool for tool in tools if not tool.traits.runs_script}).values())
 
 
 def nearest(name: str, names: Collection[str]) -> str:
@@ -69,7 +77,13 @@ def choose_tools(options: ToolboxOptions, extra: Iterable[Tool] = ()) -> ToolReg
         return not hidden and (only is None or tool.name in (*only, "done", *(["computer"] if computer else [])))
 
     steps = {name: tools[name] for tool in kept.values() for name in tool.traits.uses}
-    return ToolRegistry({name: tool for name, tool in kept.items() if is_visible(tool)}, kept | steps, files, screen)
+    return ToolRegistry(
+        {name: tool for name, tool in kept.items() if is_visible(tool)},
+        kept | steps,
+        files,
+        frozenset(options.get("exclude", ())),
+        screen,
+    )
 
 
 def _screen(options: ToolboxOptions) -> Screen | None:
@@ -86,11 +100,13 @@ def _own_tools(options: ToolboxOptions, builtins: dict[str, Tool]) -> dict[str, 
         name = tool.name
         if name in own:
             raise UsageError(f"Two tools are called {name}. Rename one with @tool(name=...).")
-        if name in taken and not tool.replace:
+        # A program that had a tool called `script` before that was a built-in keeps it.
+        is_own = name in builtins and builtins[name].traits.runs_script
+        if name in taken and not (tool.replace or is_own):
             raise UsageError(f"{name} is the name of a built-in tool. Rename yours, or pass replace=True.")
         if tool.replace and name not in taken:
             raise UsageError(f"{name} has replace=True, but no built-in has that name. {nearest(name, taken)}")
-        own[name] = tool.with_traits(builtins[name].traits) if name in builtins else tool
+        own[name] = tool.with_traits(builtins[name].traits) if name in builtins and not is_own else tool
     return own
 
 
@@ -104,7 +120,7 @@ def _check_names(options: ToolboxOptions, builtins: Collection[str], own: Collec
         "approval": approval if isinstance(approval, list) else (),
     }
     for option, names in named.items():
-        known = [*builtins, "done", *(own if option != "handlers" else ())]
+        known = [*builtins, "done", *([*own, *SCRIPT_FUNCTIONS] if option != "handlers" else ())]
         for name in names:
             if name not in known:
                 raise UsageError(f"{option}: there is no tool {name!r}. {nearest(str(name), known)}")

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from webhand.browser.input.patience import LONGEST_EXTRA_WAIT, is_patient
 from webhand.errors import RefusedError, WebhandError
 from webhand.threads import awaited, start_thread
 from webhand.tools.tool import Tool
@@ -68,6 +69,7 @@ class Runner:
         """Cancelling this sets `cancelled` and cancels an async tool. A sync one cannot be stopped."""
         if self._overdue and (earlier := self._overdue.get(_key(tool, args))) and not earlier.done():
             raise RefusedError(f"The same call of {tool.name} is still running, and may still take effect.")
+        limit = tool.timeout and tool.timeout + LONGEST_EXTRA_WAIT * (tool.traits.builtin and is_patient())
         thread = None if tool.is_async else start_thread(lambda: tool.invoke(args | injected))
 
         async def work() -> Any:
@@ -80,7 +82,7 @@ class Runner:
 
         task = asyncio.create_task(work())
         try:
-            async with clock.start(tool.timeout):
+            async with clock.start(limit):
                 await asyncio.wait([task])
         except (TimeoutError, asyncio.CancelledError) as error:
             cancelled.set()
@@ -93,7 +95,7 @@ class Runner:
             if isinstance(error, asyncio.CancelledError):
                 raise
             fate = "It may still take effect." if thread or not task.done() else "It was cancelled partway."
-            raise WebhandError(f"{tool.name} timed out after {tool.timeout:g} s. {fate}") from None
+            raise WebhandError(f"{tool.name} timed out after {limit:g} s. {fate}") from None
         finally:
             clock.stop()
         if task.cancelled():

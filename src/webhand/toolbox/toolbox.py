@@ -27,6 +27,7 @@ from webhand.toolbox.options import ToolboxOptions, checked
 from webhand.toolbox.probing import refuse_probing
 from webhand.toolbox.registry import ToolRegistry, choose_tools, nearest
 from webhand.toolbox.result_formatter import LONGEST, ResultFormatter
+from webhand.toolbox.scripts import Scripts
 from webhand.toolbox.timeout import Runner
 from webhand.toolbox.variables import expand_arguments
 from webhand.tools import formats
@@ -78,6 +79,7 @@ class Toolbox:
         registry: Those, and the ones that only a step of another call can reach.
         handled: The built-ins that the user's own handlers run.
         screen: What the model sees and points at, in the modes with pictures.
+        scripts: Runs the `script` tool's code.
         watchers: Add one to record what is done.
     """
 
@@ -98,6 +100,7 @@ class Toolbox:
         model = options.get("execution_model")
         self._model = scope.model or (UsageMeter(Client(model)) if model else None)
         self._guards = Guards(options, self.browser, self.formatter.mask)
+        self.scripts = Scripts(self.browser, self.formatter, self._attempt)
         self._runner = Runner()
         self._ids = itertools.count(1)
         self._stacks: list[AsyncExitStack] = []
@@ -105,6 +108,8 @@ class Toolbox:
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(self.browser)
+            if not self._stacks:
+                stack.push_async_callback(self.scripts.close)
             if self._model:
                 await stack.enter_async_context(self._model.client)
             self._stacks.append(stack.pop_all())
@@ -188,7 +193,7 @@ class Toolbox:
         """The part of the road that a step of another call takes too."""
         call = None
         try:
-            state.tool = tool = self._find(name, state)
+            state.tool = tool = state.tool or self._find(name, state)
             if not state.outer:
                 args, state.vault = expand_arguments(tool, args, self.vault)
             state.args = tool.parse(args)
@@ -223,7 +228,7 @@ class Toolbox:
 
     def _scale_points(self, tool: Tool, state: CallState) -> None:
         """In hybrid mode the model's points are on a screenshot, which is smaller than a large viewport."""
-        if self.screen and self._options.get("mode") == "hybrid" and not state.outer:
+        if self.screen and self._options.get("mode") == "hybrid" and (state.in_script or not state.outer):
             for args in (state.args, *state.args.get("fields", ())):
                 named = [name for name in tool.traits.target_args if isinstance(args.get(name), str)]
                 args.update({name: self.screen.aim(args[name]) for name in named})
@@ -253,12 +258,18 @@ class Toolbox:
             model=self._model,
             files=self.registry.files,
             search_url=self._options.get("search_url", SEARCH_URL),
+            run_script=partial(self._run_script, state),
+            recent_events=lambda: [] if state.events_from is None else self.browser.events.since(state.events_from),
             start_url=self._scope.url,
             private_access=self.private_access,
         )
         supply = {Page: state.page, Browser: self.browser, Context: context}
         injected = {parameter: supply[kind] for parameter, kind in tool.injected.items()}
-        return await self._runner.run(tool, state.args, injected, state.clock, context.cancelled)
+        value = await self._runner.run(tool, state.args, injected, state.clock, context.cancelled)
+        return await self.screen.fit(value.data) if self.screen and tool is BUILTINS["screenshot"] else value
+
+    async def _run_script(self, state: CallState, code: str) -> ToolResult:
+        return await self.scripts.run(code, self.registry.for_scripts(self.tools.values()), state)
 
     async def _ask(self, state: CallState, question: str) -> str:
         ask = self._options.get("ask_user")
@@ -281,19 +292,17 @@ class Toolbox:
         tool, args = state.tool, state.args
         name = tool.name if tool else ""
         moved = self.browser.page_identity[:2] != place[:2]
-        if self.screen and name == "screenshot" and tool is BUILTINS[name]:
-            result.images = [await self.screen.fit(image.data) for image in result.images]
         await self.formatter.complete(
             result,
             self.browser.active if moved or not state.page else state.page,
             look=not (tool and tool.background),  # its result is read out of turn
             in_full=state.stale or moved,
             default_view=name == "snapshot" and not any(map(args.get, ("cursor", "target", "urls"))),
-            brief=bool(tool and tool.traits.builtin),
+            brief=bool(tool and tool.traits.builtin and not tool.traits.runs_script),
         )
         # An agent in hybrid mode takes one for each turn, not for each call.
         hybrid = self._options.get("mode") == "hybrid" and not self._scope.agent and not result.images
-        on_page = tool and {Page, Browser} & set(tool.injected.values())
+        on_page = tool and (tool.traits.composite or {Page, Browser} & set(tool.injected.values()))
         if (hybrid and on_page) or (self._options.get("mode") == "computer" and name == "computer"):
             result.images += await self.picture()
 

@@ -17,7 +17,7 @@ def expand_arguments(tool: Tool, args: Any, vault: Vault) -> tuple[Any, Vault]:
     try:
         if sum(map(len, _texts(args))) > LONGEST_ARGUMENTS:
             raise ArgumentError(f"The arguments of {tool.name} are over {LONGEST_ARGUMENTS:,} characters. Send less.")
-        if not vault.variables:
+        if not vault.variables or tool.traits.runs_script:
             return args, vault
         given = json.loads(args, strict=False) if isinstance(args, str) and "%" in args else args
         expanded = _expand(given, vault)

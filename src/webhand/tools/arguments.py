@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
 from inspect import Parameter
@@ -34,7 +34,7 @@ class Arguments:
     _closed: bool
     _reserved: Iterable[str] = ()
 
-    def parse(self, tool: str, args: Mapping[str, Any] | str | None) -> dict[str, Any]:
+    def parse(self, tool: str, args: Mapping[str, Any] | str | None, unchecked: Collection[str] = ()) -> dict[str, Any]:
         problems: Problems = {}
         try:
             data = repair(load(tool, args), [self._shape], self._shape, (), problems)
@@ -47,6 +47,8 @@ class Arguments:
             hint = f"did you mean {nearest[0]}?" if nearest else f"it takes {', '.join(known) or 'none'}"
             problems[key,] = f"no such argument; {hint}"
         values = self._validate(data, problems)
+        if unchecked:
+            problems = {at: text for at, text in problems.items() if at and not (at[0] in unchecked and at[0] in data)}
         if problems:
             by_argument: dict[Location, str] = {}
             for path, problem in problems.items():

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from webhand.browser.events import BrowserEvent
 from webhand.models.usage_meter import UsageMeter
 from webhand.policy.private import PrivateAccess
 from webhand.policy.secrets import Vault
@@ -32,6 +33,8 @@ class Context:
         files: What `upload` may use.
         search_url: Where `search` goes.
         start_url: The run's `url`, if it has one.
+        run_script: What the `script` tool does with its code.
+        recent_events: In a script, what has happened in the browser since its last action began.
         private_access: The private addresses that an agent's model may open. None outside an agent, where all are open.
     """
 
@@ -48,5 +51,7 @@ class Context:
     model: UsageMeter | None = field(repr=False)
     files: Sequence[Path] = field(repr=False)
     search_url: str = field(repr=False)
+    run_script: Callable[[str], Awaitable[ToolResult]] = field(repr=False)
+    recent_events: Callable[[], list[BrowserEvent]] = field(repr=False)
     start_url: str | None = field(default=None, repr=False)
     private_access: PrivateAccess | None = field(default=None, repr=False)

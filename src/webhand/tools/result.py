@@ -46,6 +46,7 @@ class ToolResult:
         report: The outcome or view that the tool returned, until the toolbox has worded it for its reader.
         name: The tool that was called; set by the toolbox.
         approved: A person was asked, and allowed the call; set by the toolbox.
+        validated: `data` is the run's output, and has passed its type already; set by `done`.
         denied: A person refused the call and ended the run; set by the toolbox.
     """
 
@@ -62,7 +63,7 @@ class ToolResult:
         mixed = isinstance(content, list | tuple) and any(isinstance(item, Image) for item in content)
         items = list(content) if mixed else [content]
         self.name = ""
-        self.approved = self.denied = False
+        self.approved = self.denied = self.validated = False
         self.data: Any = content
         self.error = None if error is None else str(error)
         self.memory = memory

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from copy import copy
 from dataclasses import replace
 from typing import Any, Concatenate, Generic, Self, TypedDict, Unpack, overload
@@ -97,9 +97,13 @@ class Tool(Generic[P, R]):
         signature = _read_handler(name, function, arguments)
         return Tool(function, signature, arguments, name, description, **options)
 
-    def parse(self, args: Mapping[str, Any] | str | None) -> dict[str, Any]:
-        """Keyword arguments of the function's own types, defaults included, or `ArgumentError`."""
-        return self._arguments.parse(self.name, args)
+    def parse(self, args: Mapping[str, Any] | str | None, *, unchecked: Collection[str] = ()) -> dict[str, Any]:
+        """Keyword arguments of the function's own types, defaults included, or `ArgumentError`.
+
+        Args:
+            unchecked: Arguments whose values are not known yet. Only their names are checked.
+        """
+        return self._arguments.parse(self.name, args, unchecked)
 
     def invoke(self, kwargs: Mapping[str, Any]) -> Any:
         """Call the function with parsed and injected arguments. An async one gives its coroutine."""

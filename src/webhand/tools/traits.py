@@ -40,6 +40,8 @@ class Traits:
         requires: What it needs in order to be offered.
         describe: Gives more for its description, from the toolbox's options.
         repeats: How many times as often as other tools a model may repeat it with the same result.
+        runs_script: Its arguments are a script, in which the interpreter fills in the variables.
+        pure: It only computes a value from its arguments, so a script calls it directly and not as a step.
         memory_is_note: Its `memory` is the model's own note. Old notes may be dropped when the history is compacted.
     """
 
@@ -57,6 +59,8 @@ class Traits:
     requires: Requirement | None = None
     describe: Callable[[Mapping[str, Any]], str] | None = None
     repeats: int = 1
+    runs_script: bool = False
+    pure: bool = False
     memory_is_note: bool = False
 
     def target_in(self, args: Mapping[str, Any]) -> Any:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 TARGET_TIMEOUT = 10.0  # seconds for a target to appear, and again for it to become usable
+LONGEST_EXTRA_WAIT = 65.0  # seconds that all the waits below can add to one action
 
 _patient: ContextVar[bool] = ContextVar("patient", default=False)
 
