@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import sys
 import zlib
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
@@ -92,8 +93,17 @@ async def mcp_tools(
 def _config_of(server: str | Sequence[StrPath]) -> ServerConfig:
     if isinstance(server, str) and re.match("https?://", server, re.IGNORECASE):
         return ServerConfig(url=server)
-    command, *args = shlex.split(server) if isinstance(server, str) else [os.fspath(word) for word in server]
+    command, *args = _split_command(server) if isinstance(server, str) else [os.fspath(word) for word in server]
     return ServerConfig(command=command, args=args)
+
+
+def _split_command(line: str) -> list[str]:
+    """Split a command line into words. On Windows a backslash separates folders, and escapes nothing."""
+    words = shlex.shlex(line, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if sys.platform == "win32":
+        words.escape = ""
+    return list(words)
 
 
 def _safe_name(prefix: str, own: str, taken: Collection[str]) -> str:
