@@ -95,3 +95,13 @@ def test_knows_the_usual_places_of_other_systems(bare, tmp_path, monkeypatch, sy
     monkeypatch.setattr(find, "_usual_places", lambda _: usual(system))
     expected = program(tmp_path / path)
     assert find_browser() == expected
+
+
+def test_a_snap_comes_last_and_the_script_that_runs_it_does_not_count(bare, tmp_path):
+    program(bare / "chromium-browser").write_text("#!/bin/sh\n[ -x /snap/bin/chromium ] || exit 1\n")
+    with pytest.raises(BrowserError, match="webhand install"):
+        find_browser()
+    (bare / "chromium").symlink_to(program(tmp_path / "snap"))
+    assert find_browser() == bare / "chromium"
+    chrome = program(bare / "google-chrome")
+    assert find_browser() == chrome

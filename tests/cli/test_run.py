@@ -138,7 +138,8 @@ def test_a_sandbox_that_cannot_start_is_met_with_a_fix_that_can_be_typed(tmp_pat
     (browser := tmp_path / "chromium").write_text("#!/bin/sh\necho No usable sandbox >&2")
     browser.chmod(0o700)
     out, _, status = webhand("doctor", env={"WEBHAND_BROWSER": str(browser)})
-    assert status == 1 and "chromium-sandbox package" in out and "under [browser] in the file of --agent" in out
+    assert "chromium-sandbox package" in out or "apparmor_parser" in out  # the fix depends on the system
+    assert status == 1 and "under [browser] in the file of --agent" in out
 
 
 def test_doctor_starts_the_browser_and_says_what_is_wrong():

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+from webhand.cdp.snap import is_snap, snap_name
 from webhand.errors import BrowserError
 
 _SHELL_COMMANDS = ("chromium-headless-shell", "chrome-headless-shell")
@@ -66,8 +67,18 @@ def find_browser(executable: str | PathLike[str] | None = None, *, headless: boo
 
 
 def installed_browser(*, headless: bool) -> Path | None:
-    """The best browser on PATH, in the system's usual places, or among webhand's downloads."""
-    return next(filter(None, map(_program, _candidates(headless))), None)
+    """The best browser on PATH, in the system's usual places, or among webhand's downloads.
+
+    A snap comes last, since it can open only some of the user's folders. A script that runs a snap is passed over:
+    Ubuntu has one even where the snap is not installed.
+    """
+    snap = None
+    for program in filter(None, map(_program, _candidates(headless))):
+        if is_snap(program):
+            snap = snap or program
+        elif not snap_name(program):
+            return program
+    return snap
 
 
 def download_folder() -> Path:

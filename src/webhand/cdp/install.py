@@ -7,6 +7,7 @@ import shlex
 import shutil
 import stat
 import subprocess
+import sys
 import zlib
 from collections.abc import Callable
 from http.client import HTTPException
@@ -60,6 +61,8 @@ def _is_debian() -> bool:
 
 
 def _install_packages(report: Callable[[str], None]) -> None:
+    if sys.platform == "win32":
+        raise NotImplementedError  # for mypy: this is never called there
     install = ["apt-get", "install", "-y", "--no-install-recommends", *_PACKAGES]
     sudo = [] if os.geteuid() == 0 else ["sudo"]
     if sudo and not shutil.which("sudo"):

@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import cast
 
 from webhand.cdp.connection import CDPConnection, Framer
-from webhand.cdp.profile_dirs import PROFILE_IN_USE, scratch_folder
+from webhand.cdp.profile_dirs import scratch_folder
+from webhand.cdp.start_errors import DEFAULT_PROFILE_REFUSED, why_not_started
 from webhand.cdp.tasks import uninterrupted
-from webhand.errors import BrowserError, SandboxError
+from webhand.cdp.threaded_process import ThreadedProcess
+from webhand.errors import BrowserError
 
 START_TIMEOUT = 60
 
@@ -47,6 +49,8 @@ _FLAGS = (
     "--use-mock-keychain",
     "--no-startup-window",
 )
+# Without these, Chrome and Edge may start a second copy of themselves and exit, as from an administrator's terminal.
+_WINDOWS_FLAGS = ("--do-not-de-elevate", "--edge-skip-compat-layer-relaunch")
 _FEATURES_ON = ("CDPScreenshotNewSurface",)  # without it, a screenshot of a background tab never returns
 _FEATURES_OFF = (
     # These send requests to Google on their own.
@@ -74,7 +78,6 @@ _PREFERENCES = {
 # Chromium expects the DevTools pipe on descriptors 3 and 4, and exits when the pipe closes. This wrapper then
 # removes the scratch folders, even if Python was killed.
 _SHELL = 'trap : PIPE; scratch=$1; shift; "$@" 3<&0 4>&1 >&2 </dev/null; exec rm -rf -- "$scratch" "$TMPDIR"'
-_PIPED = sys.platform != "win32"
 _LONGEST_TMPDIR = 54  # bytes; Chromium creates a Unix socket inside TMPDIR, and such a path is limited to about 100
 
 
@@ -101,6 +104,8 @@ class _Chromium(asyncio.SubprocessProtocol):
         self.log = (self.log + data.decode(errors="replace"))[-8000:]
         if not self.endpoint.done() and (found := re.search(r"listening on (ws://\S+)\s", self.log)):
             self.endpoint.set_result(found[1])
+        if DEFAULT_PROFILE_REFUSED in self.log:  # Chrome would keep running, and never answer
+            self._kill()
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         if fd == 2:  # every Chromium process holds stderr open, so all of them have now ended
@@ -128,10 +133,10 @@ class _Chromium(asyncio.SubprocessProtocol):
     def _kill(self) -> None:
         if self._process and not self.exited.is_set():
             with suppress(ProcessLookupError, PermissionError):
-                if _PIPED:
-                    os.killpg(self._process.get_pid(), signal.SIGKILL)
-                else:
+                if sys.platform == "win32":
                     self._process.kill()
+                else:
+                    os.killpg(self._process.get_pid(), signal.SIGKILL)
 
 
 @asynccontextmanager
@@ -144,39 +149,50 @@ async def launch(
     with suppress(FileExistsError), (data / "Default" / "Preferences").open("x") as file:
         json.dump(_PREFERENCES, file)
     command = [str(executable), f"--user-data-dir={data}", *_flags(args)]
-    if debug_port or not _PIPED:
+    piped = sys.platform != "win32"  # Python cannot pass Chromium the pipe's descriptors on Windows
+    if debug_port or not piped:
         command.append("--remote-debugging-port=0")
     async with AsyncExitStack() as stack:
-        temporary = scratch
-        if _PIPED:
-            root = ["--no-sandbox"] if os.geteuid() == 0 else []  # Chromium refuses to sandbox itself as root
-            command = ["/bin/sh", "-c", _SHELL, "sh", str(scratch), *command, *root, "--remote-debugging-pipe"]
-            if len(bytes(scratch)) > _LONGEST_TMPDIR:
-                temporary = stack.enter_context(scratch_folder("/tmp"))
-        chromium, environment = _Chromium(), {**os.environ, "TMPDIR": str(temporary)}
-        stack.push_async_callback(lambda: uninterrupted(chromium.stop()))
-        spawn = asyncio.get_running_loop().subprocess_exec
-        await uninterrupted(spawn(lambda: chromium, *command, start_new_session=_PIPED, env=environment))
+        chromium = _Chromium()
+        try:
+            await _spawn(chromium, command, scratch, stack)
+        except OSError as error:
+            raise why_not_started(executable, str(error)) from None
         connection, endpoint = chromium.connection, None
         try:
             async with asyncio.timeout(START_TIMEOUT):
-                if debug_port or not _PIPED:
+                if debug_port or not piped:
                     endpoint = await chromium.endpoint
-                if endpoint and not _PIPED:
+                if endpoint and not piped:
                     from webhand.cdp.websocket import attach
 
                     connection = await stack.enter_async_context(attach(endpoint, {}))
                 await connection.root.send("Browser.getVersion")
         except (BrowserError, TimeoutError):
             await chromium.stop()
-            raise _why_not_started(executable, chromium.log) from None
+            raise why_not_started(executable, chromium.log) from None
         try:
             yield connection, endpoint
         finally:
-            if profile:  # cookies reach the disk only on an orderly exit
+            # Cookies reach the disk only on an orderly exit. Windows needs one too: it has no process group to kill.
+            if profile or not piped:
                 connection.root.send("Browser.close")
                 with suppress(TimeoutError):
                     await asyncio.wait_for(chromium.exited.wait(), 10)
+
+
+async def _spawn(chromium: _Chromium, command: list[str], scratch: Path, stack: AsyncExitStack) -> None:
+    """Start the process, and have `stack` stop it."""
+    if sys.platform == "win32":
+        stack.push_async_callback(lambda: uninterrupted(chromium.stop()))
+        ThreadedProcess(chromium, [*command, *_WINDOWS_FLAGS])
+    else:
+        root = ["--no-sandbox"] if os.geteuid() == 0 else []  # Chromium refuses to sandbox itself as root
+        command = ["/bin/sh", "-c", _SHELL, "sh", str(scratch), *command, *root, "--remote-debugging-pipe"]
+        temporary = stack.enter_context(scratch_folder("/tmp")) if len(bytes(scratch)) > _LONGEST_TMPDIR else scratch
+        stack.push_async_callback(lambda: uninterrupted(chromium.stop()))
+        spawn, environment = asyncio.get_running_loop().subprocess_exec, {**os.environ, "TMPDIR": str(temporary)}
+        await uninterrupted(spawn(lambda: chromium, *command, start_new_session=True, env=environment))
 
 
 def _flags(args: Sequence[str]) -> list[str]:
@@ -186,17 +202,3 @@ def _flags(args: Sequence[str]) -> list[str]:
         for switch, ours in (("--enable-features=", _FEATURES_ON), ("--disable-features=", _FEATURES_OFF))
     ]
     return [*_FLAGS, *args, *lists]
-
-
-def _why_not_started(executable: Path, log: str) -> BrowserError:
-    if re.search(r"usable sandbox|SUID sandbox|namespace", log):
-        return SandboxError(
-            "Chromium's sandbox cannot start for this user. Install the chromium-sandbox package or allow "
-            "unprivileged user namespaces."
-        )
-    if re.search(r"X server|\$DISPLAY", log):
-        return BrowserError("A visible window needs a display, and there is none. Run headless, or under xvfb-run.")
-    if re.search(r"Singleton|existing browser session|profile appears to be in use", log):
-        return BrowserError(PROFILE_IN_USE)
-    last = log.strip().rpartition("\n")[2][-300:]
-    return BrowserError(f"{executable} did not start as a browser{f': {last}' if last else ''}. Try `webhand doctor`.")

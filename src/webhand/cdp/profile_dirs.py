@@ -14,7 +14,7 @@ PROFILE_IN_USE = "That profile is in use by another browser. Close that one, or 
 
 
 @contextmanager
-def scratch_folder(parent: str | None = None) -> Iterator[Path]:
+def scratch_folder(parent: str | Path | None = None) -> Iterator[Path]:
     """Create a temporary folder for one browser. First remove any that dead processes left behind."""
     if sys.platform != "win32":
         for old in Path(parent or tempfile.gettempdir()).glob("webhand-browser-*-*"):
@@ -23,6 +23,8 @@ def scratch_folder(parent: str | None = None) -> Iterator[Path]:
                 if not _is_running(int(old.name.split("-")[2])):
                     with _locked(old):
                         shutil.rmtree(old)
+    if parent:
+        Path(parent).mkdir(mode=0o700, parents=True, exist_ok=True)
     folder = Path(tempfile.mkdtemp(prefix=f"webhand-browser-{os.getpid()}-", dir=parent))
     try:
         with _locked(folder):

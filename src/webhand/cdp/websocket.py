@@ -93,5 +93,8 @@ def _cause(error: BaseException) -> str:
     if isinstance(error, URLError) and isinstance(error.reason, OSError):
         error = error.reason
     if isinstance(error, OSError):
-        return f"{error.strerror or 'no answer'}. Check that it runs, with --remote-debugging-port"
+        return (
+            f"{error.strerror or 'no answer'}. Check that it runs, with --remote-debugging-port and a --user-data-dir "
+            "of its own: Chrome 136 and later opens no port on its default profile"
+        )
     return "what answers there does not speak the DevTools protocol"

@@ -4,6 +4,7 @@ A command for a background browser that is already open must start fast. So it i
 and the shell's client, and all other imports are inside functions.
 """
 
+import io
 import os
 import sys
 
@@ -15,6 +16,7 @@ _SERVER = [sys.executable, "-P", "-u", "-m", "webhand.cli.background"]
 
 def main() -> None:
     """Run the command in `sys.argv`, and exit with its status."""
+    _configure_output()
     try:
         status = _run(sys.argv[1:])
         print(end="", flush=True)
@@ -26,6 +28,17 @@ def main() -> None:
     except WebhandError as error:
         status = report_error(error, isinstance(error, UsageError))
     sys.exit(status)
+
+
+def _configure_output() -> None:
+    """Write UTF-8 to a file or pipe, where Windows would use a code page such as cp1252, and never fail on a character.
+
+    A terminal keeps its own encoding, and PYTHONIOENCODING is obeyed.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            keep = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding=stream.encoding if keep else "utf-8", errors="backslashreplace")
 
 
 def _run(arguments: list[str]) -> int:

@@ -17,7 +17,7 @@ COMMANDS = {
     "mcp": "mcp:mcp",
     "report": "report:report",
     "login": "login:login",
-    "install": "setup:install",
+    "install": "install:install",
     "doctor": "setup:doctor",
     "browsers": "shell:browsers",
     "skill": "shell:skill",

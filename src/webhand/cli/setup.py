@@ -1,23 +1,16 @@
-"""`webhand install` and `webhand doctor`."""
+"""`webhand doctor`."""
 
 import asyncio
 import platform
-import sys
 from importlib.util import find_spec
 
 from webhand import __version__
 from webhand.browser.browser import Browser
 from webhand.cdp.executable import find_browser
-from webhand.cdp.install import install_browser
 from webhand.cli.error_text import error_text
 from webhand.errors import UsageError, WebhandError
 from webhand.models.client import Client
 from webhand.models.default_model import choose_model, full_name
-
-
-def install() -> None:
-    """Get a browser, unless there is one."""
-    print(install_browser(lambda line: print(line, file=sys.stderr)))
 
 
 def doctor() -> int:

@@ -4,7 +4,7 @@ import asyncio
 import base64
 import tempfile
 from contextlib import AsyncExitStack
-from typing import Any, TextIO
+from typing import IO, Any, TextIO, cast
 
 import httpx2
 from mcp import Client, MCPError, StdioServerParameters, types
@@ -87,7 +87,8 @@ class McpConnection:
     async def _transport(self, stack: AsyncExitStack) -> Any:
         server_config = self._config
         if server_config.command:
-            log = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))  # noqa: SIM115
+            file: IO[str] = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))  # noqa: SIM115
+            log = cast(TextIO, file)  # on Windows it is a wrapper around one
             stack.callback(self._note_log, log)
             # To `env` the SDK adds only PATH, HOME and the like, so none of our keys is inherited.
             server = StdioServerParameters(

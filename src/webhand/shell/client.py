@@ -6,7 +6,6 @@ is one JSON object to a line. The client sends `{"arguments", "folder"}`, and `S
 
 # ruff: noqa: PTH101, PTH108, PTH109, PTH123
 
-import fcntl
 import json
 import os
 import socket
@@ -26,6 +25,8 @@ def forward(name: str, arguments: list[str], server: list[str] | None = None) ->
         server: The program to start if it is not open. Its last arguments are the name and a listening socket's
             descriptor.
     """
+    if sys.platform == "win32":
+        raise NotImplementedError  # for mypy: this is never called there
     if not (0 < len(name) <= 40 and name.isascii() and name.replace("-", "").replace("_", "").isalnum()):
         raise UsageError(f"--name takes up to 40 letters, digits, '-' and '_', not {name!r}.")
     folder = runtime_folder()
@@ -53,6 +54,10 @@ def forward(name: str, arguments: list[str], server: list[str] | None = None) ->
 
 def _connect(connection: socket.socket, folder: str, name: str, server: list[str] | None) -> bool | None:
     """Connect, starting a server if need be. Returns whether one was started, or None if there is none."""
+    if sys.platform == "win32":
+        raise NotImplementedError  # for mypy: this is never called there
+    import fcntl
+
     address = f"{name}.sock"  # relative, since a socket's whole path may have only about 100 bytes
     with open(f"{folder}/lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # so that two first commands start one server

@@ -8,12 +8,15 @@ NAME.sock is a browser's socket, NAME.log its output, and NAME.json a record tha
 
 import os
 import stat
+import sys
 
 from webhand.errors import UsageError
 
 
 def runtime_folder() -> str:
     """The folder's path. It is created if it is missing, and must be accessible to its owner alone."""
+    if sys.platform == "win32":
+        raise UsageError("Windows has no background browser. Use `webhand mcp`, or run webhand in WSL.")
     if base := os.environ.get("XDG_RUNTIME_DIR"):
         folder = os.path.abspath(os.path.join(base, "webhand"))
     else:

@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import socket
+import sys
 import traceback
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -116,6 +117,8 @@ class ShellServer:
         """Serve until stopped. `handle` runs a command and returns its exit status; it is cancelled if the caller
         leaves.
         """
+        if sys.platform == "win32":
+            raise NotImplementedError  # for mypy: this is never called there
 
         def connected(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
             self._connections.add(task := asyncio.create_task(self._serve_connection(reader, writer, handle)))

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import socket
 import traceback
 from contextlib import AsyncExitStack
 from urllib.parse import urlsplit
@@ -130,3 +131,10 @@ async def test_an_address_that_is_no_browser_is_a_clear_error(site, scheme):
     site["/json/version"] = site["/"] = "hello"
     with pytest.raises(BrowserError, match=f"Could not attach to a browser at 127.0.0.1:{site.port}"):
         await Browser(cdp_url=f"{scheme}://127.0.0.1:{site.port}").start()
+
+
+async def test_a_closed_port_is_an_error_that_names_chromes_rule_on_the_default_profile():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        with pytest.raises(BrowserError, match=r"--user-data-dir.*Chrome 136.*default profile"):
+            await Browser(cdp_url=f"http://127.0.0.1:{reserved.getsockname()[1]}").start()

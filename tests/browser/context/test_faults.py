@@ -1,5 +1,6 @@
 import asyncio
 import os
+import re
 import signal
 import sys
 import tempfile
@@ -99,7 +100,7 @@ async def test_a_folder_left_by_a_power_cut_goes_at_the_next_start_and_one_in_us
 async def test_a_sandbox_that_cannot_start_is_an_error_that_names_the_fix(temp):
     temp.chmod(0o777)
     python = await asyncio.create_subprocess_exec(sys.executable, "-c", UNPRIVILEGED, stdout=PIPE, cwd=temp)
-    assert b"Install the chromium-sandbox package" in (await python.communicate())[0]
+    assert re.search(b"install the chromium-sandbox package|apparmor_parser", (await python.communicate())[0])
     assert leftovers(temp) == []
 
 

@@ -15,6 +15,7 @@ from webhand.cdp.connection import CDPConnection, Json, Session
 from webhand.cdp.executable import find_browser
 from webhand.cdp.launch import launch
 from webhand.cdp.profile_dirs import profile_folder, scratch_folder
+from webhand.cdp.snap import snap_folder
 from webhand.cdp.tasks import uninterrupted
 from webhand.errors import BrowserError, UsageError
 from webhand.policy.domains import Domains
@@ -139,13 +140,13 @@ class ChromiumProcess:
 
     async def _start(self, stack: AsyncExitStack) -> CDPConnection:
         settings, given = self.settings, self.settings.options
-        self.scratch = stack.enter_context(scratch_folder())
-        stack.push_async_callback(lambda: uninterrupted(asyncio.gather(*self._unfinished, return_exceptions=True)))
         if url := given.get("cdp_url"):
             from webhand.cdp.websocket import attach
 
+            self._make_scratch(stack, None)
             return await stack.enter_async_context(attach(url, given.get("cdp_headers") or {}))
         executable = find_browser(given.get("executable"), headless=settings.headless)
+        self._make_scratch(stack, snap_folder(executable))
         profile = stack.enter_context(profile_folder(folder)) if (folder := given.get("profile")) else None
         flags = [*self._window_flags(), *given.get("args", ()), *await self._proxy_flags(stack)]
         connection, socket = await stack.enter_async_context(
@@ -153,6 +154,10 @@ class ChromiumProcess:
         )
         self.endpoint = f"http://{urlsplit(socket).netloc}" if socket else None
         return connection
+
+    def _make_scratch(self, stack: AsyncExitStack, parent: Path | None) -> None:
+        self.scratch = stack.enter_context(scratch_folder(parent))
+        stack.push_async_callback(lambda: uninterrupted(asyncio.gather(*self._unfinished, return_exceptions=True)))
 
     def _window_flags(self) -> list[str]:
         if self.settings.headless:
