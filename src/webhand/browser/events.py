@@ -19,6 +19,7 @@ _PAGE_REQUEST_TEXTS = {
     "camera": "The page asked for permission to use the camera, microphone or screen; none was given.",
     "print": "The page asked to print. Nothing was printed.",
     "save": "The page asked where to save a file. Nothing was saved.",
+    "saveAsDownload": "The page asked where to save a file. What it writes there becomes a download.",
     "open": "The page asked to open a file or folder. None was given.",
     "share": "The page asked to share something with another app.",
     "copy": "The page copied something to the clipboard.",

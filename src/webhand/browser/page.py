@@ -337,7 +337,7 @@ class Page:
         return await fill.select(self._tab, target, option)
 
     async def upload(self, target: Target, files: StrPath | Sequence[StrPath]) -> Outcome:
-        """Give files to a file input, hidden or not, or to whatever opens the file chooser."""
+        """Give files to a file input, hidden or not, to a drop zone, or to whatever opens the file chooser."""
         return await upload.upload(self._tab, target, files)
 
     # JavaScript and requests

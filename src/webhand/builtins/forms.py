@@ -136,7 +136,7 @@ UploadOutput: TypeAlias = Outcome
 
 @builtin(Traits(in_act=True, requires=Requirement("files", "--files"), describe=_describe_offered))
 async def upload(target: str, files: list[str] | str, page: Page, context: Context) -> Outcome:
-    """Give files to a file input, or to a button that asks for one."""
+    """Give files to a file input, a drop zone, or a button that asks for one."""
     return await page.upload(
         target, [_offered(name, context) for name in ([files] if isinstance(files, str) else files)]
     )

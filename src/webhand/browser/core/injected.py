@@ -466,6 +466,25 @@ async def takes_many_files(document: Document, number: int) -> bool:
     return bool(await document.call("takesManyFiles", number))
 
 
+async def listens_for_drop(handle: ElementHandle) -> bool:
+    return bool(await handle.document.call("listensForDrop", handle.number))
+
+
+async def start_file_drop(document: Document) -> None:
+    """Watch the drag events that follow, and keep the browser from opening a file that is dropped."""
+    await document.call("startFileDrop")
+
+
+async def accepts_file_drop(document: Document) -> bool:
+    """Whether the page accepted the files when they were last dragged over it."""
+    return bool(await document.call("acceptsFileDrop"))
+
+
+async def stop_file_drop(document: Document) -> bool:
+    """Returns whether the page got the drop."""
+    return bool(await document.call("stopFileDrop"))
+
+
 async def paste_code(editor: ElementHandle, text: str) -> bool:
     """Send a code editor a paste event. True if a character was added to the text, which the caller must delete."""
     return bool(await editor.document.call("pasteCode", editor.number, text))

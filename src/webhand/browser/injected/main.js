@@ -22,6 +22,7 @@ import {
   readField,
   setValue,
 } from "./fields.js";
+import { acceptsFileDrop, listensForDrop, startFileDrop, stopFileDrop, watchDrops } from "./file_drop.js";
 import { boxOf, isVisible, onScreen } from "./geometry.js";
 import { focusFilter, shownOptions, turnPage } from "./heuristics/dropdowns.js";
 import { keepFocus, stopKeepingFocus } from "./heuristics/replaced_fields.js";
@@ -59,6 +60,7 @@ export function start(name) {
   addEventListener("copy", () => emit({ kind: "asked", what: "copy" }), true);
   // Listeners run in the order added, and the hit target check has to come before the page's own.
   watchPresses();
+  watchDrops();
   watchSecrets();
   watchEntries();
   /** @type {any} */ (window).navigation?.addEventListener("navigate", noticeDownload);
@@ -120,6 +122,10 @@ export function start(name) {
     boxInParentFrame,
     rowContexts: (/** @type {number[]} */ ids) => surroundings(...ids.map(nodeById)),
     takesManyFiles: (/** @type {number} */ id) => nodeById(id).multiple,
+    listensForDrop,
+    startFileDrop,
+    acceptsFileDrop,
+    stopFileDrop,
     hasSelection: () => `${getSelection()}` !== "",
     title: () => document.title,
     screenSize: () => [innerWidth, innerHeight, devicePixelRatio],

@@ -3,6 +3,8 @@
 // The two worlds talk through events on `performance`, so the page gains no global and no attribute.
 // A wrapper passes on `this`, arguments, results and errors as they are, and calls no code of the page's.
 
+import { answerPicker, cancelPicker } from "./file_pickers.js";
+
 /** @param {string} channel */
 export function installHooks(channel) {
   /** Milliseconds. An action always waits for a timer up to this long. */
@@ -489,8 +491,6 @@ export function installHooks(channel) {
     [window.Notification, "requestPermission", "notifications"],
     [window.MediaDevices?.prototype, "getUserMedia getDisplayMedia", "camera"],
     [window, "print", "print"],
-    [window, "showSaveFilePicker", "save"],
-    [window, "showOpenFilePicker showDirectoryPicker", "open"],
     [Navigator.prototype, "share", "share"],
     [window.Clipboard?.prototype, "write writeText", "copy"],
     [Element.prototype, "requestFullscreen", "fullscreen"],
@@ -498,6 +498,12 @@ export function installHooks(channel) {
   for (const [owner, names, what] of browserRequests)
     for (const name of names.split(" "))
       wrap(owner, name, (native, self, args) => (send("event", { kind: "asked", what }), apply(native, self, args)));
+
+  for (const name of /** @type {const} */ (["showOpenFilePicker", "showDirectoryPicker", "showSaveFilePicker"]))
+    wrap(window, name, (native, self, args) =>
+      answerPicker(name, apply(native, self, args), args[0], (what) => send("event", { kind: "asked", what })),
+    );
+  on("begin", cancelPicker);
 
   /** @param {unknown} source @returns {source is EventTarget} */
   const isConnecting = (source) => (source instanceof EventSource || source instanceof WebSocket) && !source.readyState;
