@@ -131,3 +131,50 @@ async def test_generated_text_is_still_read_after_hundreds_of_names(show):
     style = '<style>@media screen { .new::after { content: " (new)" } }</style>'
     page = await show(style + "<a href=/a>Old</a> " * 600 + "<a href=/b class=new>Last</a>")
     assert (await page.snapshot(budget=None)).elements[-1].name == "Last (new)"
+
+
+ICON = "<svg width=16 height=16 onclick=1 {}><rect width=16 height=16 /></svg>"
+UUID = "ac6b5600-96c0-4e5b-9c1d-0f6d1a7b2c3d"
+
+
+async def names_in(page):
+    return [element.name for element in (await page.snapshot()).elements]
+
+
+async def test_a_name_is_said_once_and_is_also_found_when_said_twice(show):
+    page = await show("""<style>b::before {content: attr(data-text); display: block; height: 0; visibility: hidden}
+        </style><a href=/a><b data-text=Code>Code</b> 3</a> <a href=/b><img alt=wiki width=9 height=9> Wiki</a>
+        <a href=/c><img alt=Flag width=9 height=9> Bora Bora</a>""")
+    assert await names_in(page) == ["Code 3", "Wiki", "Flag Bora Bora"]
+    assert (await page.hover('link "Code Code 3"')).element.name == "Code 3"
+    assert (await page.hover('link "wiki Wiki"')).element.name == "Wiki"
+
+
+async def test_a_buttons_icon_has_no_ref_of_its_own(show):
+    icon, close = ICON.format("data-icon=kit:save"), ICON.format("data-icon=kit:close")
+    page = await show(f"<button title=Save>{icon}</button><button>{icon} Keep</button><button>Tab {close}</button>")
+    assert await names_in(page) == ["Save", "Keep", "Tab", "close"]
+
+
+async def test_generated_ids_style_classes_and_colour_codes_are_not_names(show):
+    page = await show(f"""<div><input type=checkbox class=column-boolean id={UUID}></div>
+        <button id=ember12 class="btn btn-sm undo"></button>
+        <button style="background: #f00"><i class="fa fa-trash"></i></button>
+        <svg><rect id={UUID} width=9 height=9 fill=#ebedf0 onclick=1 /></svg>""")
+    assert await names_in(page) == ["", "undo", "trash", "rect"]
+
+
+async def test_a_title_that_is_only_a_shortcut_gives_way_to_the_placeholder(show):
+    page = await show(
+        '<input title="[F]" placeholder=Search><input title="[Alt+G]"><input title=Town placeholder=Rome>'
+    )
+    assert await names_in(page) == ["Search", "[Alt+G]", "Town"]
+
+
+async def test_a_field_in_a_cell_is_named_by_its_row_and_column(show):
+    page = await show("""<table><tr><th><th>No.<th>Product<th>Active<th>Size
+        <tr><td><input type=checkbox><td rowspan=2>1<td>Mug<td><input type=checkbox><td><select><option>S</select>
+        <tr><td><td>Cup<td><input type=checkbox id=cup><td>Other <input></table>""")
+    assert await names_in(page) == ["Mug", "Mug, Active", "Mug, Size", "Cup, Active", "Other"]
+    await page.click('checkbox "Active" beside "Cup"')
+    assert await page.evaluate("cup.checked")

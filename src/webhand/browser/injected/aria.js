@@ -122,6 +122,7 @@ export function referenced(el, attribute) {
 
 export const NAME_LIMIT = 2000; // characters
 const MAX_NAME_CHILDREN = 5000;
+const ICONS = "img,svg,[role=img],[aria-label]:empty,:has(> img:only-child, > svg:only-child)";
 
 /** @param {Element} owner @returns {Naming} */
 export const namingOf = (owner) => ({ owner, hidden: false, linked: false });
@@ -132,12 +133,20 @@ export const namingOf = (owner) => ({ owner, hidden: false, linked: false });
  */
 export function contentText(el, naming, style = getComputedStyle(el)) {
   let text = "";
+  let icon = "";
   const transform = style.textTransform;
   for (const child of childrenOf(el, MAX_NAME_CHILDREN)) {
     if (text.length > NAME_LIMIT) break;
     if (child instanceof Text) text += transformed(child.substringData(0, 2 * NAME_LIMIT), transform);
-    else if (child instanceof Element) text += partText(child, naming);
+    else if (child instanceof Element) {
+      const part = partText(child, naming);
+      if (part && !icon && child.matches(ICONS)) icon = part;
+      text += part;
+    }
   }
+  // Unlike Chromium, do not say a name twice because an icon's description repeats the text beside it.
+  const rest = icon && text.replace(icon, " ");
+  if (rest && normalizeWhitespace(rest).toLowerCase() === normalizeWhitespace(icon).toLowerCase()) text = rest;
   return withGeneratedText(el, text);
 }
 
@@ -212,11 +221,19 @@ export function nameOf(el, role) {
   return (
     normalizeWhitespace(authorName(el, naming)) ||
     (byContent && normalizeWhitespace(contentText(el, naming))) ||
-    normalizeWhitespace(
-      el.getAttribute("title") || el.getAttribute("placeholder") || el.getAttribute("aria-placeholder") || "",
-    ) ||
+    normalizeWhitespace(tooltipOf(el)) ||
     (el instanceof HTMLInputElement && el.type === "file" ? `Choose File${el.multiple ? "s" : ""}` : "")
   );
+}
+
+/**
+ * The title, or else the placeholder. Unlike in Chromium, a title that only gives a shortcut, such as "[F]", comes last.
+ * @param {Element} el
+ */
+function tooltipOf(el) {
+  const title = el.getAttribute("title") ?? "";
+  const placeholder = el.getAttribute("placeholder") || el.getAttribute("aria-placeholder") || "";
+  return /^\s*[[(](\w+[+-])*.[\])]\s*$/.test(title) ? placeholder || title : title || placeholder;
 }
 
 /** @type {WeakSet<Element>} Fields that hold or once held a password or a secret, whose values views mask. */

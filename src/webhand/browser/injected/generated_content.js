@@ -66,7 +66,7 @@ function generated(el, pseudo) {
   const style = getComputedStyle(el, pseudo);
   const content = style.content;
   if (content === "open-quote" || content === "close-quote") return content === "open-quote" ? "“" : "”";
-  if (!content.includes('"') || style.display === "none") return "";
+  if (!content.includes('"') || style.display === "none" || style.visibility !== "visible") return "";
   const spoken =
     content
       .replace(/url\("(?:[^"\\]|\\.)*"\)/g, "")

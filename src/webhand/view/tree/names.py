@@ -1,6 +1,8 @@
 """Finding nodes by role and name."""
 
-from webhand.view.tree.node import CELLS, TABLES, Node
+import re
+
+from webhand.view.tree.node import CELLS, CHECKABLE, TABLES, Node
 from webhand.view.tree.text import loosely, words_of
 
 _ALSO = {
@@ -73,7 +75,22 @@ def _with_name(nodes: list[Node], name: str | None, page: list[Node]) -> list[No
     # What a person would call it, though the page does not: the heading of a table, or the words of a named cell.
     titled = [(node, _title(node, page)) for node in nodes if node.role in NAMED_BY_TITLE]
     worded = [(node, words_of(node)) for node in nodes if node.role and node.role in _NAMED_BY_CONTENT]
-    return _matching(titled + worded, name) if name else []
+    if not name:
+        return []
+    return _matching(titled + worded, name) or _by_part_of_name(nodes, name)
+
+
+def _by_part_of_name(nodes: list[Node], name: str) -> list[Node]:
+    """A cell's field by its row or its column alone, or a control by a name that says its words twice ("Code Code")."""
+    fields = [node for node in nodes if node.is_field or node.role in CHECKABLE]
+    in_cells = [node for node in fields if any(outer.role in CELLS for outer in node.ancestors())]
+    parts = [(node, part) for node in in_cells for part in dict.fromkeys(name_of(node).rsplit(", ", 1))]
+    if found := _matching(parts, name):
+        return found
+    single = re.sub(r"^(\D{2,100}) \1(?!\S)", r"\1", name, flags=re.IGNORECASE)
+    if single == name:
+        return []
+    return _matching([(node, name_of(node)) for node in nodes if node.control], single)
 
 
 def _matching(named: list[tuple[Node, str]], name: str) -> list[Node]:

@@ -68,6 +68,7 @@ export function interactionOf(el, style, scope) {
   if (el instanceof HTMLLabelElement && el.control && visibleProxyOf(el.control)) return "";
   if (scope.insideControl && (!presses || normalizeWhitespace(textIn(el)).toLowerCase() === scope.writtenName))
     return "";
+  if (scope.insideControl && isIconOfControl(el)) return "";
   if (el.firstElementChild && !points && delegatesEvents(el, cursor)) return "";
   if ((el.firstElementChild || shadowOf(el)) && onlyWraps(el)) return "";
   const before = previousOf(el);
@@ -75,6 +76,23 @@ export function interactionOf(el, style, scope) {
   if (!presses && !hovers && !drags && onlySetsCursor(el)) return "";
   if (isDragCursor(cursor) || drags) return isSpareHandle(el, cursor) ? "" : "draggable";
   return points || presses ? "clickable" : "hoverable";
+}
+
+/**
+ * Whether an element is only the icon of the button or link around it: all of its content, or what a button begins
+ * with. An icon after the text may do something else, such as close a tab.
+ * Test: test_a_buttons_icon_has_no_ref_of_its_own in test_names.py.
+ * @param {Element} el
+ */
+function isIconOfControl(el) {
+  const control = el.parentElement?.closest("button,a[href],[role=button]");
+  if (!control || (!(el instanceof SVGElement) && el.textContent?.trim())) return false;
+  const alone = control.textContent?.trim() === el.textContent?.trim();
+  for (let part = el; part !== control && part.parentElement; part = part.parentElement) {
+    const leads = !part.previousElementSibling && !part.previousSibling?.textContent?.trim();
+    if (!leads || (alone ? part.nextElementSibling?.checkVisibility() : control.localName !== "button")) return false;
+  }
+  return true;
 }
 
 /** @param {Element} el */

@@ -8,6 +8,7 @@ import { isEditor, roleOf } from "../aria.js";
 import { childrenOf, CONTROL_SELECTOR, isField, selfAndAncestors, tagOf } from "../dom.js";
 import { hasRowHeight, isVisible } from "../geometry.js";
 import { normalizeWhitespace } from "../text.js";
+import { cellNameOf } from "./cell_names.js";
 import { visibleProxyOf } from "./visible_proxy.js";
 
 /** Form libraries wrap an input in several layers, so look this many ancestors up for its label. */
@@ -35,6 +36,17 @@ const ICON_MODIFIER =
 const iconOf = (el) =>
   [...(el.getAttribute("class") ?? "").matchAll(ICON)].findLast((match) => !ICON_MODIFIER.test(match[1]))?.[1];
 
+/** What a program made up: a UUID, a hash, or a framework's counter such as `:r5:` or `ember123`. */
+const GENERATED =
+  /(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{8}|[\da-f]{8}-[\da-f]{4}-|^_r_|[:«]|^(ember|ext-gen|ext-comp|mui|el-id|ui-id|yui|gwt-uid)[-_\d]+$/i;
+
+/** An attribute's value, unless it is generated and so tells a reader nothing. @param {string | null | undefined} text */
+export const unlessGenerated = (text) => (text && !GENERATED.test(text) ? text : undefined);
+
+/** Classes that say how a control is drawn, or which library drew it, and not what it does. */
+const STYLE_CLASS =
+  /^(btn|button|icon|ui|flex|block|inline|relative|absolute|rounded|pointer|clickable|small|mini|tiny|large)$|^(ng|svelte|text|bg|items|justify|cursor)-|^Mui|^btn-(sm|xs|lg|default|primary|secondary|light|link|icon)$/;
+
 /**
  * The first class names, unless they are generated (`css-1x2y`) or are utility classes (Tailwind's `p-2`).
  * @param {string} classes
@@ -42,7 +54,9 @@ const iconOf = (el) =>
 function meaningfulClasses(classes) {
   const all = [...new Set(classes.split(/\s+/))];
   const meaningful = all.filter((one) => !/[:[/]|^(css|sc|jsx)-|^[a-z]{1,2}-[\d.]+$|-\d00$/.test(one));
-  return all.length - meaningful.length > 1 ? "" : meaningful.slice(0, MAX_CLASSES).join(" ");
+  if (all.length - meaningful.length > 1) return "";
+  const telling = meaningful.filter((one) => unlessGenerated(one) && !STYLE_CLASS.test(one));
+  return telling.slice(0, MAX_CLASSES).join(" ");
 }
 
 /** A `label` that shares a wrapper with this field alone, but has no `for`. @param {Element} el */
@@ -70,7 +84,8 @@ function partsOf(el, parts) {
 }
 
 /**
- * Tries in turn: a tooltip, a nearby label, the text content, an icon or image name, and attributes such as `id`.
+ * Tries in turn: a tooltip, a cell's row and column, a nearby label, the text content, an icon or image name, and
+ * attributes such as `id`.
  * @param {Element} el
  */
 export function fallbackNameOf(el) {
@@ -81,6 +96,8 @@ export function fallbackNameOf(el) {
   const tooltip = first("title") ?? first("data-tooltip") ?? first("data-placeholder") ?? first("aria-label");
   if (tooltip) return normalizeWhitespace(tooltip);
   if (isField(el) || /box$|^(radio|switch|slider)$/.test(roleOf(el))) {
+    const inCell = cellNameOf(proxy);
+    if (inCell) return inCell;
     const checkable = /^(checkbox|radio|switch)$/.test(roleOf(el));
     const label = () => normalizeWhitespace(looseLabelOf(el)?.innerText ?? "");
     const beside = checkable ? textBeside(proxy, true) || label() : label() || textBeside(proxy, false);
@@ -89,8 +106,10 @@ export function fallbackNameOf(el) {
   }
   const text = isField(el) || isEditor(el) ? "" : normalizeWhitespace(el.textContent ?? ""); // cut after masking
   if (/[^\s\p{Co}]/u.test(text) && el.localName !== "canvas") return text;
-  if (el instanceof SVGGeometryElement)
-    return normalizeWhitespace(`${el.id} ${el.getAttribute("fill") ?? ""} ${el.localName}`);
+  if (el instanceof SVGGeometryElement) {
+    const colourWord = el.getAttribute("fill")?.match(/^(?!none|currentcolor|transparent)[a-z]+$/i)?.[0];
+    return normalizeWhitespace(`${unlessGenerated(el.id) ?? ""} ${colourWord ?? ""} ${el.localName}`);
+  }
   const icon = parts.map(iconOf).find(Boolean);
   const style = getComputedStyle(el);
   const sprite = style.backgroundPosition.includes("px"); // a sprite sheet's file name does not identify the icon
@@ -100,17 +119,13 @@ export function fallbackNameOf(el) {
     (style.content + (sprite ? "" : style.backgroundImage)).match(/url\("(.*?)"/)?.[1];
   const file = picture?.startsWith("data:") ? "" : picture?.split("?")[0].match(/([\w-]+)(\.\w+)?$/)?.[1];
   const link = el.getAttribute("href")?.replace(/^(#|javascript:.*)$/, "");
+  const pictured = (first("data-icon") ?? first("icon"))?.replace(/^[\w-]+:/, "") ?? icon ?? unlessGenerated(file);
   const hint =
-    first("data-icon") ??
-    first("icon") ??
-    icon ??
-    (file || null) ??
-    first("data-testid") ??
-    first("name") ??
-    first("data-action") ??
-    (el.getAttribute("id")?.replace(/^(_r_|.*[:«]).*/, "") || link || meaningfulClasses(first("class") ?? ""));
+    pictured ??
+    [first("data-testid"), first("name"), first("data-action"), el.getAttribute("id")].find(unlessGenerated) ??
+    (link || (isField(el) ? "" : meaningfulClasses(first("class") ?? "")));
   // Colour swatches differ only in their inline background. Test: "swatch".
-  const colour = el instanceof HTMLElement && !isField(el) ? el.style.backgroundColor : "";
+  const colour = el instanceof HTMLElement && !isField(el) && !pictured ? el.style.backgroundColor : "";
   const own = normalizeWhitespace(
     `${/^(initial|inherit|unset|transparent)$/.test(colour) ? "" : colour} ${hint.length > MAX_HINT_LENGTH ? "" : hint}`,
   );

@@ -18,7 +18,7 @@ import { transformed, withGeneratedText } from "../generated_content.js";
 import { boxOf, isLoadingImage, isShrunk, isVisible, VISIBILITY_OPTIONS } from "../geometry.js";
 import { CONTAINERS, disablesTouchScroll, interactionOf, isInteractiveCursor } from "../heuristics/clickable.js";
 import { CODE_DRAWING, CODE_INPUTS, CODE_ROOTS, codeEditorOf, codeOf } from "../heuristics/code_editors.js";
-import { fallbackNameOf } from "../heuristics/fallback_names.js";
+import { fallbackNameOf, unlessGenerated } from "../heuristics/fallback_names.js";
 import { visibleProxyOf } from "../heuristics/visible_proxy.js";
 import { isListening, listeners } from "../listeners.js";
 import { refOf } from "../refs.js";
@@ -289,7 +289,11 @@ function renderInteractive(el, role, interaction, scope, room, writer) {
   const holder = !native && isContainer(el, interaction);
   const content = native || holder || el.ariaLabel ? "" : normalizeWhitespace(contentText(el, namingOf(el)));
   const given = content || nameOf(el, holder ? "" : role);
-  const name = READABLE.test(given) ? given : holder ? (el.getAttribute("id") ?? "") : fallbackNameOf(el);
+  const name = READABLE.test(given)
+    ? given
+    : holder
+      ? (unlessGenerated(el.getAttribute("id")) ?? "")
+      : fallbackNameOf(el);
   if (writer) {
     const called =
       native || /^(gridcell|columnheader|rowheader|dialog|image)$/.test(role) ? role : interaction || "pane";
