@@ -11,6 +11,7 @@ from PIL import Image, ImageChops
 from tests.support.providers import Fail, Raw, serving
 from tests.support.shopping import ORDER, TASK
 from webhand import Agent, Deny, Secret, tool
+from webhand import Image as ToolImage
 from webhand.demo import Shop
 from webhand.errors import UsageError
 
@@ -201,6 +202,28 @@ async def test_every_action_reaches_the_page(kind, browser, site):
     if kind == "anthropic":
         assert "The pointer is at 12,20." in requests[-2].last
         assert Image.open(io.BytesIO(requests[-1].pngs[-2])).size == (800, 800)
+
+
+async def test_claude_gets_one_screenshot_a_turn_and_those_that_it_asked_for(browser, site):
+    clicks = [[click("anthropic", x, 9) for x in (1, 2, 3)], [claude("screenshot"), click("anthropic", 4, 9)]]
+    _, requests = await run("anthropic", clicks, browser, site.page(RECORDER))
+    assert [request.images for request in requests] == [1, 2, 4]
+
+
+async def test_openai_gets_the_latest_screen_or_a_tools_own_image_as_its_one_message_image(browser, site):
+    def chart() -> ToolImage:
+        """Draw a chart."""
+        Image.new("RGB", (7, 7)).save(out := io.BytesIO(), "PNG")
+        return ToolImage(out.getvalue())
+
+    script = [("goto", {"url": site.page("<body bgcolor=red>", "/red")}), ("chart", {})]
+    _, requests = await run("openai", script, browser, site.page("White"), tools=[chart])
+    assert screen(requests[1]).getpixel((9, 9)) == (255, 0, 0) and screen(requests[2]).size == (7, 7)
+
+
+async def test_geminis_sdk_logs_no_warning(browser, site, caplog):
+    await run("google", [], browser, site.page(PAY))
+    assert not [record for record in caplog.records if record.levelname == "WARNING"]
 
 
 async def test_side_buttons_and_shortcuts_move_through_history(browser, site):

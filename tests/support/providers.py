@@ -11,6 +11,7 @@ A script has one entry for each request that the provider accepts:
     Raw(*items)          output items, content blocks or parts in the provider's own shape
     [...]                several of the above in one reply
     Cut(*entries)        a reply that ends at the token limit
+    Filtered(*entries)   a reply that the provider's safety filter stopped
     Fail, Drop, Hang     trouble; an SDK's retry takes the next entry
     a callable           given the request, returns any of these
 
@@ -60,6 +61,13 @@ class Cut(list):
         super().__init__(entries)
 
 
+class Filtered(list):
+    """A reply that the provider's safety filter stopped after these entries."""
+
+    def __init__(self, *entries):
+        super().__init__(entries)
+
+
 class Raw:
     """Output in the provider's own shape. For Chat Completions, fields of the assistant's message."""
 
@@ -92,6 +100,7 @@ class Request:
     refusal: str | None = None
     usage: Usage | None = None
     cut: bool = False
+    filtered: bool = False
 
     @property
     def texts(self):
@@ -178,6 +187,9 @@ class Dialect:
     def caches(self, request):
         return True
 
+    def check(self, request):
+        """Raise `Refusal` if the request breaks a rule that only this provider has."""
+
 
 class OpenAI(Dialect):
     model = "gpt-5.4"
@@ -195,6 +207,18 @@ class Responses(OpenAI):
     path = "/v1/responses"
     prompt = ("tools", "instructions", "input")
     results_first = False
+
+    def check(self, request):
+        body = request.body
+        items = [] if isinstance(body["input"], str) else body["input"]
+        images = [
+            part for item in items if "role" in item for part in _content(item["content"]) if part.kind == "image"
+        ]
+        if "computer" in request.tools and len(images) > 1:
+            raise Refusal("Computer tool cannot use multiple image inputs.")
+        for item in items:
+            if body.get("store") is False and item.get("type") == "reasoning" and not item.get("encrypted_content"):
+                raise Refusal(f"Item {item['id']!r} not found. Items are not persisted when `store` is false.", 404)
 
     def tools(self, body):
         for tool in body.get("tools", []):
@@ -231,13 +255,16 @@ class Responses(OpenAI):
 
     def reply(self, request, items, number):
         usage = request.usage
+        stopped = "content_filter" if request.filtered else "max_output_tokens" if request.cut else None
+        if "reasoning.encrypted_content" not in request.body.get("include", ()):
+            items = [{key: item[key] for key in item if key != "encrypted_content"} for item in items]
         return {
             "id": f"resp_{number}",
             "object": "response",
             "created_at": 1_800_000_000,
             "model": request.body["model"],
-            "status": "incomplete" if request.cut else "completed",
-            "incomplete_details": {"reason": "max_output_tokens"} if request.cut else None,
+            "status": "incomplete" if stopped else "completed",
+            "incomplete_details": {"reason": stopped} if stopped else None,
             "output": items,
             "parallel_tool_calls": True,
             "tool_choice": "auto",
@@ -255,6 +282,12 @@ class Responses(OpenAI):
 class Chat(OpenAI):
     path = "/v1/chat/completions"
     prompt = ("tools", "messages")
+
+    def check(self, request):
+        if len(request.tools) > 128:
+            raise Refusal("Invalid 'tools': array too long. Expected an array with maximum length 128.")
+        if request.tools and request.body.get("reasoning_effort", "none") != "none":
+            raise Refusal("Function tools with reasoning_effort are not supported in /v1/chat/completions.")
 
     def tools(self, body):
         return [(tool["function"]["name"], tool["function"].get("parameters")) for tool in body.get("tools", [])]
@@ -289,7 +322,9 @@ class Chat(OpenAI):
             "object": "chat.completion",
             "created": 1_800_000_000,
             "model": request.body["model"],
-            "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+            "choices": [
+                {"index": 0, "message": message, "finish_reason": "content_filter" if request.filtered else finish}
+            ],
             "usage": {
                 "prompt_tokens": usage.input,
                 "prompt_tokens_details": {"cached_tokens": usage.cached},
@@ -305,6 +340,19 @@ class Anthropic(Dialect):
     prompt = ("tools", "system", "messages")
     wrong_key = ("invalid x-api-key", 401)
     streams = True
+
+    def __init__(self):
+        self._tools_by_signature = {}  # the tools that each thinking block was written under
+
+    def check(self, request):
+        if len(request.raw) > 32_000_000:
+            raise Refusal("Request exceeds the maximum size.", 413)
+        tools = _billable(request.body.get("tools"))
+        for block in _walk(request.body["messages"]):
+            if block.get("type") == "thinking" and self._tools_by_signature.get(block["signature"], tools) != tools:
+                raise Refusal(
+                    "Invalid `signature` in `thinking` block. The block is bound to a different conversation."
+                )
 
     def env(self, url):
         return {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": KEY}
@@ -358,6 +406,9 @@ class Anthropic(Dialect):
     def reply(self, request, items, number):
         usage = request.usage
         calls = [block for block in items if block["type"] == "tool_use"]
+        for block in items:
+            if block["type"] == "thinking":
+                self._tools_by_signature[block["signature"]] = _billable(request.body.get("tools"))
         # Broken arguments reach a client only when the reply is cut short in the middle of them.
         cut = request.cut or any(_json_object(call["input"]) is None for call in calls)
         written = usage.input - usage.cached if self.caches(request) else 0
@@ -376,13 +427,21 @@ class Anthropic(Dialect):
                 "output_tokens": usage.output,
             },
         }
+        if request.filtered:
+            details = {"type": "refusal", "category": "cyber", "explanation": "This breaks the usage policy."}
+            message |= {"stop_reason": "refusal", "stop_details": details}
         if not request.body.get("stream"):
             return message
         events = self.events(message, items)
         return "".join(f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n" for kind, data in events)
 
     def events(self, message, blocks):
-        empty = {"content": [], "stop_reason": None, "usage": message["usage"] | {"output_tokens": 1}}
+        empty = {
+            "content": [],
+            "stop_reason": None,
+            "stop_details": None,
+            "usage": message["usage"] | {"output_tokens": 1},
+        }
         yield "message_start", {"message": message | empty}
         for index, block in enumerate(blocks):
             if block["type"] == "tool_use":
@@ -394,7 +453,7 @@ class Anthropic(Dialect):
             yield "content_block_start", {"index": index, "content_block": block | start}
             yield from (("content_block_delta", {"index": index, "delta": delta}) for delta in deltas)
             yield "content_block_stop", {"index": index}
-        delta = {"stop_reason": message["stop_reason"], "stop_sequence": None}
+        delta = {"stop_reason": message["stop_reason"], "stop_details": message.get("stop_details")}
         yield "message_delta", {"delta": delta, "usage": message["usage"]}
         yield "message_stop", {}
 
@@ -406,6 +465,10 @@ class Google(Dialect):
     tool_name = r"[a-zA-Z_][a-zA-Z0-9_.:-]{0,127}"
     results_first = False
     wrong_key = ("API key not valid. Please pass a valid API key.", 400)  # Gemini does not use 401 for this
+
+    def check(self, request):
+        if len(request.tools) > 512:
+            raise Refusal("At most 512 function declarations can be specified.")
 
     def env(self, url):
         return {"GOOGLE_GEMINI_BASE_URL": url, "GOOGLE_API_KEY": KEY}
@@ -464,6 +527,8 @@ class Google(Dialect):
         candidate = {"index": 0, "content": {"role": "model", "parts": items}, "finishReason": "STOP"}
         if request.cut:
             candidate["finishReason"] = "MAX_TOKENS"
+        if request.filtered:
+            candidate["finishReason"] = "PROHIBITED_CONTENT"
         if any(item.get("functionCall", {}).get("args", {}) is None for item in items):
             candidate = {"index": 0, "content": {}, "finishReason": "MALFORMED_FUNCTION_CALL"}
         return {
@@ -598,6 +663,7 @@ class Provider:
         if request.body.get("stream") and not dialect.streams:
             raise Refusal("This stand-in does not stream.")
         _check_tools(tools, dialect.tool_name)
+        dialect.check(request)
         _check_pairs(request.parts, dialect.results_first)
         ids = [part.call for part in request.parts if part.kind == "call"]
         if self.kind == "anthropic" and len(set(ids)) < len(ids):
@@ -616,7 +682,7 @@ class Provider:
         if isinstance(entry, Fail):
             default = dialect.error(entry.status, f"Scripted failure {entry.status}.")
             return entry.status, entry.headers or {}, default if entry.body is None else entry.body
-        items, request.cut = [], isinstance(entry, Cut)
+        items, request.cut, request.filtered = [], isinstance(entry, Cut), isinstance(entry, Filtered)
         for each in entry if isinstance(entry, list) else [entry]:
             if isinstance(each, Raw):
                 items += each.items

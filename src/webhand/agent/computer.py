@@ -1,7 +1,9 @@
 """Computer mode as the provider sees it: its own tool, its safety confirmations, and the form of the results."""
 
+import logging
 from collections.abc import Iterable
 from copy import copy
+from dataclasses import replace
 from typing import Any
 
 from pydantic_ai.computer_use import COMPUTER_KIND, ComputerCallPart, ComputerResult, ComputerReturnPart
@@ -13,8 +15,15 @@ from pydantic_ai.tools import ToolDefinition
 from webhand.builtins.computer import Screen
 from webhand.errors import UsageError
 from webhand.models.compat import acknowledging_safety_checks, pending_safety_checks, reserved_tool_names
+from webhand.records.steps import CallRecord
 from webhand.tools.result import ToolResult
 from webhand.tools.tool import Tool
+
+# Google's SDK logs this at every request that has both the computer tool and functions. It is about a feature of
+# the SDK that webhand does not use, and pydantic-ai has no setting to turn that off.
+logging.getLogger("google_genai.models").addFilter(
+    lambda record: "not compatible with automatic function calling" not in str(record.msg)
+)
 
 
 class Computer:
@@ -49,6 +58,24 @@ class Computer:
     def parameters(self) -> dict[str, Any]:
         """The keyword arguments to pass to `UsageMeter.request`."""
         return {"model": self._model, "native_tools": [ComputerTool(display_size=self._screen.size)]}
+
+    def as_sent(self, calls: list[CallRecord]) -> list[CallRecord]:
+        """A turn's calls, with the results that the model is to get.
+
+        Claude makes a call for each action, and needs the screen only after the last one, or where it asked to see
+        it. OpenAI and Gemini expect a screenshot in every result.
+        """
+        if self._model.system != "anthropic":
+            return calls
+        return [*map(_without_screenshot, calls[:-1]), *calls[-1:]]
+
+
+def _without_screenshot(call: CallRecord) -> CallRecord:
+    if call.name != "computer" or not call.result or call.args == {"actions": [{"type": "screenshot"}]}:
+        return call
+    result = call.result.copy()
+    del result.images[-1:]  # any image before it is a zoom
+    return replace(call, result=result)
 
 
 def warning_of(call: ToolCallPart) -> str | None:

@@ -190,7 +190,7 @@ class Run:
         warnings = {call.tool_call_id: warning_of(call) for call in calls}
         cut_off = response.finish_reason == "length" and response.parts[-1] is calls[-1]
         await self.executor.take_turn(step, [call.args for call in calls], self.judge, warnings, cut_off)
-        for call in step.calls:
+        for call in self._computer.as_sent(step.calls) if self._computer else step.calls:
             history.answer(call, NOTES["started"] if self.executor.is_running(call) else None)
         await self._deliver(history, wait=False)
         if self.end is None:

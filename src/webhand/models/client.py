@@ -1,29 +1,26 @@
 """Requests to a model, with retries and clear errors. No provider's SDK is imported until it is needed."""
 
 import asyncio
-import random
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeAlias
 
-from webhand.errors import ModelError, SetupError, TooLongError, UnconfirmedError, UsageError
+from webhand.errors import ModelError, SetupError, UsageError
 from webhand.models.default_model import full_name, key_of
 from webhand.models.situation import SETTING, Situation
 from webhand.models.surrogates import well_formed
 from webhand.models.usage import Usage
 from webhand.threads import start_thread
-from webhand.view.text import collapse_whitespace
 
 if TYPE_CHECKING:
     from pydantic_ai.messages import ModelMessage, ModelResponse
-    from pydantic_ai.models import Model
+    from pydantic_ai.models import Model, ModelRequestParameters
 
 ModelLike: TypeAlias = "Model | str"
 
 RETRIES = 4  # unless the `max_retries` setting says otherwise
-LONGEST_RETRY_WAIT = 120  # seconds; if a provider asks for a longer wait, its error is raised
+EMPTY_RETRIES = 2  # a model that stays silent after these needs a new message, which the caller adds
 
 
 class ToolDescription(Protocol):
@@ -100,26 +97,30 @@ class Client:
         tools: Sequence[Any],
         model: "Model | None" = None,
         situation: Situation | None = None,
+        single_use: bool = False,
+        count: Callable[[Usage], None] = lambda _: None,
         **parameters: Any,
     ) -> ModelReply:
-        """Send one request, and retry it if the failure is temporary.
+        """Send one request, and retry it if the failure is temporary or the reply is empty.
 
         Args:
             tools: Each a `ToolDescription`, or pydantic-ai's `ToolDefinition`.
             model: A modified copy of this client's model, to use for this request.
             situation: What the embedded model reads instead of `messages`. Other models do not get it.
+            single_use: No later request will start with these messages, so they are not written to the cache.
+            count: Gets the usage of every reply, including one that is empty or refused.
             parameters: More fields of pydantic-ai's `ModelRequestParameters`.
 
         Raises:
-            ModelError: The provider refused, or the retries ran out.
+            ModelError: The provider refused the request or filtered the reply, or the retries ran out.
         """
         own = await self.model()
         model = model or own
-        from pydantic_ai import exceptions
-        from pydantic_ai.direct import model_request
-        from pydantic_ai.messages import ModelResponse
         from pydantic_ai.models import ModelRequestParameters
         from pydantic_ai.tools import ToolDefinition
+
+        from webhand.models import compat, failures, images, thinking
+        from webhand.models.settings import settings_for
 
         definitions = [
             # Strict mode would make every argument required, and close every free-form dict.
@@ -129,36 +130,63 @@ class Client:
             for t in tools
         ]
         request = ModelRequestParameters(function_tools=definitions, **parameters)
-        settings: Any = {"cache": True, **(model.settings or {}), **self._settings}
+        settings = settings_for(model, self._settings, single_use=single_use)
         if situation and self.is_embedded:
             settings[SETTING] = situation
-        # Retry here, not in the SDKs: Google's ignores the delay that the server asks for, and none retries a
-        # broken stream.
-        retries, settings["max_retries"] = settings.get("max_retries", RETRIES), 0
-        response = ModelResponse(parts=[])
-        for attempt in range(retries + 1):
-            try:
-                response = await model_request(
-                    model, list(messages), model_settings=settings, model_request_parameters=request
-                )
-            except exceptions.ModelEmptyResponseError:
-                pass
-            except (exceptions.AgentRunError, exceptions.UserError) as error:
-                if attempt == retries or (delay := _retry_delay(error, attempt)) is None:
-                    raise self._explain(error) from None
-                await asyncio.sleep(delay)
-                continue
-            break
+        await images.compress_images(messages)
+        if request.native_tools and compat.responses_models(model):
+            messages = images.with_one_user_image(messages)
+        offered = hash(repr([(one.name, one.description, one.parameters_json_schema) for one in definitions]))
+        messages = thinking.without_stale_thinking(messages, offered)
+
+        usage = Usage()
+        # A model with no server, such as a scripted one, does not fall silent by accident.
+        retries = min(EMPTY_RETRIES, settings.get("max_retries", RETRIES)) if model.base_url else 0
+        for _ in range(1 + retries):
+            response = await self._send(model, messages, settings, request)
+            count(used := _usage(response))
+            usage += used
+            if reason := failures.refusal_of(response):
+                raise ModelError(f"The provider of {self.name} refused or filtered the reply ({reason}).")
+            if not failures.is_empty(response):
+                break
+        thinking.note_tools(response, offered)
         for part in response.parts:  # a lone surrogate would break every later request, which repeats this
             for field in vars(part).keys() & {"content", "args"}:
                 setattr(part, field, well_formed(getattr(part, field)))
-        used = response.usage
-        return ModelReply(
-            response, Usage(1, used.input_tokens, used.cache_read_tokens, used.output_tokens, _cost(response))
-        )
+        return ModelReply(response, usage)
+
+    async def _send(
+        self, model: "Model", messages: list["ModelMessage"], settings: Any, request: "ModelRequestParameters"
+    ) -> "ModelResponse":
+        """Get one reply, with as many attempts as temporary failures need."""
+        from pydantic_ai import exceptions
+        from pydantic_ai.direct import model_request
+        from pydantic_ai.messages import ModelResponse
+
+        from webhand.models.failures import explain, retry_delay
+
+        # Retry here, not in the SDKs: Google's ignores the delay that the server asks for, and none retries a
+        # broken stream.
+        retries, settings = settings.get("max_retries", RETRIES), {**settings, "max_retries": 0}
+        if "max_retries" in model.unsupported_settings:  # as on Bedrock, where pydantic-ai would print a warning
+            del settings["max_retries"]
+        attempt = 0
+        while True:
+            try:
+                return await model_request(model, messages, model_settings=settings, model_request_parameters=request)
+            except exceptions.ModelEmptyResponseError:
+                return ModelResponse(parts=[])
+            except (exceptions.AgentRunError, exceptions.UserError) as error:
+                if attempt >= retries or (delay := retry_delay(error, attempt)) is None:
+                    raise explain(error, self.name, model.base_url) from None
+                await asyncio.sleep(delay)
+                attempt += 1
 
     def _load(self) -> "Model":
         from pydantic_ai import direct, exceptions, models  # noqa: F401 - preloads `direct` for `request`
+
+        from webhand.models.failures import one_line
 
         if not isinstance(self._given, str):
             return self._given
@@ -174,47 +202,18 @@ class Client:
             if "API_KEY" in str(error) and key_of(self.name) in str(error):
                 raise SetupError(f"{self.name} needs a key: set {key_of(self.name)}.") from None
             example = " Write provider:name, such as anthropic:claude-sonnet-5-6." * ("Unknown" in str(error))
-            raise SetupError(f"{_one_line(error).rstrip('.')}.{example}") from None
-
-    def _explain(self, error: Exception) -> ModelError:
-        from pydantic_ai import exceptions
-
-        status = getattr(error, "status_code", None)
-        if isinstance(error, exceptions.ModelAuthenticationError) or status == 401 or "API_KEY_INVALID" in str(error):
-            return SetupError(
-                f"The key for {self.name} was refused (HTTP {status}). Set {key_of(self.name)} to a valid one."
-            )
-        if isinstance(error, exceptions.ModelNotFoundError) or status == 404:
-            return SetupError(f"The provider knows no model {self.name} (HTTP 404). Check its name.")
-        if status == 400 and re.search("safety.check", str(error)):
-            return UnconfirmedError(f"{self.name} failed: {_one_line(error)}")
-        kind = TooLongError if isinstance(error, exceptions.ModelContextWindowExceededError) else ModelError
-        return kind(f"{self.name} failed: {_one_line(error)}")
+            raise SetupError(f"{one_line(error).rstrip('.')}.{example}") from None
 
 
-def _retry_delay(error: Exception, attempt: int) -> float | None:
-    """Seconds to wait before another attempt, or None if that would fail the same way."""
-    from pydantic_ai import exceptions
-
-    if not isinstance(error, exceptions.ModelAPIError) or isinstance(error, exceptions.ModelQuotaExceededError):
-        return None
-    status = getattr(error, "status_code", 0)
-    transient = (exceptions.ModelConnectionError, exceptions.ModelUnavailableError, exceptions.ModelServerError)
-    if not (status in (408, 409, 429) or status >= 500 or isinstance(error, transient)):
-        return None
-    if error.retry_after is not None:
-        return error.retry_after if error.retry_after <= LONGEST_RETRY_WAIT else None
-    return min(0.5 * 2.0**attempt, 30) * random.uniform(0.75, 1.25)  # jitter, so that many runs do not retry at once
+def _usage(response: "ModelResponse") -> Usage:
+    used = response.usage
+    return Usage(1, used.input_tokens, used.cache_read_tokens, used.output_tokens, _cost(response))
 
 
 def _cost(response: "ModelResponse") -> float | None:
-    if response.provider_name == "local":
+    if response.provider_name == "local" or not (response.model_name or response.usage.total_tokens):
         return 0.0
     try:
         return float(response.cost().total_price)
     except (LookupError, AssertionError, ValueError):
         return None
-
-
-def _one_line(error: Exception) -> str:
-    return collapse_whitespace(str(error))[:500]

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic_ai.computer_use import ComputerCallPart
 from pydantic_ai.messages import ModelMessage, ToolCallPart, ToolReturnPart
 from pydantic_ai.models import Model
+from pydantic_ai.models.fallback import FallbackModel
 from pydantic_ai.models.wrapper import WrapperModel
 
 from webhand.errors import UnsupportedVersionError
@@ -58,6 +59,15 @@ def acknowledging_safety_checks(model: Model) -> Model:
 
         twin._map_messages = with_acknowledgements
     return twin  # type: ignore[no-any-return]
+
+
+def responses_models(model: Model) -> list[Model]:
+    """The models of OpenAI's Responses API that this one is, wraps or falls back on."""
+    if isinstance(model, WrapperModel):
+        return responses_models(model.wrapped)
+    if isinstance(model, FallbackModel):
+        return [found for member in model.models for found in responses_models(member)]
+    return [model] if _uses_openai_responses(model) else []
 
 
 def _uses_openai_responses(model: Model) -> bool:

@@ -13,6 +13,7 @@ DEFAULTS = {
     "GOOGLE_API_KEY": "google:gemini-3.8-flash",
     "GEMINI_API_KEY": "google:gemini-3.8-flash",
 }
+_OTHER_KEYS = {"azure": "AZURE_OPENAI_API_KEY", "bedrock": "AWS_BEARER_TOKEN_BEDROCK"}
 
 
 def configured_model() -> str | None:
@@ -42,4 +43,4 @@ def full_name(model: str) -> str:
 def key_of(model: str) -> str:
     """The environment variable that holds the key for a model's provider."""
     provider = model.partition(":")[0].partition("-")[0]
-    return f"{provider.upper()}_API_KEY"
+    return _OTHER_KEYS.get(provider, f"{provider.upper()}_API_KEY")

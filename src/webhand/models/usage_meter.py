@@ -28,9 +28,10 @@ class UsageMeter:
 
     async def request(self, messages: Sequence["ModelMessage"], tools: Sequence[Any], **parameters: Any) -> ModelReply:
         """Call `Client.request`, and count its usage."""
-        reply = await self.client.request(messages, tools, **parameters)
-        self.usage += reply.usage
-        return reply
+        return await self.client.request(messages, tools, count=self._add, **parameters)
+
+    def _add(self, usage: Usage) -> None:
+        self.usage += usage
 
     async def ask(
         self, instructions: str, prompt: str, tools: Sequence[ToolDescription] = (), situation: Situation | None = None
@@ -41,6 +42,6 @@ class UsageMeter:
 
         message = ModelRequest([SystemPromptPart(instructions), UserPromptPart(prompt)])
         with self.watch() as count:
-            reply = await self.request([message], tools, situation=situation)
+            reply = await self.request([message], tools, situation=situation, single_use=True)
             count(reply.usage)
         return reply.response
