@@ -7,6 +7,7 @@ from pathlib import Path
 
 from webhand.browser.actions.action import Action, retry_if_target_replaced
 from webhand.browser.actions.field_value import locate_field
+from webhand.browser.actions.file_transfer import set_input_files
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.core import injected
 from webhand.browser.core.frame import Document, DocumentReplacedError
@@ -46,9 +47,7 @@ async def _set_files(action: Action, document: Document, number: int, paths: lis
     """Give the files to the file input of that number."""
     if len(paths) > 1 and not await injected.takes_many_files(document, number):
         raise ActionError(f"{action.outcome.element} takes one file at a time.")
-    given = {"objectId": await injected.object_id(document, number), "files": list(map(str, paths))}
-    with suppress(DocumentReplacedError):  # the page may submit its form as soon as it has the file
-        await document.send("DOM.setFileInputFiles", given)
+    await set_input_files(document, number, paths)
 
 
 async def _click_and_give(action: Action, handle: ElementHandle, point: Point, paths: list[Path]) -> None:

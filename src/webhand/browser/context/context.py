@@ -63,7 +63,9 @@ class BrowserContext:
         self.expected: dict[str, int] = {}
         self._deferred_targets: list[Json] | None = None
         self._hidden_tab_lock = asyncio.Lock()
-        self.downloads = Downloads(process, settings.options.get("downloads"), self._cancel_download, self._report)
+        self.downloads = Downloads(
+            process, settings.options.get("downloads"), self._cancel_download, self._report, self.hidden_tab
+        )
         self._handlers: dict[str, Handler] = {
             "Browser.downloadWillBegin": self._on_download_begin,
             "Browser.downloadProgress": self.downloads.on_progress,
@@ -93,6 +95,7 @@ class BrowserContext:
 
     async def close(self) -> None:
         """Close the tabs that webhand opened, and detach from the user's."""
+        await self.downloads.finish()  # a copy from another machine needs the context
         if self.scope:
             replies = [self.root.send("Target.disposeBrowserContext", self.scope)]
         else:

@@ -1,16 +1,22 @@
-"""Downloads. Chromium saves each under a random name; it is then moved to a safe name that overwrites nothing."""
+"""Downloads. Chromium saves each under a random name; it is then moved to a safe name that overwrites nothing.
+
+If the browser has a disk of its own, the file is first copied from there.
+"""
 
 import asyncio
 import shutil
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
 from platformdirs import user_downloads_path
 
 from webhand.browser.context.process import ChromiumProcess
+from webhand.browser.context.remote_file import copy_remote_file
 from webhand.browser.events import BrowserEvent, Downloaded, DownloadFailed
 from webhand.browser.options import StrPath
-from webhand.cdp.connection import Json
+from webhand.cdp.connection import Json, Session
+from webhand.errors import BrowserError
 from webhand.policy.files import numbered, safe_name
 from webhand.threads import in_thread
 
@@ -24,9 +30,10 @@ class Downloads:
         folder: Where finished downloads go. None means `webhand` inside the user's Downloads folder.
         cancel: Tells the browser to cancel the download with this guid.
         report: Called with an event when a download has been saved or has failed.
+        hidden_tab: Opens a blank tab that is never listed.
 
     Attributes:
-        staging: The folder that Chromium writes to.
+        staging: The folder that Chromium writes to, as Chromium names it.
         begun: How many downloads have started so far.
         running: The suggested file name of each unfinished download, by guid.
     """
@@ -37,12 +44,15 @@ class Downloads:
         folder: StrPath | None,
         cancel: Callable[[str], object],
         report: Callable[[BrowserEvent], None],
+        hidden_tab: Callable[[], AbstractAsyncContextManager[Session]],
     ) -> None:
         self._process, self._folder, self._cancel, self._report = process, folder, cancel, report
-        self.staging = process.scratch / "downloads"
+        self._hidden_tab = hidden_tab
+        self.staging = process.browser_scratch / "downloads"
+        self._local_staging = process.scratch / "downloads"
         self.begun = 0
         self.running: dict[str, str] = {}
-        self._moving: set[str] = set()
+        self._moving: dict[str, asyncio.Task[None]] = {}
 
     def on_begin(self, event: Json) -> None:
         self.running[event["guid"]] = event["suggestedFilename"]
@@ -62,15 +72,27 @@ class Downloads:
         elif event["state"] == "canceled":
             ending = DownloadFailed(self.running[guid])
         else:
-            self._moving.add(guid)
-            self._process.finish_before_closing(asyncio.create_task(self._move(guid)))
+            self._moving[guid] = asyncio.create_task(self._move(guid, int(event["receivedBytes"])))
+            self._process.finish_before_closing(self._moving[guid])
             return
         self._ended(guid, ending)
 
-    async def _move(self, guid: str) -> None:
+    async def finish(self) -> None:
+        """Wait until the downloads that Chromium has completed are in their folder."""
+        if self._moving:
+            await asyncio.wait(self._moving.values())
+
+    async def _move(self, guid: str, size: int) -> None:
         """Move on a thread, since across file systems it is a slow copy. The download stays in `running` meanwhile."""
-        ending = await in_thread(lambda: self._save(self.staging / guid, self.running[guid]))
-        self._moving.remove(guid)
+        staged, name = self._local_staging / guid, self.running[guid]
+        try:
+            if not staged.exists():
+                async with self._hidden_tab() as tab:
+                    await copy_remote_file(tab, self.staging / guid, staged, size)
+            ending = await in_thread(lambda: self._save(staged, name))
+        except (BrowserError, OSError) as error:
+            ending = DownloadFailed(name, f"could not be copied from the browser's machine ({str(error).rstrip('.')})")
+        del self._moving[guid]
         self._ended(guid, ending)
 
     def _ended(self, guid: str, event: BrowserEvent) -> None:

@@ -1,8 +1,9 @@
 """One Chromium, shared by a `Browser` and its forks."""
 
 import asyncio
+import sys
 from contextlib import AsyncExitStack
-from pathlib import Path
+from pathlib import Path, PurePath, PurePosixPath
 from typing import Any, Protocol
 from urllib.parse import urlsplit
 
@@ -43,6 +44,7 @@ class ChromiumProcess:
         endpoint: The address at which other clients can attach, if there is one.
         proxy_params: The proxy arguments for `Target.createBrowserContext`.
         scratch: A temporary folder that is removed when Chromium ends.
+        browser_scratch: Where the browser is told to write. It is `scratch`, if the browser can have that path.
     """
 
     def __init__(self, settings: Settings) -> None:
@@ -50,6 +52,7 @@ class ChromiumProcess:
         self.endpoint = settings.options.get("cdp_url")
         self.proxy_params: Json = {}
         self.scratch = Path()
+        self.browser_scratch: PurePath = self.scratch
         self._contexts: dict[str | None, HostedContext] = {}  # by id; None is the browser's default context
         self._users: set[object] = set()
         self._unfinished: set[asyncio.Task[None]] = set()
@@ -141,10 +144,7 @@ class ChromiumProcess:
     async def _start(self, stack: AsyncExitStack) -> CDPConnection:
         settings, given = self.settings, self.settings.options
         if url := given.get("cdp_url"):
-            from webhand.cdp.websocket import attach
-
-            self._make_scratch(stack, None)
-            return await stack.enter_async_context(attach(url, given.get("cdp_headers") or {}))
+            return await self._attach(url, stack)
         executable = find_browser(given.get("executable"), headless=settings.headless)
         self._make_scratch(stack, snap_folder(executable))
         profile = stack.enter_context(profile_folder(folder)) if (folder := given.get("profile")) else None
@@ -155,8 +155,19 @@ class ChromiumProcess:
         self.endpoint = f"http://{urlsplit(socket).netloc}" if socket else None
         return connection
 
+    async def _attach(self, url: str, stack: AsyncExitStack) -> CDPConnection:
+        """The browser may be on another machine, which has a /tmp, but need not have this one's temporary folder."""
+        from webhand.cdp.websocket import attach
+
+        on_windows = sys.platform == "win32"
+        self._make_scratch(stack, None if on_windows else Path("/tmp"))
+        connection = await stack.enter_async_context(attach(url, self.settings.options.get("cdp_headers") or {}))
+        if on_windows and "Windows" not in (await connection.root.send("Browser.getVersion"))["userAgent"]:
+            self.browser_scratch = PurePosixPath("/tmp", self.scratch.name)
+        return connection
+
     def _make_scratch(self, stack: AsyncExitStack, parent: Path | None) -> None:
-        self.scratch = stack.enter_context(scratch_folder(parent))
+        self.browser_scratch = self.scratch = stack.enter_context(scratch_folder(parent))
         stack.push_async_callback(lambda: uninterrupted(asyncio.gather(*self._unfinished, return_exceptions=True)))
 
     def _window_flags(self) -> list[str]:

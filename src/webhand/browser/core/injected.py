@@ -24,6 +24,7 @@ from webhand.browser.core.injected_types import (
     LongTimers,
     NativeOption,
     PendingWork,
+    ProbedFile,
     ProbeRequest,
     RowContextReply,
     ScrollPlan,
@@ -566,3 +567,30 @@ async def fetch(
     if "failed" in reply:
         raise NavigationError(f"{method} {quote(url)} failed: {reply['failed']}")
     return cast(FetchReply, reply | {"body": base64.b64decode(reply["body"])})
+
+
+# Sending files
+
+
+async def start_file_transfer(document: Document) -> int:
+    """Forget any files that were sent before. Returns the number of a file input that the page cannot see."""
+    return int(await document.call("startFileTransfer"))
+
+
+async def probed_files(document: Document) -> list[ProbedFile]:
+    """What the browser finds at the paths that were given to the input of `start_file_transfer`."""
+    return list(await document.call("probedFiles"))
+
+
+async def add_file_chunk(document: Document, chunk: bytes) -> None:
+    await document.call("addFileChunk", base64.b64encode(chunk).decode())
+
+
+async def finish_file(document: Document, name: str, media_type: str, modified: float) -> bool:
+    """Make a file of the chunks so far. Returns False if the browser had no room for them."""
+    return bool(await document.call("finishFile", name, {"type": media_type, "lastModified": int(modified * 1000)}))
+
+
+async def set_received_files(document: Document, number: int) -> None:
+    """Put the files that `finish_file` made in a file input."""
+    await document.call("setReceivedFiles", number)

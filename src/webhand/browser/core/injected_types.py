@@ -310,3 +310,12 @@ class FetchReply(TypedDict):
     url: str
     headers: dict[str, str]
     body: bytes
+
+
+class ProbedFile(TypedDict):
+    """What the browser finds at a path. `lastModified` is in milliseconds, and `type` follows from the name."""
+
+    size: int
+    lastModified: float
+    type: str
+    readable: bool

@@ -23,6 +23,7 @@ import {
   setValue,
 } from "./fields.js";
 import { acceptsFileDrop, listensForDrop, startFileDrop, stopFileDrop, watchDrops } from "./file_drop.js";
+import { addFileChunk, finishFile, probedFiles, setReceivedFiles, startFileTransfer } from "./file_transfer.js";
 import { boxOf, isVisible, onScreen } from "./geometry.js";
 import { focusFilter, shownOptions, turnPage } from "./heuristics/dropdowns.js";
 import { keepFocus, stopKeepingFocus } from "./heuristics/replaced_fields.js";
@@ -118,6 +119,11 @@ export function start(name) {
     focusFilter,
     hasFace: hasVisibleProxy,
     request: fetchWithCookies,
+    startFileTransfer,
+    probedFiles,
+    addFileChunk,
+    finishFile,
+    setReceivedFiles,
     boxOnScreen,
     boxInParentFrame,
     rowContexts: (/** @type {number[]} */ ids) => surroundings(...ids.map(nodeById)),
