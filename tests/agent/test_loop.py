@@ -115,7 +115,8 @@ async def test_a_models_mistakes_do_not_end_the_run():
 async def test_page_actions_after_a_failure_or_a_navigation_are_not_run(browser, site):
     site["/next"] = form = "<form method=post action=/next><button>Next</button></form>"
     press = ("click", {"target": "button"})
-    turns = [("click", {"target": "#no"}), press, done()], [press, press, ("snapshot", {}), ("note", {"n": 1})], done()
+    keys = ("press", {"keys": "Tab Enter"})
+    turns = [("click", {"target": "#no"}), press, done()], [press, keys, ("snapshot", {}), ("note", {"n": 1})], done()
     result, _ = await run(*turns, browser=browser, url=site.page(form))
     assert len(site.seen("/next")) == 1 and all("earlier call" in text for text in texts(result.steps[0])[1:])
     assert [call.result.ok for call in result.steps[1].calls] == [True, False, True, True]

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from webhand.agent.prompts import NOTES
+from webhand.browser.input.locate import POINT
 from webhand.browser.page import Page
 from webhand.builtins.computer import only_looks
 from webhand.records.events import CallFinished, CallStarted, Event
@@ -42,24 +43,27 @@ class CallExecutor:
             cut_off: The reply ended inside the last call, whose arguments may be valid and yet not all there.
         """
         place, failed, ended = self.box.browser.page_identity, False, False
-        for call, args in zip(step.calls, raw, strict=True):
-            if ended or (cut_off and call is step.calls[-1]):
-                skip = "after_end" if ended else "cut_off"
-            else:
-                skip = self._overtaken(call, place, failed)
-            await self._emit(CallStarted(step.number, call))
-            if skip:
-                call.result = ToolResult(error=NOTES[skip])
-                call.result.name = call.name
-            elif (tool := self.box.tools.get(call.name)) and tool.background:
-                self._background[asyncio.create_task(self._finish(step, call, args))] = call
-                continue
-            else:
-                await self._make(step, call, args, (warnings or {}).get(call.id))
-            assert call.result
-            ended = ended or (call.result.done and await judge(call))
-            failed = failed or not call.result.ok
-            await self._emit(CallFinished(step.number, call))
+        with self.box.formatter.turn():
+            for call, args in zip(step.calls, raw, strict=True):
+                if ended or (cut_off and call is step.calls[-1]):
+                    skip = "after_end" if ended else "cut_off"
+                else:
+                    skip = self._overtaken(call, place, failed)
+                await self._emit(CallStarted(step.number, call))
+                if skip:
+                    call.result = ToolResult(error=NOTES[skip])
+                    call.result.name = call.name
+                elif (tool := self.box.tools.get(call.name)) and tool.background:
+                    self._background[asyncio.create_task(self._finish(step, call, args))] = call
+                    continue
+                else:
+                    if self._has_own_target(call):  # so the calls after it were planned for this page too
+                        place = self.box.browser.page_identity
+                    await self._make(step, call, args, (warnings or {}).get(call.id))
+                assert call.result
+                ended = ended or (call.result.done and await judge(call))
+                failed = failed or not call.result.ok
+                await self._emit(CallFinished(step.number, call))
 
     def is_running(self, call: CallRecord) -> bool:
         return any(call is one for one in self._background.values())
@@ -97,11 +101,21 @@ class CallExecutor:
         if failed and (acts or (call.name == "done" and _claims_success(call))):
             return "after_failure"
         moved = self.box.browser.page_identity != place and place != (None, None, None)
-        return (
-            "after_navigation"
-            if acts and moved and not (tool and (tool.traits.navigation or tool.traits.runs_script))
-            else ""
-        )
+        works_anywhere = tool and (tool.traits.navigation or tool.traits.runs_script)
+        return "after_navigation" if acts and moved and not (works_anywhere or self._has_own_target(call)) else ""
+
+    def _has_own_target(self, call: CallRecord) -> bool:
+        """Whether the call names its elements, by refs, names or selectors. On the wrong page, it then fails by itself.
+
+        A point, like the focus, would be taken for whatever is there.
+        """
+        args = call.args if isinstance(call.args, dict) else {}
+        fields = args.get("fields") if call.name == "fill_form" else None
+        targets = [args.get(name) for name in self.box.traits_of(call.name).target_args]
+        if isinstance(fields, list | dict):
+            targets = [field.get("target") if isinstance(field, dict) else field for field in fields]
+        given = [target for target in targets if target and isinstance(target, str)]
+        return bool(given) and not any(POINT.fullmatch(target.strip()) for target in given)
 
     async def step_started(self, id: str, parent: str, name: str, args: Any) -> None:
         """A script has made a call."""

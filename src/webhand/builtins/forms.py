@@ -118,7 +118,7 @@ SelectOutput: TypeAlias = Outcome
 
 @builtin(PAGE_ACTION)
 async def select(target: str, option: str | list[str], page: Page) -> Outcome:
-    """Choose by visible text in a dropdown or list, which need not be open."""
+    """Choose by visible text in a dropdown, list or autocomplete field. No need to open it."""
     return await page.select(target, option)
 
 

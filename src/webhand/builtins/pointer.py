@@ -16,7 +16,7 @@ from webhand.tools.context import Context
 
 
 def _describe_points(options: Mapping[str, Any]) -> str:
-    return ' It can also be a point on the screenshot, as "x,y".' if options.get("mode") == "hybrid" else ""
+    return " Points are on the screenshot." if options.get("mode") == "hybrid" else ""
 
 
 class ClickInput(TypedDict):
@@ -38,8 +38,8 @@ async def click(
     count: Annotated[int, Field(ge=1, le=3)] = 1,
     modifiers: str | None = None,
 ) -> Outcome:
-    """Click an element, scrolling to it. Any tool's target is a ref (e12), a CSS selector, or a role and name:
-    'link "Next"', 'button "Remove" beside "Blue mug"'.
+    """Click an element, scrolling to it. Any tool's target is a ref (e12), a CSS selector, a point "x,y", or a
+    role and name: 'link "Next"', 'button "Remove" beside "Blue mug"'.
 
     Args:
         modifiers: Keys to hold, such as Shift.

@@ -4,7 +4,6 @@ import asyncio
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.browser import Browser
@@ -13,8 +12,9 @@ from webhand.browser.page import Page
 from webhand.errors import BrowserError, WebhandError
 from webhand.models.surrogates import well_formed
 from webhand.policy.secrets import Vault
+from webhand.toolbox.passed_pages import Showing, shorten
+from webhand.toolbox.shown_views import ShownViews
 from webhand.tools.result import ToolResult
-from webhand.view.diff import difference
 from webhand.view.model import View
 from webhand.view.redaction import Redactor, redacting
 from webhand.view.text import mask
@@ -37,8 +37,8 @@ class ResultFormatter:
 
     def __init__(self, browser: Browser, vault: Vault, user_mask: Callable[[str], str] | None) -> None:
         self.browser, self._vault, self._user_mask = browser, vault, user_mask
-        self._seen: dict[int, View] = {}
-        self._shown: int | None = None
+        self._shown = ShownViews()
+        self._turn: list[Showing] | None = None
         self.events_read = browser.events.count
 
     @property
@@ -72,13 +72,28 @@ class ResultFormatter:
 
     def forget(self) -> None:
         """Call this when the reader has lost its earlier views, so that the next one is whole."""
-        self._seen.clear()
+        self._shown = ShownViews(tab=self._shown.tab)
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """For calls whose results are read together. At the block's end, they lose the pages passed through."""
+        showings: list[Showing] = []
+        self._turn = showings
+        try:
+            yield
+        finally:
+            self._turn = None
+        if sum(one.is_new_page for one in showings) > 1:
+            texts, self._shown = shorten(showings)
+            for one, text in zip(showings, texts, strict=True):
+                own = one.result.view_text.removesuffix(self._joined(one.text)).removesuffix("\n")
+                one.result.view_text = self._joined(own, text)
 
     async def view(self) -> str:
         """The active tab in full, or "" if there is none to be had."""
         with self.masked():
             view = await self._try_snapshot(page) if (page := self.browser.active) else None
-            return self._change(view, None) if view else ""
+            return self._show(view, None, fold=False) if view else ""
 
     async def complete(
         self,
@@ -99,25 +114,36 @@ class ResultFormatter:
             default_view: A view that the tool returned is the tab's default one, which later differences build on.
             brief: Keep to a built-in's length. A change that has no room is told with the next result.
         """
-        report, own, change = result.report, "", ""
+        report, own, change, before = result.report, "", "", self._shown
+        view: View | None = None  # the tab's view, if it is to be added
+        since: View | None = None
         if result.error is not None:
             result.error = self.cut(result.error, LONGEST_ERROR)
         if isinstance(report, Outcome):
-            change = self._change_after(report, in_full)
+            view = report.view
+            if view and not (report.before is None and (in_full or view.tab != before.tab)):
+                since = before.by_tab.get(view.tab, report.before)
+        elif report and default_view and len(report.text) <= LONGEST:
+            view = report
         elif report:
-            change = report.text if len(report.text) <= LONGEST else self.cut(report.text, LONGEST)
-            if default_view and len(report.text) <= LONGEST:
-                self._change(report, None)
+            own = report.text if len(report.text) <= LONGEST else self.cut(report.text, LONGEST)
         else:
             limit = LONGEST_BUILTIN if brief else LONGEST
             result.message, own = self.cut(result.message, limit), self.cut(result.view_text, limit)
             has_room = not (brief and len(result.summary) + len(own) > _BESIDE_VIEW)
-            wanted = look and has_room and page and not page.closed and (in_full or page.id in self._seen)
-            if page and wanted and (view := await self._try_snapshot(page)):
-                change = self._change(view, None if in_full else self._seen[page.id])
+            if look and has_room and page and not page.closed and (in_full or page.id in before.by_tab):
+                view = await self._try_snapshot(page)
+                before = self._shown  # another call may have ended meanwhile
+                since = None if in_full else before.by_tab.get(page.id)
         events = self._unread_events()
+        if view:
+            change = self._show(view, since, fold=view is not report)
+            if self._turn is not None:
+                self._turn.append(Showing(result, view, change, before, since, view is report, events))
+        if change and isinstance(report, Outcome) and not report.changed:
+            own = "From before this call:"
         result.attachments += [path for path in files_in(events) if path not in result.attachments]
-        known = self._seen.get(self._shown or 0)
+        known = self._shown.by_tab.get(self._shown.tab or 0)
         told = word_events(events, own + change, known.text if known and events else "")
         result.message = self._joined(result.message, _limit_images(result), *told)
         result.view_text = self._joined(own, change)
@@ -126,25 +152,15 @@ class ResultFormatter:
     def _joined(self, *texts: str) -> str:
         return self._vault.mask(well_formed("\n".join(filter(None, texts))))
 
-    def _change_after(self, outcome: Outcome, in_full: bool) -> str:
-        if outcome.view is None:
-            return ""
-        arrived = outcome.before is None and (in_full or outcome.view.tab != self._shown)
-        change = self._change(outcome.view, None if arrived else self._seen.get(outcome.view.tab, outcome.before))
-        return f"From before this call:\n{change}" if change and not outcome.changed else change
-
     def _unread_events(self) -> list[BrowserEvent]:
         events, self.events_read = self.browser.events.since(self.events_read), self.browser.events.count
         return events
 
-    def _change(self, view: View, since: View | None) -> str:
-        """The difference between two views. The reader is taken to have seen `view` from now on."""
-        open_tabs = {page.id for page in self.browser.pages}
-        self._seen = {id: seen for id, seen in self._seen.items() if id in open_tabs} | {view.tab: view}
-        if since and view.tab != self._shown and view.tabs > 1:
-            since = replace(since, title="\0")  # so that the difference names its tab
-        self._shown = view.tab
-        return difference(since, view)
+    def _show(self, view: View, since: View | None, *, fold: bool) -> str:
+        """The text for a view, which the reader is taken to have seen from now on."""
+        shown = self._shown.only_tabs({page.id for page in self.browser.pages})
+        text, self._shown = shown.show(view, since, fold=fold)
+        return text
 
     async def _try_snapshot(self, page: Page) -> View | None:
         with suppress(BrowserError, TimeoutError):
