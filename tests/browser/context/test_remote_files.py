@@ -30,6 +30,13 @@ DATA = random.Random(0).randbytes(2_500_000)  # several chunks
 FORM = "<form method=post enctype=multipart/form-data action=/got>{}</form>"
 INPUT = "<input id=i type=file name=f multiple onchange='form.submit()' {}>"
 TARGETS = {"input": INPUT.format(""), "button": INPUT.format("hidden") + "<button type=button onclick=i.click()>Go"}
+ZONE = "ondragover='return false' ondrop='got.push(...event.dataTransfer.files)'"
+OTHER_WAYS = {
+    "drop zone": f"<p id=z {ZONE}>Drop here",
+    "closed shadow root": f"""<div id=z></div>
+        <script>z.attachShadow({{mode: 'closed'}}).innerHTML = `<div {ZONE}>Drop here</div>`</script>""",
+    "picker": "<button id=z onclick='showOpenFilePicker().then(async ([one]) => got.push(await one.getFile()))'>Open",
+}
 
 
 def isolated(path, setup="", *, headless=True):
@@ -74,6 +81,15 @@ async def test_the_server_gets_the_uploaded_files(remote, site, tmp_path, target
         (request,) = await eventually(lambda: site.seen("/got"))
     assert 'filename="photo é.png"\r\nContent-Type: image/png\r\n\r\n'.encode() + DATA + b"\r\n--" in request.body
     assert b'filename="empty.txt"\r\nContent-Type: text/plain\r\n\r\n\r\n--' in request.body
+
+
+@pytest.mark.parametrize("way", OTHER_WAYS)
+async def test_a_drop_zone_or_a_picker_can_read_the_file(remote, site, tmp_path, way):
+    (tmp_path / "note.txt").write_text("hello")
+    async with Browser(cdp_url=remote) as browser:
+        page = await browser.new_page(site.page(f"<script>var got = []</script>{OTHER_WAYS[way]}"))
+        await page.upload("#z", tmp_path / "note.txt")
+        assert await page.evaluate("Promise.all(got.map((file) => file.text()))") == ["hello"]
 
 
 async def test_the_browsers_own_file_at_the_same_path_is_not_uploaded(remote, site, ours):

@@ -20,8 +20,8 @@ _CHUNK_BYTES = 2**20
 
 async def set_input_files(document: Document, number: int, paths: Sequence[Path]) -> None:
     """Give the files to the file input of that number."""
+    node = await injected.object_id(document, number)  # this also keeps an input that is in no document alive
     sent = await send_unless_readable(document, paths)
-    node = await injected.object_id(document, number)
     with suppress(DocumentReplacedError):  # the page may submit its form as soon as it has the file
         await (injected.set_received_files(document, number) if sent else _set_paths(document, node, paths))
 

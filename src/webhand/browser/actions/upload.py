@@ -7,7 +7,7 @@ from pathlib import Path
 
 from webhand.browser.actions.action import Action, retry_if_target_replaced
 from webhand.browser.actions.field_value import locate_field
-from webhand.browser.actions.file_transfer import set_input_files
+from webhand.browser.actions.file_transfer import send_unless_readable, set_input_files
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.core import injected
 from webhand.browser.core.frame import Document, DocumentReplacedError
@@ -82,6 +82,8 @@ async def _drop(action: Action, handle: ElementHandle, point: Point, paths: list
     await drag("dragOver", "dragOver")  # over a new element, the first of these only enters it
     accepted = await injected.accepts_file_drop(document)
     if accepted:
+        if await send_unless_readable(document, paths):
+            await injected.drop_received_files(document)
         await drag("drop")
     else:  # leave the viewport first, so that the page gets `dragleave`
         await drag("dragOver", "dragCancel", at=(-1, -1))

@@ -594,3 +594,8 @@ async def finish_file(document: Document, name: str, media_type: str, modified: 
 async def set_received_files(document: Document, number: int) -> None:
     """Put the files that `finish_file` made in a file input."""
     await document.call("setReceivedFiles", number)
+
+
+async def drop_received_files(document: Document) -> None:
+    """Have the drop that is under way deliver the files that `finish_file` made, in place of its own."""
+    await document.call("dropReceivedFiles")

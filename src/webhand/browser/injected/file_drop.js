@@ -1,12 +1,14 @@
 // Watches a drop of files. Chromium opens a dropped file that the page does not handle, which must never happen.
 
+import { shadows } from "./dom.js";
+import { takeReceivedFiles } from "./file_transfer.js";
 import { listeners } from "./listeners.js";
 import { elementOf } from "./refs.js";
 
 /** Whether the element has a `drop` listener of its own. @param {number} id */
 export const listensForDrop = (id) => listeners.drop.has(elementOf(id)) || elementOf(id).hasAttribute("ondrop");
 
-/** @type {{accepted: boolean, dropped: boolean, stop: AbortController} | null} */
+/** @type {{accepted: boolean, dropped: boolean, stop: AbortController, received?: DataTransfer} | null} */
 let fileDrop = null;
 
 export function watchDrops() {
@@ -18,6 +20,10 @@ export function watchDrops() {
 function noticeDragEvent(/** @type {DragEvent} */ event) {
   const drop = fileDrop;
   if (!drop || !event.isTrusted) return;
+  if (event.type === "drop" && drop.received) {
+    drop.dropped = true;
+    return replaceDrop(event, drop.received);
+  }
   const finish = (/** @type {Event} */ seen) => {
     if (seen !== event || !(event.cancelBubble || (event.currentTarget === window && event.eventPhase > 1))) return;
     if (event.type === "dragover") drop.accepted = event.defaultPrevented && event.dataTransfer?.dropEffect !== "none";
@@ -27,6 +33,24 @@ function noticeDragEvent(/** @type {DragEvent} */ event) {
   for (const node of event.composedPath())
     for (const capture of [true, false])
       node.addEventListener(event.type, finish, { capture, signal: drop.stop.signal });
+}
+
+/** Hide a drop from the page, and send one with these files. @param {DragEvent} event @param {DataTransfer} dataTransfer */
+function replaceDrop(event, dataTransfer) {
+  event.preventDefault();
+  event.stopImmediatePropagation();
+  const { clientX, clientY, screenX, screenY } = event;
+  let target = /** @type {Element} */ (event.composedPath()[0]);
+  // The path ends at the host of a closed shadow root.
+  for (let inner; (inner = shadows.get(target)?.elementFromPoint(clientX, clientY)) && inner !== target;)
+    target = inner;
+  const init = { bubbles: true, cancelable: true, composed: true, clientX, clientY, screenX, screenY, dataTransfer };
+  target.dispatchEvent(new DragEvent("drop", init));
+}
+
+/** The browser cannot open the dragged files, so deliver those that Python sent. */
+export function dropReceivedFiles() {
+  if (fileDrop) fileDrop.received = takeReceivedFiles();
 }
 
 export function startFileDrop() {

@@ -22,7 +22,14 @@ import {
   readField,
   setValue,
 } from "./fields.js";
-import { acceptsFileDrop, listensForDrop, startFileDrop, stopFileDrop, watchDrops } from "./file_drop.js";
+import {
+  acceptsFileDrop,
+  dropReceivedFiles,
+  listensForDrop,
+  startFileDrop,
+  stopFileDrop,
+  watchDrops,
+} from "./file_drop.js";
 import { addFileChunk, finishFile, probedFiles, setReceivedFiles, startFileTransfer } from "./file_transfer.js";
 import { boxOf, isVisible, onScreen } from "./geometry.js";
 import { focusFilter, shownOptions, turnPage } from "./heuristics/dropdowns.js";
@@ -131,6 +138,7 @@ export function start(name) {
     listensForDrop,
     startFileDrop,
     acceptsFileDrop,
+    dropReceivedFiles,
     stopFileDrop,
     hasSelection: () => `${getSelection()}` !== "",
     title: () => document.title,
