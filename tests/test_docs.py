@@ -8,7 +8,6 @@ import ast
 import asyncio
 import inspect
 import io
-import json
 import re
 import shlex
 import ssl
@@ -201,8 +200,8 @@ async def test_a_python_block_runs(block, run_block, capsys):
 @pytest.mark.parametrize("block", blocks("python", pages=[ROOT / "docs/flows.md"])[:1], ids=str)
 async def test_the_flow_that_is_shown_is_the_one_that_is_recorded(block, run_block):
     await run_block(block)
-    [shown] = blocks("json", pages=[block.page])
-    assert json.loads(Path("cart.json").read_text()) == json.loads(shown.text)
+    [shown] = blocks("text", pages=[block.page])
+    assert Path("cart.py").read_text().strip() == shown.text.strip()
 
 
 @pytest.mark.parametrize("block", [block for block in blocks("toml") if "mcp_servers" not in block.text], ids=str)

@@ -168,10 +168,10 @@ async def test_cancelling_ends_a_script_that_computes(scripted):
 
 async def test_names_last_also_after_an_error_and_a_tools_name_comes_back(scripted, site):
     user = await scripted("<p>Hello")
-    await user.fail("import re\ndef search(a, b): return a + b\nurl = 'mine'\n1 / 0")
-    assert await user.value("[search(1, 2), url, re.escape('a')]") == [3, "mine", "a"]
+    await user.fail("import csv\ndef search(a, b): return a + b\nurl = 'mine'\n1 / 0")
+    assert await user.value("[search(1, 2), url, list(csv.reader(['a']))]") == [3, "mine", [["a"]]]
     assert await user.value("url()") == f"{site.url}/"
-    assert "no name" in await (await scripted()).fail("re")
+    assert "no name" in await (await scripted()).fail("csv")
 
 
 async def test_the_result_is_the_steps_and_prints_in_order_and_then_one_view(scripted, site):

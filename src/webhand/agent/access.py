@@ -1,11 +1,10 @@
 """Which private addresses a run's program has named, and its model may therefore open."""
 
-from collections.abc import Mapping
+import re
 
 from webhand.agent.config import RunConfig
-from webhand.policy.domains import fill_address
+from webhand.flows.file import Flow
 from webhand.policy.private import PrivateAccess
-from webhand.replay.flow import Flow
 from webhand.toolbox.toolbox import Toolbox
 
 
@@ -21,13 +20,11 @@ def allow_named(
     if search_url:
         access.allow_sites([search_url])
     if flow:
-        access.allow_sites(_recorded_addresses(flow, box.vault.variables))
-
-
-def _recorded_addresses(flow: Flow, variables: Mapping[str, object]) -> list[str]:
-    """Where a step reads its host from the page, the placeholder stays in the address, which then names no site."""
-    return [
-        fill_address(str(step.args.get("url", "")), variables)
-        for step in flow.steps
-        if step.tool in ("goto", "new_tab")
-    ]
+        for line in flow.script.splitlines():
+            if not line.lstrip().startswith("#"):  # a comment may quote a page
+                access.allow_named_in(box.vault.expand(line))
+        named = [
+            name for name in box.vault.variables if re.search(rf"(goto|new_tab)\(.*{re.escape(name)}", flow.script)
+        ]
+        for name in named:
+            access.allow_named_in(box.vault.variables[name])

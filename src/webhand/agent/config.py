@@ -37,3 +37,4 @@ class RunConfig:
     check: Callable[..., Any] | None
     reader: Tool | None
     mode: str
+    is_recorded: bool = False

@@ -1,153 +1,91 @@
-"""A run with a flow: replay it if there is one, let the model do the rest, and write what then worked."""
+"""Replaying a flow as the first step of a run, and handing over to the model if it raises."""
 
 import time
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
 from webhand.agent.config import RunEnd
 from webhand.agent.loop import Run
-from webhand.browser.events import failed_writes
-from webhand.browser.options import StrPath
-from webhand.errors import ArgumentError, MissingFlowInputError
+from webhand.agent.prompts import prompt
+from webhand.errors import MissingFlowInputError
+from webhand.flows.file import Flow
+from webhand.flows.inputs import check_inputs, tools_called
 from webhand.records.events import CallFinished, CallStarted
 from webhand.records.steps import CallRecord, Reason, Step
-from webhand.replay.flow import Flow, FlowStep, MisfitError, write_flow
-from webhand.replay.player import Player
-from webhand.replay.recorder import Moment, Recorder, whole_view
-from webhand.replay.writer import Writer
-from webhand.toolbox.approval import Call
+from webhand.script.errors import ScriptError
+from webhand.script.interpreter import by_function_name
+from webhand.toolbox.toolbox import Toolbox
 from webhand.tools.result import ToolResult
+from webhand.tools.tool import Tool
 from webhand.view.text import clip
 
-_HANDOVER = """A recording of this task was replayed. These steps are done; do not repeat them:
-{done}
-It stopped at {why}. Look at the page, and carry on from here."""
+_CALL_ID = "flow"
+
+
+def flow_tools(box: Toolbox) -> list[Tool]:
+    """What a flow may call. That includes the steps of `act` and of computer use, which the model may not be shown."""
+    return box.registry.for_scripts(tool for name, tool in box.registry.callable.items() if name != "computer")
 
 
 class FlowRunner:
-    """Made before the run starts, so that a flow that cannot serve is refused before anything is done."""
+    """Made before the run starts, so that a flow that cannot serve is refused before anything is done.
 
-    def __init__(self, run: Run, flow: Flow | None, url: str | None) -> None:
-        self.run, self.flow, self._url = run, flow, url or (flow.url if flow else None)
-        self._player = Player(run.box, self._call, run.box.vault.mask(run.config.instructions or ""))
-        self._told: list[str] = []
-        self._healed = False
-        if flow:
-            self._check(flow)
+    Attributes:
+        stop: Where and why the flow stopped, if it did not end the run.
+    """
 
-    async def replay(self, has_model: bool) -> None:
-        """Follow the flow as far as it fits. If that does not end the run, the model is told where it stands."""
-        run = self.run
-        # A flow holds the steps inside `act` and computer use, whose tools the model may not be shown.
-        shown, run.box.tools = run.box.tools, run.box.registry.callable
-        try:
-            why = await self._follow(self.flow) if self.flow else None
-        finally:
-            run.box.tools = shown
-        if why and not has_model:
-            run.end = RunEnd(Reason.ERROR, run.box.vault.mask(f"The flow stopped at {why}."))
-        elif run.end is None:
-            self._healed = True
-            run.box.watchers.append(Recorder(run.box, self._player.moments))
-            if why:
-                run.replace_opening(
-                    run.box.vault.mask(_HANDOVER.format(done="\n".join(self._told) or "(none)", why=why))
-                )
+    def __init__(self, run: Run, flow: Flow) -> None:
+        self.run, self.flow = run, flow
+        self.stop: str | None = None
+        self._started: dict[str, tuple[CallRecord, float]] = {}
+        vault, tools = run.box.vault, by_function_name(flow_tools(run.box))
+        flow.check_task(vault.mask(run.config.task))
+        check_inputs(flow, vault.variables, vault.names)
+        if missing := [name for name in tools_called(flow.script) if name not in tools]:
+            raise MissingFlowInputError("tool", missing)
 
-    async def save(self, path: StrPath) -> None:
-        """After a success in which a model had a hand."""
-        run, moments = self.run, self._player.moments
-        if not (self._healed and run.end and run.end.reason is Reason.DONE):
-            return
-        left = self.flow.steps[len(moments) :] if self.flow and all(moment.step for moment in moments) else []
-        if any(step.tool != "done" for step in left):
-            return  # there was nothing more to do today, which says nothing of tomorrow
-        last = next(call for step in reversed(run.steps) for call in step.calls if call.result and call.result.done)
-        if run.config.reader and last.name == "done":
-            moments.append(Moment(Call("done", {}, id=last.id), await whole_view(run.box)))
-        schemas = {name: tool.schema for name, tool in run.box.registry.callable.items()}
-        writer = Writer(run.config.task, run.config.instructions or "", self._url, run.box.vault, schemas)
-        write_flow(writer.write(moments, self._as_written), path)
-
-    def _check(self, flow: Flow) -> None:
-        box = self.run.box
-        flow.check_task(box.vault.mask(self.run.config.task))
-        tools = {step.tool for step in flow.steps} - {"done"}
-        for kind, missing in {
-            "variable": [name for name in flow.variables if name not in box.vault.variables],
-            "secret": [name for name in flow.secrets if name not in box.vault.names],
-            "tool": sorted(tools - set(box.registry.callable)),
-        }.items():
-            if missing:
-                raise MissingFlowInputError(kind, missing)
-
-    async def _follow(self, flow: Flow) -> str | None:
-        """Why the flow could not end the run, if it could not."""
-        run, typed = self.run, any(step.tool == "done" for step in flow.steps)
+    async def replay(self, *, has_model: bool) -> None:
+        """Run the flow. If that does not end the run, the model's first request says where it stands."""
+        run, box = self.run, self.run.box
         run.steps.append(Step(len(run.steps) + 1, "Replayed from the flow."))
-        for number, step in enumerate(flow.steps, 1):
-            try:
-                if step.tool == "done":
-                    return await self._finish(await self._output(step))
-                result = await self._player.play(step)
-            except MisfitError as error:
-                return f"step {number} ({step.tool}): {error}"
-            if result.done:
-                ended = await run.judge(run.steps[-1].calls[-1])
-                return None if ended else f"step {number} ({step.tool}): {result.error}"
-        if run.config.reader and not typed:
-            return "its end: it was recorded without a typed output"
-        return await self._finish(await run.box.formatter.view())
-
-    async def _output(self, step: FlowStep) -> Any:
-        output = (await self._player.arguments(step)).get("output")
+        box.scripts.listeners.append(self)
         try:
-            reader = self.run.config.reader
-            return reader.parse({"output": output})["output"] if reader else output
-        except ArgumentError as error:
-            raise MisfitError(str(error)) from None
+            result = await box.run_script(self.flow.script, flow_tools(box), _CALL_ID)
+        finally:
+            box.scripts.listeners.remove(self)
+        run.files += result.attachments
+        done_so_far = result.view_text
+        if isinstance(error := result.data, ScriptError):
+            self.stop = self._place(error)
+        else:
+            if not result.done and run.config.reader is None:
+                result.validated = True  # it has succeeded, with no output
+            if await run.judge(CallRecord(_CALL_ID, "done", {}, result)):
+                return
+            self.stop = f"its end: {result.error}"
+        self.stop = box.formatter.cut(self.stop, 2000)
+        if not has_model:
+            run.end = RunEnd(Reason.ERROR, f"The flow stopped at {self.stop}")
+            return
+        script = "\n".join(f"{number:>3} {line}" for number, line in enumerate(self.flow.script.splitlines(), 1))
+        facts = {"script": box.vault.mask(script), "done": done_so_far or "(nothing)", "stop": self.stop}
+        run.replace_opening(prompt("healing.md").format(**facts))
 
-    async def _finish(self, output: Any) -> str | None:
-        result = ToolResult(done=True)
-        result.data = output
-        ended = await self.run.judge(CallRecord("flow_done", "done", {}, result))
-        return None if ended else f"its end: {result.error}"
+    def _place(self, error: ScriptError) -> str:
+        lines = self.flow.script.split("\n")
+        if not (error.line and error.line <= len(lines)):
+            return f"its end: {error.cause}"
+        return f"line {error.line}, `{clip(lines[error.line - 1].strip(), 200)}`: {error.cause}"
 
-    async def _call(self, name: str, args: dict[str, Any]) -> ToolResult:
-        run, step = self.run, self.run.steps[-1]
-        call = CallRecord(f"flow_{len(step.calls) + 1}", name, args)
-        step.calls.append(call)
-        await run.emit(CallStarted(step.number, call))
-        started = time.perf_counter()
-        call.result = result = await run.box.call(name, args, call_id=call.id)
-        call.seconds = time.perf_counter() - started
-        if not any(one.late for one in failed_writes(run.box.browser.events.since(run.events_heard))):
-            run.events_heard = (
-                run.box.formatter.events_read
-            )  # a step's own failures are compared with the recorded ones
-        if result.ok:
-            self._told.append(f"- {name}: {clip(result.summary, 1000)}")
-        await run.emit(CallFinished(step.number, call))
-        return result
+    async def step_started(self, id: str, parent: str, name: str, args: Any) -> None:
+        """A flow's calls are those of its step, as a model's are."""
+        if parent == _CALL_ID:
+            step = self.run.steps[-1]
+            step.calls.append(call := CallRecord(id, name, args))
+            self._started[id] = call, time.perf_counter()
+            await self.run.emit(CallStarted(step.number, call))
 
-    def _as_written(self, moment: Moment) -> dict[str, Any]:
-        """A call's arguments with the model's own placeholders, which tell two variables of one value apart."""
-        call = moment.call
-        written = {one.id: one.args for step in self.run.steps for one in step.calls}
-        args, outer = written.get(call.id), written.get(call.parent or "")
-        if call.name == "done" and isinstance(args, dict):
-            assert self.run.end
-            whole = to_jsonable_python(self.run.end.output, by_alias=True, bytes_mode="base64", fallback=str)
-            return {"output": _with_blanks(args.get("output"), whole)}
-        if isinstance(outer, dict) and isinstance(fields := outer.get("fields"), list):
-            args = fields[int(call.id.rpartition(".")[2]) - 1]
-        return args if isinstance(args, dict) else {k: v for k, v in call.args.items() if v is not None}
-
-
-def _with_blanks(written: Any, whole: Any) -> Any:
-    """With the fields that the model left empty by leaving them out: that there was nothing is a finding too."""
-    if not (isinstance(written, dict) and isinstance(whole, dict)):
-        return written
-    blanks = {key: None for key, value in whole.items() if not value}
-    return blanks | {key: _with_blanks(value, whole.get(key)) for key, value in written.items()}
+    async def step_finished(self, id: str, result: ToolResult) -> None:
+        if id in self._started:
+            call, started = self._started.pop(id)
+            call.result, call.seconds = result, time.perf_counter() - started
+            await self.run.emit(CallFinished(self.run.steps[-1].number, call))

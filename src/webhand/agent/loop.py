@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +22,7 @@ from webhand.records.events import HistoryCompacted, ModelReplied, StepStarted
 from webhand.records.steps import CallRecord, Reason, Step
 from webhand.toolbox.toolbox import Toolbox
 from webhand.tools.result import Image, ToolResult
+from webhand.tools.tool import Tool
 
 if TYPE_CHECKING:
     from pydantic_ai.messages import ModelResponse
@@ -33,7 +34,7 @@ _MOST_GARBLED = 3  # unusable replies in a row
 
 
 class Run:
-    """Call `visit`, then `loop`. Each step of that is `_ask` and `_follow`."""
+    """Call `visit`, then `loop`. Each step of that is `ask` and `_follow`."""
 
     def __init__(
         self, config: RunConfig, box: Toolbox, meters: list[UsageMeter], limits: Limits, steps: list[Step], emit: Emit
@@ -46,6 +47,7 @@ class Run:
         self.executor = CallExecutor(box, emit)
         self.events_heard = box.browser.events.count  # of the browser's events, by the model's last request
         self.end: RunEnd | None = None
+        self.flow_error: str | None = None
         self._computer: Computer | None = None
         self._repeats = LoopDetector()
         self._tracker = SituationTracker(config, box, steps)
@@ -94,7 +96,7 @@ class Run:
             if history.tokens > self._ceiling or history.images > self.limits.max_images:
                 await self._compact(history)
             try:
-                response = await self._ask(history)
+                response = await self.ask(history)
             except ModelError as error:
                 if isinstance(error, SetupError) and not self.steps:
                     raise
@@ -126,7 +128,8 @@ class Run:
         box, config = self.box, self.config
         if box.screen and config.mode == "computer":
             self._computer = Computer(model, box.screen, box.tools.values())
-        lines = [prompt("system.md").replace("{guide}", box.instructions), NOTES.get(config.mode), config.instructions]
+        lines = [prompt("system.md").replace("{guide}", box.instructions), NOTES.get(config.mode)]
+        lines += [NOTES["recorded"] if config.is_recorded else None, config.instructions]
         system = box.vault.mask("\n".join(filter(None, lines)))
         self.history = history = earlier.copy() if earlier else History(system)
         history.tasks.append(box.vault.mask(f"Task: {box.vault.expand(config.task)}"))
@@ -146,17 +149,17 @@ class Run:
         history.offered = offered
         return history
 
-    async def _ask(self, history: "History") -> "ModelResponse":
-        """Get the model's reply, and record it as a step."""
+    async def ask(self, history: "History", more_tools: Sequence[Tool] = ()) -> "ModelResponse":
+        """Get the model's reply, and record it as a step. `more_tools` are offered beside the toolbox's."""
         await self.emit(StepStarted(len(self.steps) + 1, "\n".join(history.unread)))
         started, self.events_heard = time.perf_counter(), self.box.formatter.events_read
         try:
-            response, usage = await self._request(history)
+            response, usage = await self._request(history, more_tools)
         except (TooLongError, UnconfirmedError) as error:  # a fresh start cures both
             if isinstance(error, TooLongError):
                 self._ceiling = history.tokens * 3 // 4
             await self._compact(history)
-            response, usage = await self._request(history)
+            response, usage = await self._request(history, more_tools)
         history.replied(response)
         mask, names = self.box.vault.mask, self._computer.names if self._computer else {}
         calls = [
@@ -169,11 +172,15 @@ class Run:
         await self.emit(ModelReplied(step))
         return response
 
-    async def _request(self, history: "History") -> ModelReply:
+    async def _request(self, history: "History", more_tools: Sequence[Tool]) -> ModelReply:
         if computer := self._computer:
-            return await self.meters[0].request(history.request(), computer.tools, **computer.parameters)
+            return await self.meters[0].request(
+                history.request(), [*computer.tools, *more_tools], **computer.parameters
+            )
         situation = await self._tracker.situation() if self.meters[0].client.is_embedded else None
-        return await self.meters[0].request(history.request(), list(self.box.tools.values()), situation=situation)
+        return await self.meters[0].request(
+            history.request(), [*self.box.tools.values(), *more_tools], situation=situation
+        )
 
     def _remark(self, history: "History", text: str) -> None:
         history.say(text)

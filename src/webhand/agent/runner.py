@@ -11,11 +11,16 @@ from webhand.agent.browser_pool import BrowserPool
 from webhand.agent.config import Limits, RunConfig
 from webhand.agent.done_tool import done_tool
 from webhand.agent.flow_runner import FlowRunner
+from webhand.agent.flow_saving import FlowSaver
 from webhand.agent.loop import Run
 from webhand.agent.prompts import NOTES
 from webhand.agent.supervision import Stopper, supervise
 from webhand.browser.browser import Browser
 from webhand.browser.options import StrPath
+from webhand.errors import UsageError, WebhandError
+from webhand.flows.file import Flow, open_flow
+from webhand.flows.recorder import Recorder
+from webhand.flows.writes import may_have_been_applied, writes_besides_login
 from webhand.models.client import Client
 from webhand.models.default_model import NO_MODEL
 from webhand.models.usage_meter import UsageMeter
@@ -24,7 +29,6 @@ from webhand.policy.private import PrivateAccess
 from webhand.records.events import Event, RunFinished, RunStarted
 from webhand.records.observers import Observers
 from webhand.records.steps import Reason, RunResult, Step
-from webhand.replay.flow import Flow, open_flow
 from webhand.threads import awaited
 from webhand.toolbox.options import ToolboxOptions
 from webhand.toolbox.registry import choose_tools
@@ -46,7 +50,7 @@ class RunOptions(TypedDict, total=False):
         deps: Your own object, which tools get as `Context.deps`.
         after: An earlier result, whose conversation and tabs this run goes on with.
         flow: A file to record the run to, if it succeeds; or, if it is there, to replay.
-        update_flow: Rewrite it after a model has had to take over. True by default.
+        update_flow: Have the model revise it after it has had to take over. True by default.
         trace: A file to write each step to, for `webhand report`.
         isolated: Use a new browser context, even if the agent's own is free.
         on_event: Gets each event, sync or async, before the run goes on.
@@ -90,7 +94,12 @@ async def conduct(
 ) -> RunResult[Any]:
     after, path = options.get("after"), options.get("flow")
     continuation: Continuation | None = after._continuation if after else None
-    flow = open_flow(path) if path else None
+    flow = open_flow(path, setup.instructions or "") if path else None
+    model = setup.clients[0]
+    if path and flow is None and model.is_embedded:
+        raise UsageError("The embedded model cannot write a flow. Record with another model, or leave out flow.")
+    may_revise = options.get("update_flow", True) and model.name != NO_MODEL and not model.is_embedded
+    records_to = path if flow is None or may_revise else None
     started = time.perf_counter()
     with Observers() as observers:
         async with AsyncExitStack() as stack:
@@ -98,16 +107,20 @@ async def conduct(
             wanted = continuation.browser if continuation else None
             browser = await stack.enter_async_context(pool.take(wanted, options.get("isolated", False)))
             run = _prepare(setup, task, output, options, browser, continuation, flow, observers)
-            flow_runner = FlowRunner(run, flow, options.get("url")) if path else None
+            run.config.is_recorded = bool(records_to)
+            flow_runner = FlowRunner(run, flow) if flow else None
+            run.box.watchers.append(recorder := Recorder(run.box, in_full=bool(records_to)))
+            url = flow.url if flow else options.get("url")
+            saver = FlowSaver(run, recorder, records_to, flow, url) if records_to else None
             observers.follow(run.box, run.meters[-1], options.get("trace"))
             await stack.enter_async_context(run.box)
-            await stack.enter_async_context(setup.clients[0])
-            await supervise(run, _work(setup, run, flow_runner, continuation), stopped)
+            await stack.enter_async_context(model)
+            await supervise(run, _work(setup, run, flow_runner, saver, continuation), stopped)
             await observers.last_look()
-            if path and flow_runner and (flow is None or options.get("update_flow", True)):
-                await flow_runner.save(path)
+            recorder.read_events()
             blocked = browser.blocked
         result = _conclude(run, continuation, blocked, time.perf_counter() - started)
+        result.unconfirmed = _is_unconfirmed(run, recorder)
         await run.emit(RunFinished(result))
     return result
 
@@ -155,9 +168,11 @@ def _prepare(
     return run
 
 
-async def _work(setup: Setup, run: Run, flow_runner: FlowRunner | None, continuation: Continuation | None) -> None:
+async def _work(
+    setup: Setup, run: Run, flow_runner: FlowRunner | None, saver: FlowSaver | None, continuation: Continuation | None
+) -> None:
     config, mask = run.config, run.box.vault.mask
-    if not (flow_runner and flow_runner.flow):  # a replay may never need the model
+    if not flow_runner:  # a replay may never need the model
         setup.clients[0].preload()
     await run.emit(RunStarted(mask(config.task), setup.clients[0].name, config.url and mask(config.url), setup.name))
     if await run.visit() and flow_runner:
@@ -166,6 +181,26 @@ async def _work(setup: Setup, run: Run, flow_runner: FlowRunner | None, continua
         await run.loop(continuation.history if continuation else None)
     if not (run.end and run.end.reason is Reason.DONE):  # a success has waited already
         await run.box.browser.finish_writes()
+    elif saver and run.history:  # else the flow has done all of it
+        run.flow_error = "The run was stopped, or ran out of time, before the model had written the flow."
+        try:
+            await saver.save()
+            run.flow_error = None
+        except WebhandError as error:
+            run.flow_error = mask(str(error))
+
+
+def _is_unconfirmed(run: Run, recorder: Recorder) -> bool:
+    assert run.end
+    steps = recorder.recording.steps
+    if run.end.reason is Reason.DONE:
+        return False
+    if run.end.reason is Reason.GAVE_UP:  # a flow knows a refusal when it sees one, but a model may only not know
+        return run.history is not None and may_have_been_applied(steps)
+    # An action that was cut off may have sent a write whose answer nobody waited for.
+    last = next((step for step in reversed(steps) if not step.tool.read_only), None)
+    cut_off = last and (last.pending or not last.finished) and not last.tool.traits.navigation
+    return bool(writes_besides_login(steps) or (cut_off and run.end.reason in (Reason.STOPPED, Reason.TIMEOUT)))
 
 
 def _conclude(run: Run, continuation: Continuation | None, blocked: list[str], seconds: float) -> RunResult[Any]:
@@ -183,6 +218,7 @@ def _conclude(run: Run, continuation: Continuation | None, blocked: list[str], s
         attachments=list(dict.fromkeys([*run.files, *(path for one in results for path in one.attachments)])),
         seconds=seconds,
         blocked=list(map(box.vault.mask, blocked)),
+        flow_error=run.flow_error,
         _continuation=Continuation(
             box.browser,
             run.history,

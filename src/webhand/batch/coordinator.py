@@ -15,9 +15,10 @@ from webhand.batch.job import Job, WorkerResources
 from webhand.batch.results import RowResult, Status
 from webhand.batch.row_runner import POLL_INTERVAL, RowRunner, StopRequest, check_model, interrupt_dead_workers, pause
 from webhand.batch.store import BatchStore, create_tables
-from webhand.errors import MissingFlowInputError, UsageError
+from webhand.errors import UsageError
+from webhand.flows.file import UNNAMED_TASK, Flow, holds, parse_flow, read_flow, write_flow
+from webhand.flows.inputs import check_inputs, required_variables, tools_called
 from webhand.models.default_model import NO_MODEL
-from webhand.replay.flow import Flow, read_flow
 from webhand.storage import write_private
 
 
@@ -111,6 +112,7 @@ async def run_batch(
                 interrupt_dead_workers(store)
                 await pause(POLL_INTERVAL, stop.now)
             _write_results(out, rows, resources, store)
+            _keep_revision(options, runner, watcher)
             state = store.state()
             watcher.conclude(summary := BatchSummary(store.counts(), state.spent, state.unpriced, runner.limit_message))
     return summary
@@ -129,15 +131,27 @@ async def _run_rows(options: BatchOptions, runner: RowRunner, watcher: BatchWatc
         return True
 
     tick()
-    runner.row_ended = watcher.row_ended
+    runner.row_ended, runner.say = watcher.row_ended, watcher.say
     async with runner.open():
         if options.flow and not runner.job.flow:
             await runner.record(options.flow)
-            if not options.flow.exists():
-                return
-            runner.job.flow = read_flow(options.flow).model_dump_json(exclude_defaults=True)
+            runner.job.flow = runner.first_flow = read_flow(options.flow).stored if options.flow.exists() else None
         store.update(runner.job, open=runner.accepting_rows)
         await runner.serve(tick)
+
+
+def _keep_revision(options: BatchOptions, runner: RowRunner, watcher: BatchWatcher) -> None:
+    """If a model has revised the flow during the batch, write the revision to the user's file."""
+    stored, first = runner.store.job(), runner.first_flow
+    if not (options.flow and first and stored and stored.flow and stored.flow != first):
+        return None
+    try:
+        if not holds(options.flow, parse_flow(first, str(options.flow))):
+            return watcher.say(f"A model revised the flow, but {options.flow} has changed, and is left as it is.")
+        write_flow(options.flow, stored.flow)
+        watcher.say(f"A model revised {options.flow}. The earlier version is kept beside it.")
+    except (OSError, UsageError) as error:
+        watcher.say(f"A model revised the flow, but {options.flow} cannot be written: {error}")
 
 
 def _plan(options: BatchOptions, resources: WorkerResources) -> tuple[Job, Rows]:
@@ -148,11 +162,11 @@ def _plan(options: BatchOptions, resources: WorkerResources) -> tuple[Job, Rows]
         if path and path.resolve() == options.out.resolve():
             raise UsageError(f"--out would overwrite the {name}. Choose another name.")
     flow = read_flow(options.flow) if options.flow and (options.task is None or options.flow.exists()) else None
-    task = options.task or (flow.task if flow else "")
+    task = options.task or (flow.task or UNNAMED_TASK if flow else "")
     if not task.strip():
         raise UsageError("Say what to do for each row, with --task TEXT or --flow FILE.")
     url = options.url or (flow.url if flow else None)
-    wanted = [*placeholders(task), *placeholders(url or ""), *(flow.variables if flow else ())]
+    wanted = [*placeholders(task), *placeholders(url or ""), *(required_variables(flow.script) if flow else ())]
     model = resources.agent().model
     needs = resources.capabilities()
     if flow:
@@ -165,6 +179,8 @@ def _plan(options: BatchOptions, resources: WorkerResources) -> tuple[Job, Rows]
         sheet=options.sheet,
         encoding=options.encoding,
     )
+    if flow:
+        check_inputs(flow, [*rows.positions, *definition.variables], definition.secrets)
     for column in rows.table.columns:
         if column and f"%{column}%" in f"{task} {url}" and variable_name(column) != column:
             raise UsageError(f"%{column}% cannot be a variable's name. Write %{variable_name(column)}%.")
@@ -172,7 +188,7 @@ def _plan(options: BatchOptions, resources: WorkerResources) -> tuple[Job, Rows]
         task=resources.hide_secrets(task),
         url=url and resources.hide_secrets(url),
         variables={name: resources.hide_secrets(value) for name, value in definition.variables.items()},
-        flow=flow.model_dump_json(exclude_defaults=True) if flow else None,
+        flow=flow.stored if flow else None,
         model=model,
         settings={
             name: resources.mask(value) if isinstance(value, str) else value
@@ -187,11 +203,9 @@ def _plan(options: BatchOptions, resources: WorkerResources) -> tuple[Job, Rows]
 
 def _check_flow(flow: Flow, task: str, resources: WorkerResources) -> None:
     flow.check_task(resources.mask(task))
-    if missing := [name for name in flow.secrets if name not in resources.definition.secrets]:
-        raise MissingFlowInputError("secret", missing)
-    for number, step in enumerate(flow.steps, 1):
-        if step.needs_model and resources.definition.model == NO_MODEL:
-            raise UsageError(f"Step {number} of the flow needs a model, since {step.needs_model}. Give --model.")
+    for name in ("extract", "act"):
+        if name in tools_called(flow.script) and resources.definition.model == NO_MODEL:
+            raise UsageError(f"The flow calls {name}, which needs a model. Give --model.")
 
 
 def _store_job_and_rows(

@@ -20,12 +20,13 @@ _NUMBER = re.compile(r"[-+]?(?:[.,]?\d)+(?:[eE][-+]?\d+)?%?|-")
 
 
 class Status(StrEnum):
-    """Where a row stands. An interrupted row was cut off midway, so its form may have been sent."""
+    """Where a row stands. The site may have accepted the form of an interrupted or an unconfirmed row."""
 
     PENDING = "pending"
     RUNNING = "running"
     SUCCESS = "success"
     FAILED = "failed"
+    UNCONFIRMED = "unconfirmed"
     INTERRUPTED = "interrupted"
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import tempfile
+import threading
 import uuid
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import wait
@@ -19,10 +20,12 @@ from webhand.models.client import Client
 from webhand.models.default_model import NO_MODEL
 from webhand.records.events import CallStarted, Event
 from webhand.records.steps import Reason
+from webhand.storage import write_private
 
 POLL_INTERVAL = 0.25  # seconds between checks of the database for what other processes have done
 STOP_GRACE = 5  # seconds that rows under way get to finish after Ctrl-C
 MAX_REPEATED_ERRORS = 3  # this many model or check errors in succession stop the batch
+MAX_RECORDINGS = 3  # after this many rows have succeeded without a flow being saved, the rest run without one
 
 
 class StopRequest:
@@ -55,6 +58,8 @@ class RowRunner:
     Attributes:
         id: This process's id among the batch's workers.
         row_ended: Called with the number and the result of each row that was run here.
+        say: Called with a message for the user.
+        first_flow: The flow's text before any revision.
         limit_message: Why the cost limit lets no more rows begin, once that is so.
     """
 
@@ -64,7 +69,11 @@ class RowRunner:
         self.store, self.job, self._resources, self._concurrency, self._stop = store, job, resources, concurrency, stop
         self.id = uuid.uuid4().hex
         self.row_ended: Callable[[int, RowResult], object] = lambda number, row_result: None
+        self.say: Callable[[str], object] = lambda line: None
+        self.first_flow = job.flow
         self.limit_message: str | None = None
+        self._unsaved_flows = 0
+        self._flow_lock = threading.Lock()
         self._agent = resources.agent(job)
         self._idle_context = self._agent.browser.fork()  # keeps Chromium running between rows
         self._queue = RowQueue(store, self.id, self._run_queued_row if concurrency else None)
@@ -84,7 +93,7 @@ class RowRunner:
         ends.
         """
         async with AsyncExitStack() as stack:
-            self._flow = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="webhand-")), "flow.json")
+            self._flow = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="webhand-")), "flow.py")
             await stack.enter_async_context(self._agent)
             await stack.enter_async_context(self._idle_context)
             self.store.database.try_lock(self.id)
@@ -104,8 +113,8 @@ class RowRunner:
         return not (self._ending or self._fatal_error or self.limit_message or self._stop.soon.is_set())
 
     async def record(self, flow: Path) -> None:
-        """Run rows one at a time until one succeeds, which records the flow to this file."""
-        while self.accepting_rows and not flow.exists():
+        """Run rows one at a time until one succeeds and its flow is saved to this file."""
+        while self.accepting_rows and not flow.exists() and self._unsaved_flows < MAX_RECORDINGS:
             rows = [*self.store.waiting(1, queued=True), *self.store.waiting(1, queued=False)]
             if not rows:
                 return
@@ -116,7 +125,7 @@ class RowRunner:
         if not self.accepting_rows:
             return
         if self.job.flow:
-            self._flow.write_text(self.job.flow, "utf-8")  # a copy, so that the user may edit the original
+            write_private(self._flow, self.job.flow)  # a copy, so that the user may edit the original
         starting = asyncio.create_task(asyncio.to_thread(self._queue.start, self.job.rate))
         try:
             if self._concurrency:
@@ -135,6 +144,7 @@ class RowRunner:
                 self._idle.clear()
                 await self._idle.wait()
             await asyncio.to_thread(self._queue.stop)
+            await asyncio.to_thread(self._share_revisions)
             self._closed.set()
             await asyncio.sleep(0)  # let the rows that wait on `_closed` return to the queue
 
@@ -146,7 +156,20 @@ class RowRunner:
             self._queue.recover(worker)
             store.remove_worker(worker)
         self._queue.feed()
+        self._share_revisions()
         return tick() and self._within_cost_limit() and store.has(Status.PENDING, Status.RUNNING)
+
+    def _share_revisions(self) -> None:
+        """Store a revision of the flow that a row has made here, or take up one that another process has stored."""
+        with self._flow_lock:
+            if not (self.job.flow and self._flow.exists()):
+                return
+            if (own := self._flow.read_text("utf-8")) != self.job.flow:
+                self.job.flow = own
+                self.store.update(self.job)
+            elif (stored := self.store.job()) and stored.flow and stored.flow != own:
+                self.job.flow = stored.flow
+                write_private(self._flow, stored.flow)
 
     def _within_cost_limit(self) -> bool:
         if self.job.max_cost is not None and self.store.has(Status.PENDING):
@@ -214,7 +237,7 @@ class RowRunner:
             nonlocal acted
             acted = acted or isinstance(event, CallStarted)
 
-        options: dict[str, Any] = {"flow": flow, "isolated": True, "update_flow": False, "on_event": note}
+        options: dict[str, Any] = {"flow": flow, "isolated": True, "on_event": note}
         options["url"] = job.url and resources.restore_secrets(job.url)
         options["variables"] = {name: resources.restore_secrets(value) for name, value in (job.variables | row).items()}
         try:
@@ -229,6 +252,9 @@ class RowRunner:
                 return RowResult(Status.FAILED, None, resources.mask(str(error)), 0)
             return RowResult(Status.PENDING, cost=0)
         cost = result.usage.cost
+        if result.flow_error and not job.flow:
+            self._unsaved_flows += 1
+            self.say(f"No flow was saved. {result.flow_error}")
         if result.reason is Reason.STOPPED:
             return RowResult(Status.INTERRUPTED, None, INTERRUPTED_MESSAGE, cost)
         broken_check = isinstance(result.cause, CheckError)
@@ -237,7 +263,8 @@ class RowRunner:
             self._fatal_error = self._fatal_error or WebhandError(
                 f"{MAX_REPEATED_ERRORS} rows in a row failed alike. {result.error}"
             )
-        return RowResult(Status.SUCCESS if result.success else Status.FAILED, result.shown_output, result.error, cost)
+        status = Status.SUCCESS if result.success else Status.UNCONFIRMED if result.unconfirmed else Status.FAILED
+        return RowResult(status, result.shown_output, result.error, cost)
 
 
 async def check_model(name: str, job: Job) -> None:

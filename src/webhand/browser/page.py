@@ -15,7 +15,6 @@ from webhand.browser.input.dispatch import Button
 from webhand.browser.input.locate import Target, focus_of, locate
 from webhand.browser.options import StrPath
 from webhand.browser.snapshot.paginate import BUDGET
-from webhand.browser.snapshot.row_context import RowContext, row_contexts
 from webhand.browser.snapshot.tree import collect_tree
 from webhand.cdp.connection import Session
 from webhand.policy.secrets import Vault
@@ -170,10 +169,6 @@ class Page:
     async def element(self, target: Target | None = None) -> Element:
         """The one element that a target names. Without a target, the element that has the focus."""
         return ((await focus_of(self._tab))[0] if target is None else await locate(self._tab, target)).element
-
-    async def row_contexts(self, alike: list[Element]) -> list[RowContext]:
-        """For each of several elements that look alike, the text around it that tells it from the others."""
-        return await row_contexts(self._tab, alike)
 
     async def selectable_text(self) -> list[str]:
         """For each frame, all the text and attribute values that a selector can test, neither masked nor cut."""

@@ -1,6 +1,6 @@
 """Tools that hand a piece of work to the execution model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from importlib.resources import files
 from typing import Any, NotRequired, TypeAlias
@@ -86,7 +86,19 @@ async def extract(instruction: str, page: Page, context: Context, schema: dict[s
     """
     assert context.model
     view = await page.read(budget=None)
-    parts = [fence(part, view.header) for part in _parts(view.lines)]
+    return await extract_from(view.lines, view.header, instruction, schema, context.model, context.secrets.mask)
+
+
+async def extract_from(
+    lines: list[Line],
+    header: str,
+    instruction: str,
+    schema: dict[str, Any] | None,
+    model: UsageMeter,
+    mask: Callable[[str], str],
+) -> Any:
+    """What `extract` gives for a page with these lines."""
+    parts = [fence(part, header) for part in _parts(lines)]
     if len(parts) > MOST_PARTS:
         raise ActionError(f"The page is over {PART * MOST_PARTS:,} characters. Use find, or read with a target.")
     schema = schema or {"type": "string"}
@@ -99,7 +111,7 @@ async def extract(instruction: str, page: Page, context: Context, schema: dict[s
     merged: Any = None
     for number, part in enumerate(parts, 1):
         where = f"This is part {number} of {len(parts)} of the page.\n" if len(parts) > 1 else ""
-        answer = await _answer(context.model, context.secrets.mask(f"{where}{part}\n\nExtract: {instruction}"), partial)
+        answer = await _answer(model, mask(f"{where}{part}\n\nExtract: {instruction}"), partial)
         merged = _merge(merged, answer, join=schema == {"type": "string"})
     try:
         found = final.parse(merged or {})

@@ -54,7 +54,7 @@ def batch(
     max_steps: int | None = None,
     timeout: float | None = None,
     database: Annotated[str | None, _DATABASE] = None,
-    retry: list[Literal["interrupted", "failed"]] | None = None,
+    retry: list[Literal["interrupted", "unconfirmed", "failed"]] | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     json: bool = False,
@@ -204,7 +204,7 @@ class _Display:
             self._samples.popleft()
         since, left_then = self._samples[0]
         rate = (left_then - left) / (now - since) if left_then > left else 0
-        line = f"{total - left:,}/{total:,} rows, {named['failed'] + named['interrupted']:,} failed"
+        line = f"{total - left:,}/{total:,} rows, {total - left - named['success']:,} failed"
         line += f", {rate * 60:.1f} a minute, {timedelta(seconds=round(left / rate))} left" if rate else ""
         if self._console.is_terminal:
             self._bar.update(self._task, total=total, completed=total - left, description=line)
@@ -229,8 +229,10 @@ class _Display:
             self.say(summary.stopped, "bold red")
         if counts[Status.PENDING]:
             self.say("The same command goes on with the pending rows.")
-        for status in (status for status in (Status.FAILED, Status.INTERRUPTED) if counts[status]):
+        for status in (status for status in (Status.FAILED, Status.UNCONFIRMED, Status.INTERRUPTED) if counts[status]):
             self.say(f"Add --retry {status} to run the {status} rows again.")
+        if counts[Status.UNCONFIRMED]:
+            self.say("An unconfirmed row sent its form, and the site may have accepted it. Look there first.")
         if self._as_json:
             fields = {"rows": counts.total(), **{status.value: counts[status] for status in Status}}
             cost = None if summary.unpriced else round(summary.cost, 6)

@@ -75,6 +75,10 @@ class Progress:
             verdict = "Done and verified. " if result.verified else f"{self._unchecked} " if result.success else ""
             steps = f"{len(result.steps)} step{'s' * (len(result.steps) > 1)}"
             self.say(f"{verdict}{steps}, {result.seconds:.1f} s, {tokens}, {cost}", "bold")
+        if result.flow_error:
+            self.say(f"webhand: no flow was saved. {result.flow_error}", "bold yellow")
+        if result.unconfirmed:
+            self.say("A form was sent, and the site may have accepted it. Look before you run this again.", "yellow")
         if result.blocked:
             self.say(f"Blocked: {', '.join(result.blocked)}. If pages need files from there, use --allow-resources.")
         for path in result.to_dict()["attachments"]:

@@ -11,9 +11,10 @@ from webhand.agent.definition import Definition
 from webhand.cli.options import SharedOptions, console_callbacks, served_tools
 from webhand.cli.progress import Progress
 from webhand.cli.signals import on_interrupt
+from webhand.flows.file import UNNAMED_TASK, read_flow
 from webhand.models.default_model import NO_MODEL
+from webhand.policy.terminal import printable
 from webhand.records.steps import RunResult
-from webhand.replay.flow import read_flow
 
 
 def run(
@@ -55,6 +56,7 @@ def replay(
     /,
     *,
     url: str | None = None,
+    show: bool = False,
     json: bool = False,
     trace: Path | None = None,
     output: str | None = None,
@@ -66,16 +68,21 @@ def replay(
     Only a model named by --model takes over if a step no longer fits.
 
     Args:
-        flow: A file recorded by `webhand run --flow`.
+        flow: A file recorded by `webhand run --flow`, or written by you.
         url: Start here, not where the recording did.
+        show: Print the flow as a script, and do not run it.
         json: Print the result as one JSON object.
         trace: Write each step to this file, for `webhand report`.
         output: The result's type, as FILE.py:Name.
         check: A function that judges the result, as FILE.py:name.
     """
+    found = read_flow(flow)
+    if show:
+        print(printable(found.script), end="")
+        return 0
     shared, progress = shared or SharedOptions(), Progress()
     definition = shared.definition(model=shared.model or NO_MODEL, output=output, check=check)
-    result = run_agent(definition, progress, read_flow(flow).task, url=url, flow=flow, trace=trace)
+    result = run_agent(definition, progress, found.task or UNNAMED_TASK, url=url, flow=flow, trace=trace)
     return progress.conclude(result, json)
 
 

@@ -1,1 +1,1 @@
-"""Flows: scripts that are saved, so that a task can be done again without a model."""
+"""Flows: their files, the recording of a run, and the review of the script that a model makes from it."""

@@ -89,6 +89,9 @@ class RunResult(Generic[Output]):
         error: Why the run did not succeed, in a sentence.
         attachments: Downloads, and the files that tools attached.
         blocked: The sites that `allowed_domains` kept a request from: candidates for `allowed_resources`.
+        flow_error: Why a run that was to record or revise a flow has saved none, although it succeeded.
+        unconfirmed: It sent a write, other than to log in, and then ended with neither success nor a plain failure.
+            The site may have applied that write, so look before you run the task again.
         cause: The error as an exception, with secrets masked, if the start address did not load or `check` raised.
     """
 
@@ -102,6 +105,8 @@ class RunResult(Generic[Output]):
     attachments: list[Path]
     seconds: float
     blocked: list[str] = field(default_factory=list)
+    flow_error: str | None = None
+    unconfirmed: bool = False
     cause: WebhandError | None = field(default=None, compare=False)
     _continuation: Any = field(default=None, compare=False)  # what `after=` goes on from
     _mask: Any = field(default=str, compare=False)
@@ -124,6 +129,8 @@ class RunResult(Generic[Output]):
             "attachments": [self._mask(str(path)) for path in self.attachments],
             "seconds": round(self.seconds, 3),
             "blocked": self.blocked,
+            "flow_error": self.flow_error,
+            "unconfirmed": self.unconfirmed,
         }
 
     def __repr__(self) -> str:

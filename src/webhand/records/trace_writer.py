@@ -22,6 +22,7 @@ from webhand.storage import write_private
 from webhand.toolbox.approval import Call
 from webhand.toolbox.toolbox import Toolbox
 from webhand.tools.result import ToolResult
+from webhand.tools.tool import Tool
 from webhand.view.model import Element
 
 log = logging.getLogger("webhand")
@@ -41,6 +42,8 @@ def version_of(first_line: bytes) -> Any:
 class Trace:
     """Hears a run's events, and watches its toolbox for the moment to take each picture."""
 
+    in_full = True
+
     def __init__(self, path: StrPath, box: Toolbox) -> None:
         self._path, self._box = Path(path).expanduser(), box
         self._tools = {**box.registry.callable, **box.tools}
@@ -48,7 +51,7 @@ class Trace:
         self._ended = False
         self._pictured: set[str] = set()
         self._unseen: dict[str, Page] = {}  # calls whose target was off the screen
-        self._script_steps: set[str] = set()  # those under way
+        self._announced: set[str] = set()  # the calls under way that an event has told of
         self._script_actions = 0  # of the script under way
         self._image = ""
 
@@ -83,17 +86,17 @@ class Trace:
             case events.HistoryCompacted():
                 self._write("compacted", step=event.step)
             case events.CallStarted(call=call) if call.parent:
-                self._script_steps.add(call.id)
+                self._announced.add(call.id)
                 self._write(
                     "part", id=mask(call.id), call=mask(call.parent), name=call.name, args=self._masked(call.args)
                 )
             case events.CallFinished(call=call) if call.parent and call.result:
                 ok, text = call.result.ok, call.result.text
                 self._write("part_result", id=mask(call.id), ok=ok, text=text, seconds=call.seconds)
-                self._script_steps.discard(call.id)
+                self._announced.discard(call.id)
                 self._pictured.discard(call.id)
             case events.CallStarted(call=call):
-                self._script_actions = 0
+                self._announced.add(call.id)
                 self._write("call", step=event.step, id=mask(call.id), name=mask(call.name), args=call.args)
             case events.CallFinished(call=call) if call.result:
                 ok, text = call.result.ok, call.result.text
@@ -102,20 +105,22 @@ class Trace:
                 unpictured = call.id not in self._pictured or call.steps
                 if not ok and unpictured and self._acts(call.name):
                     await self._picture(self._box.browser.active, call.id, "after")
+                self._announced.discard(call.id)
                 self._pictured.discard(call.id)
             case events.RunFinished(result=result):
                 told = {key: value for key, value in result.to_dict().items() if key != "steps"}
                 self._write("end", **told | {key: self._masked(told[key]) for key in ("output", "error")})
                 self._ended = True
 
-    async def before(self, call: Call, page: Page | None) -> None:
+    async def before(self, call: Call, tool: Tool, page: Page | None) -> None:
         mask = self._box.vault.mask
-        if call.parent and call.id not in self._script_steps:
+        if not call.parent:
+            self._script_actions = 0
+        elif call.id not in self._announced:
             self._write("part", id=mask(call.id), call=mask(call.parent), name=call.name, args=self._masked(call.args))
         if call.element:
             self._write("target", id=mask(call.id), element=mask(str(call.element)))
-        if page and self._acts(call.name) and self._deserves_picture():
-            tool = self._tools[call.name]
+        if page and self._acts(call.name) and (not call.parent or self._deserves_picture()):
             # A user's replacement may not scroll at all.
             aim = tool.traits.aims if call.name in BUILTINS and tool.function is BUILTINS[call.name].function else None
             self._pictured.add(call.id)
@@ -130,9 +135,7 @@ class Trace:
         await self._picture(self._box.browser.active, None, "after")
 
     def _deserves_picture(self) -> bool:
-        """A script gets pictures of its first actions, and then of the 16th, the 32nd, the 64th and so on."""
-        if not self._script_steps:
-            return True
+        """A script or a flow gets pictures of its first actions, and then of the 16th, the 32nd, the 64th and so on."""
         self._script_actions += 1
         return self._script_actions <= _SCRIPT_PICTURES or self._script_actions.bit_count() == 1
 

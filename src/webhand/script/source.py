@@ -42,6 +42,18 @@ def parse(source: str) -> ast.Module | None:
     return None
 
 
+def syntax_error(source: str) -> SyntaxError | None:
+    """Why `parse` cannot read it, if it cannot."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            parse(source) or ast.parse(source)
+    except SyntaxError as error:
+        return error
+    except (ValueError, RecursionError, MemoryError):
+        return SyntaxError("the code is nested too deeply", ("", 1, 0, ""))
+    return None
+
+
 def bound_names(tree: ast.AST) -> set[str]:
     """Every name that the script gives a value, in any scope."""
     names: set[str | None] = set()

@@ -36,7 +36,7 @@ def to_script(data: Any, mask: Callable[[str], str]) -> ScriptValue:
         plain: Any = [_fields(item) for item in data] if many else _fields(data)
     else:
         plain = None if isinstance(data, Image) else str(data) if isinstance(data, Report) else data
-    plain = to_jsonable_python(plain, bytes_mode="base64", inf_nan_mode="strings")
+    plain = as_json(plain)
 
     def hide(value: Any) -> Any:
         return masked_values(value, lambda text: as_data(mask(text)))
@@ -65,7 +65,11 @@ def from_script(value: Any, target_args: Collection[str] = (), name: Any = None)
         }
     if isinstance(value, list | tuple | set | frozenset):
         return [from_script(item, target_args) for item in value]
-    return to_jsonable_python(value, fallback=str, bytes_mode="base64")
+    return as_json(value)
+
+
+def as_json(value: Any) -> Any:
+    return to_jsonable_python(value, by_alias=True, fallback=str, bytes_mode="base64", inf_nan_mode="strings")
 
 
 def _kind(data: Any) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.browser import Browser
-from webhand.browser.events import RequestEnded, failed_writes
+from webhand.browser.events import RequestEnded, failed_writes, files_in
 from webhand.browser.input.patience import patient_actions
 from webhand.errors import RefusedError, WebhandError
 from webhand.policy.domains import is_same_site
@@ -147,7 +147,9 @@ class _ScriptRun:
 
     def _failed_write(self) -> str | None:
         """A write to the page's own site that has failed since the last look."""
-        failures, self._checked = failed_writes(self._events.since(self._checked)), self._events.count
+        events, self._checked = self._events.since(self._checked), self._events.count
+        self._gathered.attachments += files_in(events)  # now, since the log keeps only the latest events
+        failures = failed_writes(events)
         self._scripts.seen_failures[:] = [*self._scripts.seen_failures, *failures][-2000:]
         return next((one.summary for one in failures if is_same_site(one.url, one.page)), None)
 

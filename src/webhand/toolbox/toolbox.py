@@ -52,9 +52,15 @@ _GUIDE = (
 
 
 class Watcher(Protocol):
-    """Sees each call that is allowed to run, also the steps inside another, just before and after it does."""
+    """Sees each call that is allowed to run, also the steps inside another, just before and after it does.
 
-    async def before(self, call: Call, page: Page | None) -> None: ...
+    Attributes:
+        in_full: It needs each call's `url` and `element`, which take a request to the browser.
+    """
+
+    in_full: bool
+
+    async def before(self, call: Call, tool: Tool, page: Page | None) -> None: ...
     async def after(self, call: Call, result: ToolResult) -> None: ...
 
 
@@ -177,6 +183,15 @@ class Toolbox:
         log.debug("%s", result.text)
         return result
 
+    async def run_script(self, code: str, tools: Iterable[Tool], call_id: str) -> ToolResult:
+        """Run the program's own script, such as a flow. Only its steps are calls, so only they can need approval."""
+        state = CallState(call_id, None, self.vault)
+        with self.formatter.masked():
+            result = await self.scripts.run(code, tools, state)
+            if state.halt is not None:
+                result.halt(f"The user stopped the run. {state.halt.reason}".strip())
+        return result
+
     def traits_of(self, name: str) -> Traits:
         """Those of the tool of that name, or the defaults if there is none."""
         return self.registry.callable[name].traits if name in self.registry.callable else Traits()
@@ -201,9 +216,9 @@ class Toolbox:
             if state.page and tool.traits.builtin and Page in tool.injected.values():
                 await refuse_probing(map(state.args.get, tool.traits.target_args), state.page, self.vault)
                 self._scale_points(tool, state)
-            call = await self._guards.admit(tool, state, watched=bool(self.watchers))
+            call = await self._guards.admit(tool, state, watched=any(one.in_full for one in self.watchers))
             for watcher in self.watchers:
-                await watcher.before(call, state.page)
+                await watcher.before(call, tool, state.page)
             result = ToolResult.of(await self._run(tool, state))
         except Exception as error:  # noqa: BLE001 - the one place where a tool's exception becomes a result
             state.stale |= isinstance(error, StaleRefError)

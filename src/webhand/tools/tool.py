@@ -110,6 +110,11 @@ class Tool(Generic[P, R]):
         positional, keywords = self._signature.bind(dict(kwargs))
         return self.function(*positional, **keywords)
 
+    @property
+    def is_custom(self) -> bool:
+        """Whether it is the user's own, or an MCP server's, and stands in for no built-in."""
+        return not self.traits.builtin
+
     def with_traits(self, traits: Traits) -> Self:
         """A copy with these traits."""
         twin = copy(self)

@@ -10,18 +10,19 @@ _TROUBLE = re.compile(r"(?i)error|fail|invalid|sorry|required|must|cannot|could 
 
 
 def is_shown(wanted: str, texts: Iterable[str]) -> bool:
-    """In any case and spacing. It may not start inside a word, nor start or end inside a number: 27 is not in 127."""
-    letters = "".join(wanted.casefold().split())
-    before = (
-        r"(?<!\d)(?<!\d[.,])"
-        if letters[:1].isdigit()
-        else "(?<![a-z])"
-        if letters[:1].isascii() and letters[:1].isalpha()
-        else ""
-    )
-    after = r"(?![.,]?\d)" if letters[-1:].isdigit() else ""
-    pattern = re.compile(before + r"\s*".join(map(re.escape, letters)) + after)
-    return any(pattern.search(text.casefold()) for text in texts)
+    """In any letter case and spacing, but not where that would change the meaning.
+
+    The match may not start inside a word, nor start or end inside a number: "27" is not in "127". A capital at the
+    start must be one on the page too: "Saved" is not in "It was not saved". Nor is it in "Save Delete".
+    """
+    wanted = wanted.strip()
+    first, last = wanted[:1], wanted[-1:]
+    before = r"(?<!\d)(?<!\d[.,])" if first.isdigit() else "(?<![a-z])" if first.isascii() and first.isalpha() else ""
+    capital = f"(?=(?-i:{first}))" if first.isupper() else ""
+    after = r"(?![.,]?\d)" if last.isdigit() else ""
+    pieces = re.findall(r"[a-zA-Z0-9]+|\S", wanted)
+    pattern = re.compile(before + capital + r"\s*".join(map(re.escape, pieces)) + after, re.IGNORECASE)
+    return any(map(pattern.search, texts))
 
 
 def word_missing(wanted: str, target: str | None, shown: str | None, messages: Sequence[str]) -> str:

@@ -29,7 +29,7 @@ _EXAMPLE_VALUES = {
     "color": "#ff8800",
     "range": "42",
 }
-_CHECKED_BY_WORD = dict.fromkeys(("true", "yes", "on", "checked", "1"), True) | dict.fromkeys(
+CHECKED_BY_WORD = dict.fromkeys(("true", "yes", "on", "checked", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "unchecked", "0", ""), False
 )
 
@@ -230,7 +230,7 @@ def _needs_keys(wanted: str, held: str, field: TargetField) -> bool:
 
 async def _toggle(action: Action, handle: ElementHandle, value: str) -> None:
     element = handle.element
-    wanted = True if value.strip().lower() == element.name.lower() else _CHECKED_BY_WORD.get(value.strip().lower())
+    wanted = True if value.strip().lower() == element.name.lower() else CHECKED_BY_WORD.get(value.strip().lower())
     if wanted is None:
         raise ActionError(f'{element} takes "true" or "false".')
     point, state = await clickable_point(handle, enabled=True), "checked" if wanted else "unchecked"

@@ -26,7 +26,6 @@ from webhand.browser.core.injected_types import (
     PendingWork,
     ProbedFile,
     ProbeRequest,
-    RowContextReply,
     ScrollPlan,
     SettleReport,
     SnapshotRequest,
@@ -254,10 +253,6 @@ async def title(document: Document) -> str:
 async def selectable_text(document: Document) -> str:
     """All the text and attribute values that a selector can test."""
     return str(await document.call("selectableText"))
-
-
-async def row_contexts(document: Document, numbers: list[int]) -> list[RowContextReply]:
-    return list(await document.call("rowContexts", numbers))
 
 
 # The screen

@@ -98,12 +98,6 @@ class FrameLine(NamedTuple):
     band: list[float] | None
 
 
-class RowContextReply(TypedDict):
-    texts: list[str]
-    row: list[str] | None
-    heading: str
-
-
 # Waiting
 
 LongTimers = Literal["", "Debounces", "Delays", "Pauses"]

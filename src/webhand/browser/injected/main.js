@@ -34,7 +34,6 @@ import { addFileChunk, finishFile, probedFiles, setReceivedFiles, startFileTrans
 import { boxOf, isVisible, onScreen } from "./geometry.js";
 import { focusFilter, shownOptions, turnPage } from "./heuristics/dropdowns.js";
 import { keepFocus, stopKeepingFocus } from "./heuristics/replaced_fields.js";
-import { surroundings } from "./heuristics/row_context.js";
 import { watchEntries } from "./heuristics/typed_text.js";
 import { startHitTargetCheck, stopHitTargetCheck, watchPresses } from "./hit_target.js";
 import { fieldListeners, listeners, wheelListeners } from "./listeners.js";
@@ -133,7 +132,6 @@ export function start(name) {
     setReceivedFiles,
     boxOnScreen,
     boxInParentFrame,
-    rowContexts: (/** @type {number[]} */ ids) => surroundings(...ids.map(nodeById)),
     takesManyFiles: (/** @type {number} */ id) => nodeById(id).multiple,
     listensForDrop,
     startFileDrop,

@@ -4,7 +4,7 @@ import math
 import re
 from typing import Any
 
-from webhand.flows.version1.schema import RecordedFlow
+from webhand.flows.version1.schema import StoredFlow
 from webhand.view.text import collapse_whitespace
 
 _NAME = r"[^\W\d][\w.-]*"
@@ -39,7 +39,7 @@ class Literals:
         in_patterns: The names that patterns hold, which the script must put into `values`.
     """
 
-    def __init__(self, flow: RecordedFlow) -> None:
+    def __init__(self, flow: StoredFlow) -> None:
         self._variables = flow.variables
         self.reads: set[str] = set()
         self.spelled: set[str] = set()

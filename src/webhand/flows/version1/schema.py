@@ -83,7 +83,7 @@ class RecordedReaction(_RecordedPart):
     warns: int = 0
 
 
-class RecordedStep(_RecordedPart):
+class StoredStep(_RecordedPart):
     """A call. Its `reads` are taken just before it.
 
     Attributes:
@@ -103,7 +103,7 @@ class RecordedStep(_RecordedPart):
     needs_model: str | None = None
 
 
-class RecordedFlow(_RecordedPart):
+class StoredFlow(_RecordedPart):
     """A last step `done` holds the typed output, if the run had one."""
 
     format: Literal["webhand-flow"]
@@ -112,12 +112,12 @@ class RecordedFlow(_RecordedPart):
     url: str | None = None
     variables: list[_Name] = []
     secrets: list[_Name] = []
-    steps: list[RecordedStep]
+    steps: list[StoredStep]
 
 
-def validate(data: object) -> RecordedFlow:
+def validate(data: object) -> StoredFlow:
     try:
-        flow = RecordedFlow.model_validate(data)
+        flow = StoredFlow.model_validate(data)
     except ValidationError as error:
         problem = error.errors()[0]
         place = list(map(str, problem["loc"]))

@@ -7,11 +7,11 @@ from typing import Any
 from webhand.flows.version1.helpers import helpers, needed_by
 from webhand.flows.version1.literals import Literals, literal
 from webhand.flows.version1.schema import (
-    RecordedFlow,
     RecordedLocator,
     RecordedReaction,
     RecordedRead,
-    RecordedStep,
+    StoredFlow,
+    StoredStep,
     validate,
 )
 from webhand.script.interpreter import function_name
@@ -57,7 +57,7 @@ def convert(data: dict[str, Any], instructions: str = "") -> tuple[str, str | No
 
 
 class _ScriptWriter:
-    def __init__(self, flow: RecordedFlow, instructions: str) -> None:
+    def __init__(self, flow: StoredFlow, instructions: str) -> None:
         self._flow, self._instructions = flow, collapse_whitespace(instructions)
         self._literals = Literals(flow)
         self._results = {read.result for step in flow.steps for read in step.reads.values() if read.result}
@@ -92,7 +92,7 @@ class _ScriptWriter:
         lines = [_wrapped("values = {", pairs, "}")] if pairs or literals.reads or helpers_use_values else []
         return lines + ["results = {}"] * bool(self._results)
 
-    def _step(self, number: int, step: RecordedStep) -> list[str]:
+    def _step(self, number: int, step: StoredStep) -> list[str]:
         lines = [line for name, read in step.reads.items() for line in self._read(name, read, step)]
         if reason := self._reason_to_stop(step):
             return [
@@ -120,7 +120,7 @@ class _ScriptWriter:
             action = [f"if is_on(target) is not {step.sets}:", *indented]
         return lines + action
 
-    def _reason_to_stop(self, step: RecordedStep) -> str | None:
+    def _reason_to_stop(self, step: StoredStep) -> str | None:
         if step.needs_model:
             return step.needs_model
         if step.tool in _AT_A_POINT:
@@ -144,7 +144,7 @@ class _ScriptWriter:
             written.append(f"{key}={source}" if is_name else f"**{{{literal(key)}: {source}}}")
         return f"{name}({', '.join(sorted(written, key=lambda source: source.startswith('**')))})"
 
-    def _action(self, number: int, step: RecordedStep, call: str) -> list[str]:
+    def _action(self, number: int, step: StoredStep, call: str) -> list[str]:
         """The call, and the check of what it leads to."""
         if (expected := step.expect) is None:
             return [f"results[{number}] = {call}" if number in self._results else call]
@@ -192,7 +192,7 @@ class _ScriptWriter:
         given = [f"{name}={source}" for name, source in options.items() if source]
         return _wrapped("element(", [literal(locator.role), literals.pattern(locator.name), *given], ")")
 
-    def _read(self, name: str, read: RecordedRead, step: RecordedStep) -> list[str]:
+    def _read(self, name: str, read: RecordedRead, step: StoredStep) -> list[str]:
         pattern = self._literals.pattern
         if read.result:
             options = (

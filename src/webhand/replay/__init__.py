@@ -1,1 +1,0 @@
-"""Steps to a flow, and a flow to toolbox calls."""
