@@ -60,3 +60,33 @@ def test_a_cover_is_one_note_and_not_a_change_of_every_line():
     covered = [line(Element(f"e{n}", "button", "Go", states=("covered",))) for n in range(50)]
     clear = [line(Element(f"e{n}", "button", "Go")) for n in range(50)]
     assert difference(view(covered), view(clear)) == "The page is no longer covered."
+
+
+def changed(old, new):
+    return difference(view([*ROWS, old]), view([*ROWS, new])).splitlines()[1:-1]
+
+
+def test_a_line_that_lost_one_of_its_controls_is_told_once():
+    name = Element("e200", "link", "Mug")
+    old, new = line(name, Element("e201", "button", "Edit")), line(name, Element("e202", "button", "Save"))
+    assert changed(old, new) == ['~ [e200] link "Mug" [e202] button "Save"']
+
+
+def test_options_are_listed_again_only_if_they_changed():
+    size = Element("e200", "combobox", "Size", "S", detail='options: "S", "M"')
+    assert changed(line(size), line(replace(size, value="M"))) == ['~ [e200] combobox "Size" = "M"']
+    assert '"XL"' in changed(line(size), line(replace(size, detail='options: "S", "XL"')))[0]
+
+
+def test_of_a_long_text_only_the_part_that_changed_is_told():
+    text = " ".join(f"word{n}" for n in range(35))
+    edited = text.replace("word20", "word20!")
+    editor = Element("e200", "textbox", "Body", text)
+    for told in changed(line(editor), line(replace(editor, value=edited))), changed(line(text), line(edited)):
+        assert len(told) == 1 and told[0].startswith("~") and "word19 word20! word21" in told[0]
+        assert "word5" not in told[0] and "word34" not in told[0]
+
+
+def test_a_new_ref_for_a_bare_button_comes_with_the_line_before_it():
+    told = changed(line(Element("e200", "button", "Delete")), line(Element("e201", "button", "Delete")))
+    assert told[0] == f"  {ROWS[-1].text}"

@@ -1,8 +1,8 @@
 """Choosing the lines that fit in a view's budget of characters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from webhand.view.model import Line, Zone
+from webhand.view.model import FEWEST_ALIKE, Line, Zone, follows_alike, word_line
 
 
 @dataclass
@@ -44,3 +44,37 @@ def fit(lines: list[Line], budget: int) -> Fit:
     left = [line for index, line in enumerate(lines) if index not in taken]
     following = next((line for line in left if line.zone != Zone.ABOVE), None)
     return Fit([lines[index] for index in sorted(taken)], following, bool(left) and left[0] is not following)
+
+
+def join_alike(lines: list[Line], urls: bool) -> list[Line]:
+    """Make one line of each long run of lines that hold only like controls, such as a heat map's cells."""
+    runs: list[list[Line]] = []
+    joinable = False  # the last line holds only like controls
+    for line in lines:
+        follows, joinable = joinable, _has_only_alike(line)
+        last = runs[-1][-1] if follows and joinable else None
+        if (
+            last
+            and (last.kind, last.zone) == (line.kind, line.zone)
+            and follows_alike(last.elements[-1], line.elements[0])
+        ):
+            runs[-1].append(line)
+        else:
+            runs.append([line])
+    joined: list[Line] = []
+    for run in runs:
+        if len(run) > 1 and sum(len(line.elements) for line in run) >= FEWEST_ALIKE:
+            pieces = [piece for line in run for piece in line.pieces]
+            joined.append(replace(run[0], pieces=pieces, text=word_line(run[0].kind, pieces, urls)))
+        else:
+            joined += run
+    return joined
+
+
+def _has_only_alike(line: Line) -> bool:
+    """Rows and the lines of frames are left as they are, for their columns and their indentation."""
+    if line.kind not in ("", "item") or not line.text.startswith("["):
+        return False
+    elements = line.elements
+    is_bare = len(elements) == sum(not isinstance(piece, str) or bool(piece.strip()) for piece in line.pieces)
+    return is_bare and bool(elements) and all(map(follows_alike, elements, elements[1:]))

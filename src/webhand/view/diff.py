@@ -3,11 +3,14 @@
 from collections import Counter
 from dataclasses import replace
 from difflib import SequenceMatcher
+from os.path import commonprefix
 
-from webhand.view.model import Line, PagingNote, View, Zone
+from webhand.view.model import Element, Line, PagingNote, View, Zone
 from webhand.view.text import clip, fence
 
 _MAX_REMOVED_LINES = 4  # how many of several consecutive removed lines are listed
+_LONG_TEXT = 120  # characters that an altered text must share with its old self for only the change to be given
+_CONTEXT = 30  # characters kept on each side of that change
 
 
 def difference(old: View | None, new: View) -> str:
@@ -46,7 +49,8 @@ def _rows(old: View, new: View) -> list[str]:
     if before == after:
         return []
     refs = {element.ref for element in new.elements}
-    known = {element.ref for element in old.elements}
+    known = {element.ref: element for element in old.elements}
+    options = {(e.name, e.detail) for e in old.elements if e.detail.startswith("options: ")}
     stayed = Counter(after)
     rows: list[str] = []
     for change, i, end_i, j, end_j in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
@@ -54,22 +58,62 @@ def _rows(old: View, new: View) -> list[str]:
             continue
         # A line may have left the view without leaving the page: by scrolling, or pushed past the budget.
         certain = new.whole or (old.scrolled == new.scrolled and not _is_tail(end_i, old, end_j, new))
+        added = new.lines[j:end_j]
+        altered = {element.ref for line in added for element in line.elements}  # these lines are told with "~"
         gone = [
             line
             for line, key in zip(old.lines[i:end_i], before[i:end_i], strict=True)
             if certain
             and not (line.elements and all(element.ref in refs for element in line.elements))
+            and not any(element.ref in altered for element in line.elements)
             and (new.whole or not stayed[key])
         ]
-        added = new.lines[j:end_j]
-        if j and (added or gone) and not any(line.elements for line in [*gone[:1], *added[:1]]):
-            rows.append(f"  {clip(new.lines[j - 1].text, 80)}")  # context, since plain text has no ref to locate it
+        is_one_text = len(gone) == len(added) == 1 and not (gone[0].elements or added[0].elements)
+        if is_one_text and (part := _around_change(gone[0].text, added[0].text)) != added[0].text:
+            rows.append(f"~ {part}")
+            continue
+        if j and (added or gone) and _needs_context([*gone[:1], *added[:1]], known, bool(gone and added)):
+            rows.append(f"  {clip(new.lines[j - 1].text, 80)}")
         rows += [f"- {clip(line.text, 100)}" for line in gone[:_MAX_REMOVED_LINES]]
         if len(gone) > _MAX_REMOVED_LINES:
             rows.append(f"- … and {len(gone) - _MAX_REMOVED_LINES} more lines")
         for line in added:
-            rows.append(f"{'~' if any(e.ref in known for e in line.elements) else '+'} {line.text}")
+            rows.append(f"{'~' if any(e.ref in known for e in line.elements) else '+'} {_brief(line, known, options)}")
     return rows
+
+
+def _needs_context(lines: list[Line], known: dict[str, Element], replaced: bool) -> bool:
+    """Whether a change needs the line before it to be located: it is plain text, or a new ref for a bare control."""
+    if not any(line.elements for line in lines):
+        return True
+    return replaced and not lines[-1].has_own_words and not any(e.ref in known for e in lines[-1].elements)
+
+
+def _brief(line: Line, known: dict[str, Element], options: set[tuple[str, str]]) -> str:
+    """A line's text without the option lists, and the parts of long values, that the old view has shown."""
+    text = line.text
+    for element in line.elements:
+        brief, old = element, known.get(element.ref)
+        if (element.name, element.detail) in options:
+            brief = replace(brief, detail="" if old else "options as before")
+        if old and len(element.value) > _LONG_TEXT:
+            same = old.value == element.value
+            brief = replace(
+                brief, value=clip(old.value, _CONTEXT) if same else _around_change(old.value, element.value)
+            )
+        if brief is not element:
+            text = text.replace(element.line(), brief.line())
+    return text
+
+
+def _around_change(old: str, new: str) -> str:
+    """The part of `new` that differs from `old`, with a little around it. All of `new` if they share little."""
+    head = len(commonprefix([old, new]))
+    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+    if head + tail < _LONG_TEXT:
+        return new
+    start, end = max(head - _CONTEXT, 0), len(new) - tail + _CONTEXT
+    return "…" * (start > 0) + new[start:end] + "…" * (end < len(new))
 
 
 def _is_tail(end_old: int, old: View, end_new: int, new: View) -> bool:

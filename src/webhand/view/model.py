@@ -1,5 +1,6 @@
 """`View`, `Line` and `Element`: what a page shows, as lines of text and controls."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -13,6 +14,8 @@ Place = tuple[tuple[int, int, int], ...]  # (document, node, text offset) for ea
 LineKind = Literal["", "h1", "h2", "h3", "h4", "h5", "h6", "item", "row", "code", "frame", "gap", "end"]
 CELL = " | "  # the piece that separates table cells; compared by identity, since page text can equal it
 SHOWN = 300  # how many characters of a name, value or address a view shows
+FEWEST_ALIKE = 10  # a run of so many controls that nothing tells apart is folded
+_FEWEST_EMPTY = 6  # a run of so many empty cells is counted
 _HEADING_MARKS = {f"h{level}": "#" * level + " " for level in range(1, 7)}
 
 
@@ -119,6 +122,11 @@ class Line:
         return [piece for piece in self.pieces if isinstance(piece, Element) and piece.ref]
 
     @property
+    def has_own_words(self) -> bool:
+        """Whether it has a text or a link, and not only such controls as any row may have."""
+        return any(any(map(str.isalnum, p)) if isinstance(p, str) else p.url for p in self.pieces)
+
+    @property
     def cells(self) -> list[str]:
         """The plain text of each cell. A control is given as its name and value."""
         cells = [""]
@@ -128,6 +136,17 @@ class Line:
             else:
                 cells[-1] += piece if isinstance(piece, str) else f" {piece.name} {piece.value} "
         return [collapse_whitespace(cell) for cell in cells]
+
+    def rename_refs(self, new_refs: dict[str, str]) -> None:
+        """Replace refs in its elements and its text."""
+        if elements := [element for element in self.elements if element.ref in new_refs]:
+            worded = word_line(self.kind, self.pieces)
+            for element in elements:
+                element.ref = new_refs[element.ref]
+            if worded in self.text:  # so that a run of like controls is folded by its new refs
+                self.text = self.text.replace(worded, word_line(self.kind, self.pieces))
+            else:
+                self.text = re.sub(r"(?<=\[)e\d+(?=\])", lambda ref: new_refs.get(ref[0], ref[0]), self.text)
 
 
 def runs_of(lines: list[Line]) -> list[list[Line]]:
@@ -157,8 +176,59 @@ def word_line(kind: LineKind, pieces: list[str | Element], urls: bool = False) -
     if kind == "code":
         parts = [p if isinstance(p, str) else p.line(urls) + " " * (p.role != "link") for p in pieces]
         return "".join(parts).rstrip()
+    if len(pieces) >= FEWEST_ALIKE:
+        pieces = _fold_alike(pieces, urls)
+    if kind == "row":
+        pieces = _without_padding(pieces)
     text = " ".join(filter(None, [piece.strip() if isinstance(piece, str) else piece.line(urls) for piece in pieces]))
     return _HEADING_MARKS[kind] + text if kind in _HEADING_MARKS else text
+
+
+def follows_alike(one: Element, other: Element) -> bool:
+    """Whether `other` has the next ref after `one`, and nothing else tells them apart."""
+    return (
+        one.name == other.name
+        and (one.role, one.value, one.states, one.detail) == (other.role, other.value, other.states, other.detail)
+        and one.url == other.url
+        and bool(one.ref)
+        and other.ref == f"e{int(one.ref[1:]) + 1}"
+    )
+
+
+def _fold_alike(pieces: list[str | Element], urls: bool) -> list[str | Element]:
+    """Replace each long run of like controls, side by side or one to a cell, with its first and its range of refs."""
+    runs: list[list[tuple[int, Element]]] = [[]]
+    separators = 0  # since the last control
+    for at, piece in enumerate(pieces):
+        if isinstance(piece, Element):
+            if runs[-1] and (separators > 1 or not follows_alike(runs[-1][-1][1], piece)):
+                runs.append([])
+            runs[-1].append((at, piece))
+            separators = 0
+        elif piece.strip():
+            separators += 1 if piece is CELL else 2
+    for run in reversed(runs):
+        if len(run) >= FEWEST_ALIKE:
+            (start, first), (_, second), (end, last) = run[0], run[1], run[-1]
+            what = "cells alike" if any(piece is CELL for piece in pieces[start:end]) else "alike"
+            note = f"{first.line(urls)} and {len(run) - 1} more {what}, [{second.ref}] to [{last.ref}]"
+            pieces = [*pieces[:start], note, *pieces[end + 1 :]]
+    return pieces
+
+
+def _without_padding(pieces: list[str | Element]) -> list[str | Element]:
+    """A row without the empty cells at its end, and with a count in place of each long run of them."""
+    kept: list[str | Element] = []
+    separators = 0
+    for piece in pieces:
+        if piece is CELL:
+            separators += 1
+        elif not isinstance(piece, str) or piece.strip():
+            empty = separators - bool(kept)
+            kept += [*[CELL] * bool(kept), f"({empty} empty)", CELL] if empty >= _FEWEST_EMPTY else [CELL] * separators
+            kept.append(piece)
+            separators = 0
+    return kept
 
 
 class PagingNote(str):

@@ -72,7 +72,7 @@ CASES = {
     ),
     "empty cells": (
         "<table><tr><th><th>A<th>B<tr><td><td><td>2<tr><td>x<td><td><tr><td colspan=2>wide<td>y</table>",
-        ["| A | B", "| | 2", "x | |", "wide | | y"],
+        ["| A | B", "| | 2", "x", "wide | | y"],
     ),
     "cells that cannot be seen": (
         "<table><tr><td>a<td style='opacity:0'>x<td>c<tr><td>d<td hidden>y<td>e<td>f</table>",

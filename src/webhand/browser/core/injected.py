@@ -110,6 +110,11 @@ async def query(
     return reply["count"], [_handle(document, facts) for facts in reply["found"]]
 
 
+async def were_removed(document: Document, numbers: list[int]) -> list[bool]:
+    """For each element, whether it has left the document. One that is hidden, or reused for another record, has not."""
+    return list(await document.call("wereRemoved", numbers))
+
+
 async def object_id(document: Document, number: int) -> str:
     """A node as a CDP remote object."""
     return str((await document.world.evaluate(f"{WORLD_NAME}.node({number})"))["objectId"])

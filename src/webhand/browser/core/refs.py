@@ -31,6 +31,11 @@ class RefRegistry:
         self._last_part = _FIRST_PART
         self._known: dict[str, tuple[Document, int]] = {}
 
+    @property
+    def count(self) -> int:
+        """How many refs `name` has given out."""
+        return self._last
+
     def name(self, document: Document, number: int) -> str:
         """Return an element's ref, giving it one if it has none."""
         ref = document.refs.get(number)
@@ -56,6 +61,12 @@ class RefRegistry:
         if 0 < int(ref[1:]) <= self._last or _FIRST_PART < int(ref[1:]) <= self._last_part:
             raise StaleRefError(f"{ref} is stale: its page has navigated or closed. Use a ref from the current view.")
         raise ActionError(f"There is no ref {ref}. Use one from the current view.")
+
+    def move(self, ref: str, unused: str) -> None:
+        """Make `ref` stand for the element of `unused`, a ref of the same document that nobody has been shown."""
+        document, number = self._known.pop(unused)
+        del document.refs[self._known[ref][1]]
+        document.refs[number], self._known[ref] = ref, (document, number)
 
     def document_of(self, ref: str) -> Document | None:
         return self._known[ref][0] if ref in self._known else None

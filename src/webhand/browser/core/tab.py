@@ -15,6 +15,7 @@ from webhand.browser.core.tab_host import TabHost
 from webhand.browser.events import DialogOpened, MessageShown, PageAsked
 from webhand.cdp.connection import Handler, Json, Session, loads
 from webhand.errors import BrowserError, DialogOpenError
+from webhand.view.model import View
 from webhand.view.text import quote
 
 
@@ -36,6 +37,7 @@ class Tab:
         tick: Returns the next value of a counter, which puts navigations, requests and actions in order.
         chooser: The frame and CDP node id of the input whose file chooser was last intercepted.
         cursors: The cursors that views of the current document have offered, by name.
+        last_view: Its latest view of the viewport, with which the next is compared to find redrawn rows.
         ours: webhand opened it, or one of webhand's tabs did. In an attached browser the others are the user's.
         fresh: It has not shown a document yet.
         acting: An action is running in it. That action's outcome reports the requests that end now.
@@ -53,6 +55,7 @@ class Tab:
         self.dialog: Dialog | None = None
         self.chooser: tuple[Frame, int] | None = None
         self.cursors: dict[str, Cursor] = {}
+        self.last_view: View | None = None
         self.crashed: bool = False
         self.acting: bool = False
         self.ours: bool = bool(opener and opener.ours) or not context.settings.attached

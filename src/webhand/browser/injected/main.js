@@ -39,7 +39,7 @@ import { startHitTargetCheck, stopHitTargetCheck, watchPresses } from "./hit_tar
 import { fieldListeners, listeners, wheelListeners } from "./listeners.js";
 import { identityOf, nodesById } from "./node_ids.js";
 import { Problem } from "./problem.js";
-import { elementOf } from "./refs.js";
+import { elementOf, wasRemoved } from "./refs.js";
 import { boxInParentFrame, boxOnScreen } from "./screen_box.js";
 import { finishScroll, planScroll, scrollRest } from "./scroll.js";
 import { watchSecrets } from "./secret_fields.js";
@@ -97,6 +97,7 @@ export function start(name) {
     selectableText,
     describeId,
     describeAt,
+    wereRemoved: (/** @type {number[]} */ ids) => ids.map(wasRemoved),
     frameOrigin,
     aim: clickablePoint,
     liftPoint: pointInParentFrame,

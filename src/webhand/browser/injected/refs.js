@@ -5,6 +5,12 @@ import { hasLostName, isReused } from "./heuristics/reused_elements.js";
 import { identities, identityOf, nodesById } from "./node_ids.js";
 import { Problem } from "./problem.js";
 
+/** @type {Set<number>} The ids that stopped working because their elements were reused. */
+const reusedIds = new Set();
+
+/** Whether the element with this id has left the document. @param {number} id */
+export const wasRemoved = (id) => !reusedIds.has(id) && !nodesById.get(id)?.deref()?.isConnected;
+
 /**
  * The id of an element that is being shown. If the page has reused the element, it gets a new id and the old one
  * stops working. So even a view that the model never sees cannot make an old ref point to the new record.
@@ -13,6 +19,7 @@ import { Problem } from "./problem.js";
 export function refOf(el) {
   let identity = identityOf(el);
   if (isReused(el, identity)) {
+    reusedIds.add(identity.id);
     nodesById.delete(identity.id);
     identities.delete(el);
     identity = identityOf(el);

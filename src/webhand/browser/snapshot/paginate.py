@@ -7,7 +7,8 @@ from webhand.browser.core.cursor import Cursor
 from webhand.browser.core.injected_types import SnapshotRequest
 from webhand.browser.core.tab import Tab
 from webhand.browser.snapshot.collect import Collected, collect_lines
-from webhand.view.budget import Fit, fit
+from webhand.browser.snapshot.redrawn_refs import keep_redrawn_refs
+from webhand.view.budget import Fit, fit, join_alike
 from webhand.view.markdown import close_code, to_markdown
 from webhand.view.model import Line, PagingNote, View
 from webhand.view.text import excerpt
@@ -28,9 +29,16 @@ async def take_snapshot(
     """A view of the tab. With a cursor it goes in reading order. Without one, the viewport comes first."""
     start = cursor or Cursor()
     request: SnapshotRequest = {**(options or {}), "budget": budget, "inOrder": cursor is not None}
+    refs_before = tab.context.refs.count
     collected = await collect_lines(tab, request, start, navigation_timeout)
     lines = _not_yet_shown(collected.lines, start) if cursor else collected.lines
     view = build_view(tab, collected, to_markdown(lines) if markdown else lines)
+    if budget is not None and cursor is None and not markdown:
+        if tab.last_view:
+            await keep_redrawn_refs(tab, tab.last_view, view, refs_before)
+        tab.last_view = replace(view)
+    if not markdown:
+        view.lines = join_alike(view.lines, request.get("urls", False))
     if budget is None:
         return view
     fitted = fit(view.lines, budget - len(view.header) - sum(map(len, view.notes)) - _RESERVED)
@@ -39,7 +47,9 @@ async def take_snapshot(
     percent_below = 0
     if cursor is None:
         cuts = frozenset(line.place for line in lines if line.kind == "gap")
-        start = Cursor(shown=frozenset(line.place for line in fitted.lines), cuts=cuts)
+        refs = {element.ref for line in fitted.lines for element in line.elements}
+        joined = [line for line in lines if line.elements and line.elements[0].ref in refs]
+        start = Cursor(shown=frozenset(line.place for line in [*fitted.lines, *joined]), cuts=cuts)
         top, screen, total = collected.info["height"]
         percent_below = round(100 * (total - top - screen) / total) if total else 0
     _add_cursors(tab, view, fitted, start, "read" if markdown else "snapshot", percent_below)

@@ -11,6 +11,7 @@ import { ABOVE, BELOW, INSIDE, zoneOf } from "./zones.js";
 /** @import { Line, Piece, Place, Row, Scope, SnapshotRequest } from "./types.js" */
 
 export const LINE_LIMIT = 700;
+const MAX_ALIKE_PIECES = 4000; // past this, like controls count again, so that the budget still limits the work
 export const MAX_SHOWN_LENGTH = 300; // characters of a name or value that reach the reader
 
 /** @param {string} kind @param {number} zone @param {Node} node @param {number} offset @returns {Line} */
@@ -42,6 +43,18 @@ function sizeOf(piece) {
     Math.min(value.length, MAX_SHOWN_LENGTH) +
     6 * states.length
   );
+}
+
+/**
+ * A piece's size, or 0 if it is a control just like the one before it. Python folds a run of those into a few words.
+ * @param {Piece[]} pieces @param {number} at
+ */
+function sizeAt(pieces, at) {
+  const piece = pieces[at];
+  if (!Array.isArray(piece) || piece.length === 4) return piece === " " ? 0 : sizeOf(piece);
+  const before = pieces[at - 1] === " " ? pieces[at - 2] : pieces[at - 1];
+  const alike = Array.isArray(before) && before[2] === piece[2] && `${before.slice(1, 5)}` === `${piece.slice(1, 5)}`;
+  return alike && piece[0] && at < MAX_ALIKE_PIECES ? 0 : sizeOf(piece);
 }
 
 /** @param {Line} line */
@@ -129,7 +142,7 @@ export class LineWriter {
     const at = pieces.length - 1;
     if (typeof piece === "string" && at >= 0 && typeof pieces[at] === "string") pieces[at] += piece;
     else pieces.push(piece);
-    line.size += typeof piece === "string" ? piece.length : sizeOf(piece);
+    line.size += typeof piece === "string" ? piece.length : sizeAt(pieces, pieces.length - 1);
     line.last = node;
     line.end = end;
     return line;
@@ -183,7 +196,7 @@ function normalizeLine(line) {
     let piece = pieces[at];
     if (typeof piece === "string" && kind !== "code") piece = pieces[at] = collapseWhitespace(piece);
     says ||= piece !== CELL && piece !== " ";
-    line.size += sizeOf(piece);
+    line.size += sizeAt(pieces, at);
   }
   if (pieces.length > 1 && pieces[pieces.length - 1] === " ") pieces.pop();
   return says;
