@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from pydantic_core import to_jsonable_python
 
 from webhand.browser.actions.outcome import Outcome
+from webhand.browser.events import DialogOpened
 from webhand.policy.masking import masked_values
 from webhand.script.placeholders import as_data
 from webhand.tools.result import Image
@@ -82,4 +83,7 @@ def _fields(item: Any) -> dict[str, Any]:
     if isinstance(item, Row):
         names = item.aliases | {key: key for key in item.cells}
         fields["_aliases"] = {name.strip().lower(): key for name, key in names.items()}
-    return fields | {"text": item.summary} if isinstance(item, Outcome) else fields
+    if isinstance(item, Outcome):
+        dialog = next((event.message for event in item.events if isinstance(event, DialogOpened)), None)
+        fields |= {"text": item.summary, "dialog": dialog}
+    return fields
