@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack, overload
 
 from webhand.agent.browser_pool import BrowserPool
-from webhand.agent.completion import refuse_unfit_check
+from webhand.agent.completion import validate_check
 from webhand.agent.config import Limits
 from webhand.agent.definition import read_definition
 from webhand.agent.done_tool import done_tool
 from webhand.agent.map import run_many
-from webhand.agent.runner import RunOptions, Setup, conduct
+from webhand.agent.runner import RunOptions, Setup, run_task
 from webhand.agent.supervision import Stopper
 from webhand.browser.browser import Browser
 from webhand.browser.options import StrPath
@@ -131,9 +131,9 @@ class Agent:
         task = well_formed(task)
         output = self._defaults.get("output") if output is None else output
         options["check"] = options.get("check") or self._defaults.get("check")
-        refuse_unfit_check(options["check"])
+        validate_check(options["check"])
         setup = Setup(self, self.name or self.id, self.instructions, self.limits, self._options, self._clients)
-        return await conduct(setup, self._pool, self._stopper, task, output, options)
+        return await run_task(setup, self._pool, self._stopper, task, output, options)
 
     @overload
     def run_sync(self, task: str, *, output: type[T], **options: Unpack[RunOptions]) -> RunResult[T]: ...

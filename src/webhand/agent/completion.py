@@ -18,7 +18,7 @@ from webhand.tools.signature import UNEVALUATED
 _LONGEST_REASON = 2000  # characters
 
 
-def refuse_unfit_check(check: Any) -> None:
+def validate_check(check: Any) -> None:
     """Now, and not once the run has sent its forms."""
     if check is None:
         return
@@ -29,11 +29,11 @@ def refuse_unfit_check(check: Any) -> None:
         raise UsageError("check is a function of two arguments: def check(page, output).") from None
 
 
-async def judge(call: CallRecord, config: RunConfig, executor: CallExecutor, events_heard: int) -> RunEnd | None:
+async def judge(call: CallRecord, config: RunConfig, executor: CallExecutor, events_told: int) -> RunEnd | None:
     """How a result that says `done` ends the run. If it does not, it becomes an error that says why.
 
     Args:
-        events_heard: How many of the browser's events had been told when the claim was made.
+        events_told: How many of the browser's events had been told when the claim was made.
     """
     result, box = call.result, executor.box
     assert result
@@ -46,8 +46,8 @@ async def judge(call: CallRecord, config: RunConfig, executor: CallExecutor, eve
         result.reject(NOTES["background_first"])
         return None
     await box.browser.finish_writes()
-    unheard = failed_writes(box.browser.events.since(events_heard))
-    if failures := [one for one in unheard if not box.scripts.has_seen(one)]:
+    untold = failed_writes(box.browser.events.since(events_told))
+    if failures := [one for one in untold if not box.scripts.has_seen(one)]:
         with box.formatter.masked():
             result.reject(NOTES["write_failed"].format(failures=" ".join(one.summary for one in failures[-3:])))
             await box.formatter.complete(result, box.browser.active, look=True)

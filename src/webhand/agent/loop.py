@@ -45,7 +45,7 @@ class Run:
         self.opening: list[str] = []  # what the first request says beside the task
         self.files: list[Path] = []  # downloaded by the start address
         self.executor = CallExecutor(box, emit)
-        self.events_heard = box.browser.events.count  # of the browser's events, by the model's last request
+        self.events_told = box.browser.events.count  # how many of the browser's events the model has read
         self.end: RunEnd | None = None
         self.flow_error: str | None = None
         self._computer: Computer | None = None
@@ -55,8 +55,8 @@ class Run:
         self._garbled = 0
         self._asked_for_done = False
         self._prose = ""
-        self._rebuff: str | None = None  # why the last claim of success did not stand
-        self._ceiling = limits.context_limit
+        self._last_rejection: str | None = None  # why the last claim of success did not stand
+        self._compact_above = limits.context_limit
 
     @property
     def usage(self) -> Usage:
@@ -93,7 +93,7 @@ class Run:
         while self.end is None:
             if len(self.steps) + 1 == self.limits.max_steps > 1:
                 self._remark(history, NOTES["last_step"])
-            if history.tokens > self._ceiling or history.images > self.limits.max_images:
+            if history.tokens > self._compact_above or history.images > self.limits.max_images:
                 await self._compact(history)
             try:
                 response = await self.ask(history)
@@ -104,16 +104,18 @@ class Run:
                 break
             await self._follow(history, response)
             self.end = self.end or self._past_limit()
-        await self._deliver(history, wait=True)
-        if self._rebuff and self.end.reason in (Reason.MAX_STEPS, Reason.TOKEN_LIMIT, Reason.LOOP):
-            self.end.error = f"{self.end.error} The model's last claim of success got this answer: {self._rebuff}"
+        await self._report_background(history, wait=True)
+        if self._last_rejection and self.end.reason in (Reason.MAX_STEPS, Reason.TOKEN_LIMIT, Reason.LOOP):
+            self.end.error = (
+                f"{self.end.error} The model's last claim of success got this answer: {self._last_rejection}"
+            )
 
     def replace_opening(self, text: str) -> None:
         """Have the first request say this in place of the start page. It then shows the page as it is by that time."""
         self.opening, self._has_view = [text], False
 
     def close_history(self) -> None:
-        """Give each call that was cut off a result, so that the record is true and the talk can go on."""
+        """Give each call that was cut off a result, so that the record is true and a later run can continue."""
         for call in (call for step in self.steps for call in step.calls if call.result is None):
             call.result = ToolResult(error=NOTES["interrupted"])
         if self.history:
@@ -152,12 +154,12 @@ class Run:
     async def ask(self, history: "History", more_tools: Sequence[Tool] = ()) -> "ModelResponse":
         """Get the model's reply, and record it as a step. `more_tools` are offered beside the toolbox's."""
         await self.emit(StepStarted(len(self.steps) + 1, "\n".join(history.unread)))
-        started, self.events_heard = time.perf_counter(), self.box.formatter.events_read
+        started, self.events_told = time.perf_counter(), self.box.formatter.events_read
         try:
             response, usage = await self._request(history, more_tools)
-        except (TooLongError, UnconfirmedError) as error:  # a fresh start cures both
+        except (TooLongError, UnconfirmedError) as error:  # compacting solves both
             if isinstance(error, TooLongError):
-                self._ceiling = history.tokens * 3 // 4
+                self._compact_above = history.tokens * 3 // 4
             await self._compact(history)
             response, usage = await self._request(history, more_tools)
         history.replied(response)
@@ -199,7 +201,7 @@ class Run:
         await self.executor.take_turn(step, [call.args for call in calls], self.judge, warnings, cut_off)
         for call in self._computer.as_sent(step.calls) if self._computer else step.calls:
             history.answer(call, NOTES["started"] if self.executor.is_running(call) else None)
-        await self._deliver(history, wait=False)
+        await self._report_background(history, wait=False)
         if self.end is None:
             self._notice_repeats(history, step)
         last = step.calls[-1]
@@ -215,7 +217,7 @@ class Run:
             self._remark(history, NOTES["garbled"])
             if self._garbled == _MOST_GARBLED:
                 self.end = RunEnd(Reason.MODEL_ERROR, f"{_MOST_GARBLED} replies in a row were cut off or malformed.")
-        elif await self._deliver(history, wait=True):
+        elif await self._report_background(history, wait=True):
             pass  # the model was waiting for those
         elif self._asked_for_done:
             self.end = RunEnd(Reason.NO_DONE, "The model did not call done.", self._prose or None)
@@ -225,13 +227,13 @@ class Run:
 
     async def judge(self, call: CallRecord) -> bool:
         """Whether a result that says `done` ends the run."""
-        end = await judge(call, self.config, self.executor, self.events_heard)
+        end = await judge(call, self.config, self.executor, self.events_told)
         if end is None and call.result:
-            self._rebuff = call.result.error
+            self._last_rejection = call.result.error
         self.end = end or self.end
         return end is not None
 
-    async def _deliver(self, history: "History", *, wait: bool) -> bool:
+    async def _report_background(self, history: "History", *, wait: bool) -> bool:
         """Pass on the results of background calls, any of which may end the run. False if there were none."""
         calls = await self.executor.collect(wait=wait)
         for call in calls:
@@ -266,8 +268,8 @@ class Run:
         calls = self.steps[-1].calls if self.steps else []
         unseen = [image for call in calls if call.result for image in call.result.images]
         view, images = await self.box.formatter.view(), await self._pictures() or unseen[-1:]
-        history.compact(view, images, self._ceiling // 5, lambda name: self.box.traits_of(name).memory_is_note)
-        self._ceiling = max(self._ceiling, history.tokens * 3 // 2)  # memories alone may be near the limit
+        history.compact(view, images, self._compact_above // 5, lambda name: self.box.traits_of(name).memory_is_note)
+        self._compact_above = max(self._compact_above, history.tokens * 3 // 2)  # memories alone may be near the limit
         await self.emit(HistoryCompacted(len(self.steps)))
 
     async def _pictures(self) -> list[Image]:

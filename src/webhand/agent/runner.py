@@ -89,7 +89,7 @@ class Setup:
     clients: list[Client]
 
 
-async def conduct(
+async def run_task(
     setup: Setup, pool: BrowserPool, stopper: Stopper, task: str, output: Any, options: RunOptions
 ) -> RunResult[Any]:
     after, path = options.get("after"), options.get("flow")
@@ -116,7 +116,7 @@ async def conduct(
             await stack.enter_async_context(run.box)
             await stack.enter_async_context(model)
             await supervise(run, _work(setup, run, flow_runner, saver, continuation), stopped)
-            await observers.last_look()
+            await observers.take_final_screenshot()
             recorder.read_events()
             blocked = browser.blocked
         result = _conclude(run, continuation, blocked, time.perf_counter() - started)

@@ -48,7 +48,7 @@ class CallExecutor:
                 if ended or (cut_off and call is step.calls[-1]):
                     skip = "after_end" if ended else "cut_off"
                 else:
-                    skip = self._overtaken(call, place, failed)
+                    skip = self._reason_to_skip(call, place, failed)
                 await self._emit(CallStarted(step.number, call))
                 if skip:
                     call.result = ToolResult(error=NOTES[skip])
@@ -89,7 +89,7 @@ class CallExecutor:
         await asyncio.gather(*self._background, return_exceptions=True)
         self._background.clear()
 
-    def _overtaken(self, call: CallRecord, place: tuple[object, ...], failed: bool) -> str:
+    def _reason_to_skip(self, call: CallRecord, place: tuple[object, ...], failed: bool) -> str:
         """The note that says why a call no longer means what it did when it was planned, or ""."""
         tool = self.box.tools.get(call.name)
         on_page = (

@@ -31,6 +31,7 @@ class TabList(list[TabInfo], Report):
 
     @property
     def text(self) -> str:
+        """A line for each tab."""
         lines = [f"tab {t.id}{' (active)' * t.active}: {excerpt(t.title, 60)} | {excerpt(t.url, 120)}" for t in self]
         return fence("\n".join(lines)) if lines else "No tab is open."
 

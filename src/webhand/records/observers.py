@@ -1,4 +1,4 @@
-"""Those that follow a run besides its user: the trace, and OpenTelemetry."""
+"""Passing a run's events on to the trace and to OpenTelemetry."""
 
 import sys
 from contextlib import ExitStack
@@ -32,11 +32,11 @@ class Observers(ExitStack[Any]):
 
     async def __call__(self, event: Event) -> None:
         if self._spans:
-            self._spans.hear(event)
+            self._spans.on_event(event)
         if self._trace:
-            await self._trace.hear(event)
+            await self._trace.on_event(event)
 
-    async def last_look(self) -> None:
-        """The work is over, and the browser is about to close."""
+    async def take_final_screenshot(self) -> None:
+        """Call this when the run has ended, before the browser closes."""
         if self._trace:
-            await self._trace.last_look()
+            await self._trace.take_final_screenshot()

@@ -25,7 +25,7 @@ class Shot:
     box: Box | None
 
 
-async def shoot(
+async def take_screenshot(
     formatter: ResultFormatter,
     page: Page,
     target: Element | None = None,
@@ -34,8 +34,8 @@ async def shoot(
     """The screen with its secrets painted over, or None if that cannot be had.
 
     Args:
-        aim: How the coming action will aim at the target. It is given only if that is the first thing that the
-            action does, so that to scroll there now is to do the same a moment sooner.
+        aim: Scroll the target into view first, if it is "visible" or "enabled". Give this only for an action that
+            would begin by scrolling there anyway, so that the screenshot does not change what happens.
     """
     if not formatter.can_picture or page.closed or not page.responsive or page.url == "about:blank":
         return None

@@ -44,7 +44,7 @@ class Spans:
     def __exit__(self, kind: type[BaseException] | None, *rest: object) -> None:
         self._end_all(kind.__name__ if kind else None)
 
-    def hear(self, event: events.Event) -> None:
+    def on_event(self, event: events.Event) -> None:
         match event:
             case events.RunStarted(agent=agent):
                 self._model = _about(event.model)

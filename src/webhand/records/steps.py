@@ -59,6 +59,7 @@ class Step:
     seconds: float = 0
 
     def to_dict(self) -> dict[str, Any]:
+        """The fields as JSON values."""
         calls = [call.to_dict() for call in self.calls]
         return {**vars(self), "calls": calls, "usage": vars(self.usage), "seconds": round(self.seconds, 3)}
 

@@ -17,7 +17,7 @@ from webhand.builtins import BUILTINS
 from webhand.errors import UsageError, WebhandError
 from webhand.policy.masking import masked_values
 from webhand.records import events
-from webhand.records.screenshots import shoot
+from webhand.records.screenshots import take_screenshot
 from webhand.storage import write_private
 from webhand.toolbox.approval import Call
 from webhand.toolbox.toolbox import Toolbox
@@ -40,7 +40,7 @@ def version_of(first_line: bytes) -> Any:
 
 
 class Trace:
-    """Hears a run's events, and watches its toolbox for the moment to take each picture."""
+    """Writes a run's events to a file. It also watches the toolbox, to take a screenshot before each action."""
 
     in_full = True
 
@@ -74,7 +74,7 @@ class Trace:
         with suppress(OSError):
             self._file.close()
 
-    async def hear(self, event: events.Event) -> None:
+    async def on_event(self, event: events.Event) -> None:
         mask = self._box.vault.mask
         match event:
             case events.RunStarted():
@@ -131,7 +131,7 @@ class Trace:
         if (page := self._unseen.pop(call.id, None)) and result.ok:  # the action has scrolled there by now
             await self._picture(page, call.id, "after", call.element)
 
-    async def last_look(self) -> None:
+    async def take_final_screenshot(self) -> None:
         await self._picture(self._box.browser.active, None, "after")
 
     def _deserves_picture(self) -> bool:
@@ -154,7 +154,7 @@ class Trace:
         aim: Literal["visible", "enabled"] | None = None,
     ) -> bool:
         """True if it shows the target."""
-        shot = await shoot(self._box.formatter, page, target, aim) if page and not self._file.closed else None
+        shot = await take_screenshot(self._box.formatter, page, target, aim) if page and not self._file.closed else None
         if shot is None:
             return False
         image, self._image = (None if shot.image == self._image else shot.image), shot.image

@@ -143,6 +143,7 @@ class Sandbox:
         frames = error.traceback() if isinstance(error, monty.MontyRuntimeError | monty.MontySyntaxError) else []
         # Deeper frames may be in the prelude, or in a function that an earlier script defined.
         line = next((frame.line for frame in reversed(frames) if frame.filename == frames[0].filename), None)
+        caller = f" (called from line {frames[0].line})" if frames and frames[0].line != line else ""
         cause, crashed = str(error), isinstance(error, monty.MontyCrashedError)
         if isinstance(error, monty.MontySyntaxError):
             return ScriptError(f"SyntaxError: {cause}", line)
@@ -153,7 +154,7 @@ class Sandbox:
         ):
             cause = f"A script may compute for {COMPUTE_LIMIT} s."
         elif not crashed:
-            return ScriptError(cause.removeprefix("RuntimeError: "), line)
+            return ScriptError(cause.removeprefix("RuntimeError: ") + caller, line)
         self._pid = None if crashed else self._pid
         self._discard()
         return ScriptError(f"{cause} The names that this one set are lost.", line)

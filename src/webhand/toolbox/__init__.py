@@ -1,1 +1,1 @@
-"""Which tools are on offer, and the one road that a call takes."""
+"""Which tools are on offer, and how a call of one is validated, approved, run and reported."""

@@ -32,7 +32,7 @@ Attempt = Callable[[str, dict[str, Any], CallState], Awaitable[ToolResult]]
 
 
 class StepListener(Protocol):
-    """Hears of each call that a script makes, also of one that is refused. All that it gets is masked."""
+    """Is told of each call that a script makes, also of one that is refused. All that it gets is masked."""
 
     async def step_started(self, id: str, parent: str, name: str, args: Any) -> None: ...
     async def step_finished(self, id: str, result: ToolResult) -> None: ...

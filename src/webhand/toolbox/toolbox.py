@@ -1,4 +1,4 @@
-"""The one road that every call takes: find the tool, parse, admit, run, and tell what happened."""
+"""`Toolbox`, through which every call goes: find the tool, validate, get approval, run it, and report."""
 
 import itertools
 import logging
@@ -205,7 +205,7 @@ class Toolbox:
         return []
 
     async def _attempt(self, name: str, args: Arguments, state: CallState) -> ToolResult:
-        """The part of the road that a step of another call takes too."""
+        """Validate, admit and run a call. A step of a script or of another tool comes through here too."""
         call = None
         try:
             state.tool = tool = state.tool or self._find(name, state)

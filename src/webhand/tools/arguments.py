@@ -21,7 +21,7 @@ from webhand.tools.signature import Signature
 
 _REST = "**"  # the field that collects a function's **kwargs
 _MAX_PROBLEMS = 8
-_UNFIT = (PydanticUserError, PydanticUndefinedAnnotation, SchemaError)
+_SCHEMA_ERRORS = (PydanticUserError, PydanticUndefinedAnnotation, SchemaError)
 
 
 class Arguments:
@@ -72,7 +72,7 @@ class TypedArguments(Arguments):
         self._parameters = {f"p{index}": parameter for index, parameter in enumerate(signature.arguments)}
         try:
             self._model, schema = _build(self._parameters, signature.namespace)
-        except _UNFIT:
+        except _SCHEMA_ERRORS:
             for parameter in signature.arguments:
                 _check_alone(signature, parameter)
             raise
@@ -173,7 +173,7 @@ def _build(parameters: dict[str, Parameter], namespace: dict[str, Any]) -> tuple
 def _check_alone(signature: Signature, parameter: Parameter) -> None:
     try:
         _build({"p0": parameter}, signature.namespace)
-    except _UNFIT as error:
+    except _SCHEMA_ERRORS as error:
         hint = parameter.annotation
         plain = getattr(error, "code", None) in ("schema-for-unknown-type", "invalid-for-json-schema")
         raise UsageError(

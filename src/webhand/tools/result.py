@@ -38,10 +38,7 @@ class ToolResult:
         attachments: Files that the call produced.
 
     Attributes:
-        text: All that the model reads: `summary`, then `view_text`.
-        summary: The error, if any, and `message`.
         message: What the tool said, and what else happened in the browser.
-        view_text: What the page shows, or what has changed on it.
         data: The content as it was returned, for the program alone: neither cut nor masked.
         report: The outcome or view that the tool returned, until the toolbox has worded it for its reader.
         name: The tool that was called; set by the toolbox.
@@ -95,10 +92,12 @@ class ToolResult:
 
     @property
     def summary(self) -> str:
+        """The error, if there is one, and the message."""
         return _lines("" if self.error is None else f"Error: {self.error}", self.message)
 
     @property
     def view_text(self) -> str:
+        """What the page shows, or what has changed on it."""
         if self._view_text is None:
             said = self.report.summary if isinstance(self.report, Outcome) else ""
             self._view_text = str(self.report).removeprefix(said).lstrip("\n")
@@ -110,6 +109,7 @@ class ToolResult:
 
     @property
     def text(self) -> str:
+        """All that the model reads: `summary`, then `view_text`."""
         return _lines(self.summary, self.view_text)
 
     @property
