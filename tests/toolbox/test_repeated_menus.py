@@ -43,3 +43,10 @@ async def test_data_that_two_pages_share_is_not_folded(open_page, row):
     html = f"<table>{rows}</table>" if "<tr>" in row else rows
     await open_page("/one", html)
     assert '] link "Order D"' in await open_page("/two", html)
+
+
+async def test_a_reader_that_takes_over_has_not_seen_the_earlier_pages(open_page, box):
+    await open_page("/one", MENU)
+    await open_page("/two", "<h1>No menu</h1>")
+    await box.formatter.view()
+    assert "Department 7" in await open_page("/three", MENU)

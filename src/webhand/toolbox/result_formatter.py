@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.browser import Browser
@@ -90,7 +91,11 @@ class ResultFormatter:
                 one.result.view_text = self._joined(own, text)
 
     async def view(self) -> str:
-        """The active tab in full, or "" if there is none to be had."""
+        """The active tab in full, or "" if there is none to be had.
+
+        A reader starts from this view, as a model does after a flow. So earlier pages' menus no longer count as seen.
+        """
+        self._shown = replace(self._shown, pages=())
         with self.masked():
             view = await self._try_snapshot(page) if (page := self.browser.active) else None
             return self._show(view, None, fold=False) if view else ""
