@@ -121,8 +121,23 @@ async def test_a_long_poll_is_waited_for_only_once(show, site, short_cap, monkey
         assert (await page.click("#b")).pending
 
 
-async def test_a_timer_is_waited_for_although_the_page_has_changed(show):
-    page = await show(button("() => { say('Loading'); setTimeout(() => say('Rows'), 700) }"))
+DELAYS = {
+    "call": "say('Loading'); setTimeout(() => say('Rows'), 700)",
+    "assignment": "say('Page 2'); const rows = '<li>Rows'; setTimeout(() => { list.innerHTML = rows }, 700)",
+    "new children": "say('Page 2'); setTimeout(() => list.replaceChildren('Rows'), 700)",
+    "unhiding": "say('Page 2'); setTimeout(() => (ready.hidden = false), 700)",
+    "live region": "out.role = 'status'; say('Loading'); setTimeout(say, 700, 'Rows')",
+    "long text in a live region": "out.role = 'status'; say('Getting all your orders…'); setTimeout(say, 700, 'Rows')",
+    "restyling behind a progress text": "say('Loading…'); setTimeout(() => ready.toggleAttribute('hidden'), 700)",
+    "assignment after a toast": "out.role = 'alert'; say('Saved'); setTimeout(() => (list.innerHTML = 'Rows'), 700)",
+    "call beside a toast's timer": """out.role = 'alert'; say('Saved');
+        setTimeout(() => list.append('Rows'), 700); setTimeout(() => say(''), 2000)""",
+}
+
+
+@pytest.mark.parametrize("case", DELAYS)
+async def test_a_timer_is_waited_for_although_the_page_has_changed(show, case):
+    page = await show("<ul id=list></ul><p id=ready hidden>Rows</p>" + button(f"() => {{ {DELAYS[case]} }}"))
     with patient_actions():
         assert "Rows" in (await page.click("#b")).view.text
 
@@ -133,8 +148,12 @@ async def test_a_timer_is_waited_for_although_the_page_has_changed(show):
         "() => { say('Shown'); setTimeout(() => out.remove(), 2000) }",
         "() => { out.role = 'alert'; say('Shown'); setTimeout(() => say(''), 2000) }",
         "() => { say('Shown'); setInterval(() => say(''), 2000) }",
+        "() => { say('Shown'); setTimeout(() => { out.textContent = ''; out.style.display = 'none' }, 2000) }",
+        "() => { out.role = 'status'; say('Loading…'); setTimeout(say, 600, 'Shown'); setInterval(say, 2000, '') }",
+        "() => { out.role = 'status'; say('Saving…'); "
+        "setTimeout(() => (say('Shown'), setTimeout(say, 2000, '')), 600) }",
     ],
-    ids=["harmless", "toast", "poll"],
+    ids=["harmless", "toast", "poll", "hiding assignments", "poll behind a progress text", "toast after progress"],
 )
 async def test_other_timers_are_not_waited_for(show, handler):
     page = await show(button(handler))

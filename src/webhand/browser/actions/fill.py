@@ -1,6 +1,5 @@
 """Giving a field a value: text, a date, an option, a tick or a slider's position."""
 
-import math
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
@@ -9,6 +8,7 @@ from webhand.browser.actions.field_value import locate_field, normalized, read_a
 from webhand.browser.actions.keyboard import FocusedField, reveal
 from webhand.browser.actions.outcome import Outcome, combined
 from webhand.browser.actions.select import choose, offers
+from webhand.browser.actions.slider import set_slider
 from webhand.browser.core import injected
 from webhand.browser.core.frame import HungError
 from webhand.browser.core.injected_types import FieldReading, TargetField
@@ -48,7 +48,7 @@ async def fill(tab: Tab, target: Target, value: str, *, secrets: Vault | None = 
         elif kind == "toggle":
             await _toggle(action, handle, reveal(value, secrets, field))
         elif kind == "slider":
-            await _slide(action, handle, value)
+            await set_slider(action, handle, value)
         elif kind in ("", "file"):
             advice = "Use upload." if kind else "Give the ref of a textbox, or click this and then type."
             raise ActionError(f"{handle.element} is not a field to fill. {advice}")
@@ -248,36 +248,3 @@ async def _toggle(action: Action, handle: ElementHandle, value: str) -> None:
         if ("checked" in now.element.states) != wanted:
             action.outcome.message = f"Clicked {element}, but it is not {state}."
             action.outcome.faithful = False
-
-
-async def _slide(action: Action, handle: ElementHandle, value: str) -> None:
-    """Move an ARIA slider with the keys, as near to the value as its steps allow."""
-    try:
-        goal, now = float(value), float(await injected.value_of(handle) or "")
-    except ValueError:
-        raise ActionError(f"{handle.element} takes a number, if it shows one. Otherwise drag it.") from None
-    await clickable_point(handle, enabled=True)
-    await action.begin(f"Moved {handle.element}.")
-    await injected.focus_field(handle, "keep")
-
-    async def step(keys: tuple[str, str], most: float = math.inf) -> float:
-        """Press one of two keys, down or up, until the goal is reached or passed. Gives the last step's size."""
-        nonlocal now
-        way, size = (goal > now) - (goal < now), 0.0
-        while (goal - now) * way > 0 and (most := most - 1) >= 0:
-            await send(action.tab, chord(keys[way > 0]))
-            await injected.next_task(handle.document)
-            before, now = now, float(await injected.value_of(handle) or now)
-            if (size := (now - before) * way) <= 0:
-                break
-        return size
-
-    arrows = ("ArrowLeft", "ArrowRight")
-    if (size := await step(arrows, 1)) <= 0:  # the slider is vertical, or runs from right to left
-        size = await step(arrows := ("ArrowDown", "ArrowUp"), 1)
-    if abs(goal - now) > 30 * size > 0:
-        await step(("PageDown", "PageUp"))
-    if 0 < await step(arrows) < abs(goal - now) * 2:  # the step before was nearer
-        await step(arrows, 1)
-    action.outcome.message = f"Moved {handle.element} to {now:g}{'' if now == goal else f', not {goal:g}'}."
-    action.outcome.faithful = now == goal

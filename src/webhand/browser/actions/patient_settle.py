@@ -8,7 +8,6 @@ from webhand.browser.actions.writes import WRITE_TIMEOUT, finish_writes
 from webhand.browser.core.frame import Frame
 from webhand.browser.core.injected_types import LongTimers, PendingWork
 from webhand.browser.core.tab import Tab
-from webhand.browser.events import MessageShown
 
 WORK_TIMEOUT = 15.0  # seconds for work other than a write
 _CHECK_INTERVAL = 1.0  # seconds. A document never becomes idle beside a long poll, so it is asked again this often.
@@ -72,13 +71,10 @@ class PatientSettler(Settler):
         return work.method == "GET" and _endpoint(work.url) in self.context.long_polls
 
     def _timers_to_await(self) -> LongTimers:
-        """Which of the timers that are normally left running to wait for. After a toast, a timer only hides it."""
+        """Which of the timers that are normally left running to wait for."""
         if self.settled.debouncing:
             return "Debounces"
-        if not self.settled.delaying:
-            return ""
-        showed_toast = any(isinstance(event, MessageShown) and event.by_action for event in self.events())
-        return "" if showed_toast else "Delays"
+        return "Delays" if self.settled.delaying else ""
 
     async def _give_up(self, unfinished: list[PendingWork], first_seen: dict[str, float]) -> None:
         self._given_up.update(unfinished, self.settled.pending)

@@ -28,6 +28,7 @@ from webhand.browser.core.injected_types import (
     ProbeRequest,
     ScrollPlan,
     SettleReport,
+    SliderRange,
     SnapshotRequest,
     TargetField,
     TextEntry,
@@ -357,9 +358,9 @@ async def clickable_point(handle: ElementHandle, options: AimOptions) -> Point:
     return x, y
 
 
-async def point_in_parent_frame(parent: Document, owner: int, point: Point) -> Point:
-    """Convert a point in the iframe `owner`, provided that nothing covers the iframe there."""
-    x, y = await parent.call("liftPoint", owner, point)
+async def point_in_parent_frame(parent: Document, owner: int, point: Point, scroll: bool) -> Point:
+    """Convert a point in the iframe `owner`, if nothing covers it. With `scroll`, move it clear of fixed bars."""
+    x, y = await parent.call("liftPoint", owner, point, scroll)
     return x, y
 
 
@@ -461,6 +462,10 @@ async def commit_field(handle: ElementHandle) -> None:
 async def set_value(handle: ElementHandle, value: str) -> bool:
     """Set a date, time, colour or range input. False if the value is not in its format."""
     return bool(await handle.document.call("setValue", handle.number, value))
+
+
+async def slider_range(handle: ElementHandle) -> SliderRange:
+    return SliderRange(*await handle.document.call("sliderRange", handle.number))
 
 
 async def takes_many_files(document: Document, number: int) -> bool:

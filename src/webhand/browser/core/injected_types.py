@@ -313,3 +313,15 @@ class ProbedFile(TypedDict):
     lastModified: float
     type: str
     readable: bool
+
+
+class SliderRange(NamedTuple):
+    """A drawn slider's limits, which are None if it does not state them."""
+
+    least: float | None
+    most: float | None
+    vertical: bool
+
+    def ends_at(self, value: float, goal: float) -> bool:
+        """Whether the slider can go no further from that value towards the goal."""
+        return value == (self.most if goal > value else self.least)

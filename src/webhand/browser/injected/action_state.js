@@ -11,6 +11,8 @@ class ActionState {
   movedElements = new Map();
   /** @type {WeakSet<Element> | null} The messages reported during this action. Null before the first action. */
   reportedMessages = null;
+  /** Whether the action has shown a message, other than one such as "Loading…". */
+  showedToast = false;
   /** @type {any[]} Navigation events of links with a `download` attribute. CDP reports these downloads late. */
   downloads = [];
   /** Whether the page has changed or scrolled since we last waited for a frame. */
@@ -35,6 +37,7 @@ class ActionState {
     this.oldAttributes = new Map();
     this.movedElements = new Map();
     this.reportedMessages = new WeakSet();
+    this.showedToast = false;
     this.downloads = [];
     this.needsFrame = false;
     // Between frames this clock is an estimate, and can be later than the start time that a new animation gets.

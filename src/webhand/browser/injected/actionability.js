@@ -14,6 +14,7 @@ import {
   parentOf,
   selfAndAncestors,
 } from "./dom.js";
+import { isUnderBar, scrollClearOfBars } from "./fixed_bars.js";
 import { boxOf, isOutOfFlow, isVisible, onScreen } from "./geometry.js";
 import { MAX_CLICKABLE_HEIGHT } from "./heuristics/clickable.js";
 import { visibleProxyOf } from "./heuristics/visible_proxy.js";
@@ -139,11 +140,14 @@ export async function clickablePoint(id, how) {
   if (how.enabled && isInDisabledControl(el) && !(await becomesEnabledOnBlur(id))) throw new Problem("disabled");
   await waitForStable(proxy);
   const find = () => pointsOn(proxy).find(([x, y]) => how.loose || hitsTarget(el, elementAt(x, y)));
-  let point = how.centre ? undefined : find();
+  // The edge that shows beside a bar is a poor place to press: the bar may grow, and a drag could not start there.
+  const halfCovered = !how.stay && isUnderBar(el, pointsOn(proxy)[0]);
+  let point = how.centre || halfCovered ? undefined : find();
   const scrolled = !point && !how.stay;
   const boxed = proxy.getClientRects().length ? proxy : (proxy.firstElementChild ?? parentOf(proxy) ?? proxy);
   for (const [block, inline] of scrolled ? ALIGNMENTS : []) {
     boxed.scrollIntoView({ block, inline, behavior: "instant" });
+    if (block === "center" && isUnderBar(el, pointsOn(proxy)[0])) scrollClearOfBars(el, pointsOn(proxy)[0]);
     // A virtual list may turn off pointer events while it scrolls. Scrolling again would keep them off.
     if ((point = find()) || getComputedStyle(proxy).pointerEvents === "none") break;
   }
@@ -207,11 +211,14 @@ async function waitForStable(el) {
 
 /**
  * Convert a point in a child frame to this frame's coordinates, and check that nothing covers it.
- * @param {number} id @param {[number, number]} point
+ * @param {number} id @param {[number, number]} point @param {boolean} scroll Scroll it out from under fixed bars.
  */
-export function pointInParentFrame(id, [x, y]) {
+export function pointInParentFrame(id, [x, y], scroll) {
   const [left, top, scale] = frameOrigin(id);
-  const [frame, hit] = [elementOf(id), elementAt(left + x * scale, top + y * scale)];
+  const frame = elementOf(id);
+  let point = [left + x * scale, top + y * scale];
+  if (scroll) point = scrollClearOfBars(frame, point);
+  const hit = elementAt(point[0], point[1]);
   if (hit !== frame) throw hit && !contains(hit, frame) ? coveredBy(hit, frame) : new Problem("unreachable");
-  return [left + x * scale, top + y * scale];
+  return point;
 }

@@ -36,6 +36,9 @@ export function askMainWorld(question) {
   return answer;
 }
 
+/** @param {string} type @param {string} detail */
+export const tellMainWorld = (type, detail) => performance.dispatchEvent(new CustomEvent(channel + type, { detail }));
+
 /** @param {string} type @returns {Promise<unknown>} */
 export const nextFromMainWorld = (type) =>
   new Promise((resolve) => performance.addEventListener(channel + type, resolve, { once: true }));

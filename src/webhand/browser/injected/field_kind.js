@@ -19,5 +19,6 @@ export function kindOf(el) {
   if (el instanceof HTMLTextAreaElement) return visibleProxyOf(el) && visibleProxyOf(el) !== el ? "editor" : "text";
   if (/** @type {HTMLElement} */ (el).isContentEditable) return "rich";
   if (editContextOf(el)) return "editor";
-  return role === "combobox" || role === "listbox" || el.ariaHasPopup ? "list" : role === "slider" ? "slider" : "";
+  if (role === "slider" || role === "spinbutton") return "slider";
+  return role === "combobox" || role === "listbox" || el.ariaHasPopup ? "list" : "";
 }

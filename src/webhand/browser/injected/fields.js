@@ -12,7 +12,7 @@ import { visibleProxyOf } from "./heuristics/visible_proxy.js";
 import { fieldListeners } from "./listeners.js";
 import { nodesById } from "./node_ids.js";
 import { Problem } from "./problem.js";
-import { elementOf } from "./refs.js";
+import { connectedElementOf, elementOf } from "./refs.js";
 import { expectSecret, keepsText, purposeOf } from "./secret_fields.js";
 import { normalizeWhitespace } from "./text.js";
 import { nextTask } from "./timing.js";
@@ -159,6 +159,8 @@ export function heldBy(id) {
 
 /** The value that a field holds, or for one box of a code, that it and the next boxes hold. @param {Element} el */
 function currentValueOf(el) {
+  if (kindOf(el) === "slider")
+    return el.ariaValueNow ?? (el.ariaValueText ?? el.textContent).match(/-?[\d.]+/)?.[0] ?? "";
   if (!(el instanceof HTMLElement)) return null;
   if (kindOf(el) === "code") return codeOf(el);
   if (kindOf(el) === "editor")
@@ -205,6 +207,15 @@ export function setValue(id, value) {
   el.value = value;
   dispatchInputAndChange(el);
   return true;
+}
+
+/** A drawn slider's limits, if it states them, and whether it is vertical. @param {number} id */
+export function sliderRange(id) {
+  const el = connectedElementOf(id);
+  const { width, height } = boxOf(el);
+  const track = boxOf(width > 2 * height || height > 4 * width ? el : (el.parentElement ?? el));
+  const vertical = el.ariaOrientation ? el.ariaOrientation === "vertical" : track.height > 2 * track.width;
+  return [parseFloat(el.ariaValueMin ?? ""), parseFloat(el.ariaValueMax ?? ""), vertical]; // NaN travels as null
 }
 
 /** @param {number} id @returns {[label: string, value: string, disabled: boolean][]} */

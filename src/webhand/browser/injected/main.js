@@ -21,6 +21,7 @@ import {
   pickOptions,
   readField,
   setValue,
+  sliderRange,
 } from "./fields.js";
 import {
   acceptsFileDrop,
@@ -119,6 +120,7 @@ export function start(name) {
     rememberCode,
     commitField,
     setValue,
+    sliderRange,
     nativeOptions,
     pickOptions,
     shownOptions,

@@ -4,6 +4,8 @@
 // A wrapper passes on `this`, arguments, results and errors as they are, and calls no code of the page's.
 
 import { answerPicker, cancelPicker } from "./file_pickers.js";
+import { callsUnknownCode, effectOfCallback } from "./timer_source.js";
+/** @import { TimerEffect } from "./timer_source.js" */
 
 /** @param {string} channel */
 export function installHooks(channel) {
@@ -43,7 +45,7 @@ export function installHooks(channel) {
    * @property {boolean} awaited Whether the action waits for it.
    * @property {string} label
    * @property {number} delay Of a timer.
-   * @property {boolean} mayDoWork It is a timer that runs once, and whose callback is not known to be harmless.
+   * @property {TimerEffect} [effect] Of a long timer that an action set to run once.
    * @property {Cause} from
    */
   /** @type {Cause} */
@@ -63,6 +65,8 @@ export function installHooks(channel) {
   /** @type {Set<{label: string}>} Unanswered writes of any action. A timer that may yet send one has no label. */
   const writes = new Set();
   let sentMessage = false;
+  /** @type {"" | "toast" | "progress"} What the action's message is, as the isolated world last told us. */
+  let message = "";
 
   /** @param {string} type @param {unknown} [detail] */
   const send = (type, detail) => apply(dispatch, bus, [new CustomEvent(channel + type, { detail })]);
@@ -78,6 +82,7 @@ export function installHooks(channel) {
     for (const script of document.scripts) sources.set(script, BACKGROUND); // some may still be loading
     sentMessage = false;
   });
+  on("message", (event) => (message = event.detail));
   on("foreign", (event) => sources.set(event.relatedTarget, BACKGROUND));
   on("busy", () => send("answer", isBusy()));
   // The isolated world asks this after each batch of mutations, to learn what caused them.
@@ -126,8 +131,17 @@ export function installHooks(channel) {
   /** @param {Work} task */
   const isDebounce = (task) => isPause(task) && followsTyping(task.from);
 
-  /** @param {Work} task */
-  const isDelayedWork = (task) => isPause(task) && task.mayDoWork;
+  /** Whether a timer may bring the action's result, as opposed to hiding a toast or polling. @param {Work} task */
+  function isDelayedWork(task) {
+    if (!isPause(task) || !task.effect) return false;
+    // Behind "Loading…", even a timer that only removes something may be what reveals the result.
+    if (message === "progress" || task.effect === "shows") return true;
+    if (task.effect === "hides" || (task.from.pauses ?? 0) > 2) return false;
+    // Some timer has to hide a toast. Unless another one plainly does, it is taken to be the longest.
+    const mayHideToast = (/** @type {Work} */ other) =>
+      other.effect === "hides" || (other.effect === "unknown" && other.delay > task.delay);
+    return message !== "toast" || [...work].some(mayHideToast);
+  }
 
   /**
    * Whether typing started a timer. A debounce may set a second timer for the rest of its pause. That differs from
@@ -136,10 +150,6 @@ export function installHooks(channel) {
    */
   const followsTyping = ({ actionId, pauses = 0, answered }) =>
     actionId === typing.actionId && !answered && pauses <= (typing.reacted ? 1 : 2);
-
-  /** The calls with which a page hides a toast or aborts a request. A callback that makes only these cannot write. */
-  const HARMLESS_CALL =
-    /(?:\bclassList\.\w+|\.(?:remove(?:Child|Class|Attribute)?|(?:set|toggle)Attribute|replaceChildren|hide(?:Popover)?|fadeOut|abort|getElementById|querySelector(?:All)?)|\b(?:function|if|clearTimeout)|(?<![\w$])\$)\s*\(/g;
 
   /**
    * Whether a timer could be holding back a write of the action's.
@@ -151,8 +161,7 @@ export function installHooks(channel) {
     const longest = typed ? LONGEST_AUTOSAVE : from.answered ? LONGEST_PAUSE : LONGEST_DELAYED_WRITE;
     const polls = !typed && (from.pauses ?? 0) > 2;
     if (delay > longest || polls) return false;
-    const source = delay > LONGEST_TIMER ? apply(sourceOf, callback, []) : "";
-    return !source || /[\w$\])]\s*\(|\?\.\(|\[native code\]|\blocation\b/.test(source.replace(HARMLESS_CALL, ";"));
+    return delay <= LONGEST_TIMER || callsUnknownCode(apply(sourceOf, callback, []));
   }
 
   /** Record a write as unanswered. Returns the function to call when it has been answered. @param {string} label */
@@ -199,12 +208,12 @@ export function installHooks(channel) {
 
   /**
    * Record a task, if the current action caused it. Returns the function to call when the task has finished.
-   * @param {Cause} from @param {{label?: string, delay?: number, mayDoWork?: boolean, timeoutMs?: number}} about
+   * @param {Cause} from @param {{label?: string, delay?: number, effect?: TimerEffect, timeoutMs?: number}} about
    *   `timeoutMs` is for a task that may never finish: after that time it is no longer waited for.
    */
-  function track(from, { label = "", delay = 0, mayDoWork = false, timeoutMs = 0 }) {
+  function track(from, { label = "", delay = 0, effect, timeoutMs = 0 }) {
     if (from.actionId !== action.actionId) return () => {};
-    const task = { awaited: from.waitBudgetMs >= 0 && delay <= LONGEST_TIMER, label, delay, mayDoWork, from };
+    const task = { awaited: from.waitBudgetMs >= 0 && delay <= LONGEST_TIMER, label, delay, effect, from };
     const finish = () => void (work.delete(task) && task.awaited && !isBusy() && send("idle"));
     if (task.awaited || !timeoutMs) work.add(task);
     if (task.awaited && timeoutMs) apply(setTimeout, window, [finish, timeoutMs]);
@@ -286,8 +295,10 @@ export function installHooks(channel) {
       const id = apply(native, self, args);
       if (delay > LONGEST_AUTOSAVE) return id;
       const mayAct = timed && mayWrite(from, delay, callback);
+      const isDelay = from.actionId > 0 && delay > LONGEST_TIMER && !repeats;
+      const effect = isDelay ? effectOfCallback(apply(sourceOf, callback, [])) : undefined;
       // These two may never fire: an iframe off screen gets no animation frames, and a busy page is never idle.
-      const finish = track(from, timed ? { delay, mayDoWork: mayAct && !repeats } : { timeoutMs: LONGEST_TIMER });
+      const finish = track(from, timed ? { delay, effect } : { timeoutMs: LONGEST_TIMER });
       const written = mayAct ? trackWrite("") : null;
       live.set(id, () => (finish(), written?.()));
       return id;

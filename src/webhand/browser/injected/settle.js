@@ -2,11 +2,11 @@
 
 import { action } from "./action_state.js";
 import { clearCaches } from "./cache.js";
-import { askMainWorld, nextFromMainWorld } from "./channel.js";
+import { askMainWorld, nextFromMainWorld, tellMainWorld } from "./channel.js";
 import { CONTROL_SELECTOR } from "./dom.js";
 import { startEffects } from "./effects.js";
 import { boxOf, fillsScreen, isVisible, onScreen } from "./geometry.js";
-import { reportMessages } from "./heuristics/toasts.js";
+import { kindOfMessage, reportMessages } from "./heuristics/toasts.js";
 import { cancelHitTargetCheck } from "./hit_target.js";
 import { changedInBackground, observeRoot, processMutations } from "./mutations.js";
 import { nodesById } from "./node_ids.js";
@@ -91,6 +91,7 @@ export async function settle(seconds, draw, longTimers) {
   if (longTimers) askMainWorld("await" + longTimers);
   await waitUntilIdle(seconds, draw);
   reportMessages();
+  tellMainWorld("message", kindOfMessage());
   const saved = action.downloads.splice(0).filter((event) => !event.defaultPrevented);
   return {
     ...askMainWorld("report"),

@@ -38,7 +38,7 @@ async def clickable_point(handle: ElementHandle, **how: Unpack[AimOptions]) -> P
     while True:
         try:
             point = await injected.clickable_point(handle, how)
-            return await to_tab_coordinates(handle.document.frame, point)
+            return await to_tab_coordinates(handle.document.frame, point, scroll=how.get("centre", False))
         except PageProblemError as problem:
             if problem.kind not in temporary or how.get("stay") or time.monotonic() > deadline:
                 raise explain(problem, handle.element) from None
@@ -71,10 +71,10 @@ async def _becomes_enabled(handle: ElementHandle, deadline: float) -> bool:
     return False
 
 
-async def to_tab_coordinates(frame: Frame, point: Point) -> Point:
+async def to_tab_coordinates(frame: Frame, point: Point, *, scroll: bool = False) -> Point:
     """Convert a point in a frame. Raises `PageProblemError` if something covers the frame there."""
     while frame.parent:
-        point = await injected.point_in_parent_frame(frame.parent.document, await frame.owner(), point)
+        point = await injected.point_in_parent_frame(frame.parent.document, await frame.owner(), point, scroll)
         frame = frame.parent
     return point
 

@@ -18,8 +18,8 @@ def patient_actions() -> Iterator[None]:
     - The action's work is waited for until it ends: up to 30 s while a write is unanswered, and otherwise 15 s.
       A write that is still unanswered is then reported as a `RequestEnded` event with no status.
     - A GET that has once outlasted that wait counts as a long poll, and later gets only the usual 3 s.
-    - The action's timers of up to 2 s are waited for even if the page has changed, unless the action showed a toast
-      or the timer's function calls nothing that could do work.
+    - The action's timers of up to 2 s are waited for even if the page has changed, except those that seem only to
+      hide something, such as a toast.
 
     It applies to the current task, and to tasks that are started within the block.
     """

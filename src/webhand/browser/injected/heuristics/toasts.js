@@ -31,6 +31,10 @@ const LOOK_EVERY = 60;
 const LOOK_FOR = 1000;
 /** Progress texts such as "Loading…", which are not worth reporting after they have gone. */
 const PROGRESS_TEXT = /^\S+( \S+)? ?(…|\.\.\.)$/;
+/** Any text which says that the result is yet to come. */
+const UNFINISHED_TEXT =
+  /^\W*(loading|fetching|searching|processing|updating|refreshing|saving|working|one moment)\b(?!.*\b(complete|done|finished|failed))|\bplease wait\b|^\p{L}+( \p{L}+)? ?(…|\.\.\.)$|^\p{L}+ing\b.*(…|\.\.\.)$/iu;
+const PROGRESS_INDICATOR = "[aria-busy=true],[role=progressbar]:not([aria-valuenow]),progress:indeterminate";
 
 /** @type {Map<Element, {byAction: boolean, rewritten: boolean, until: number}>} Changed elements, to be looked at. */
 const possibleMessages = new Map();
@@ -71,9 +75,23 @@ export function reportMessages() {
     shownMessages.set(box, text);
     if (isNew && !reported.has(box) && !PROGRESS_TEXT.test(text) && !echoesSecret(text))
       emit({ kind: "message", text, byAction: repeated });
+    if (isNew && change.byAction && change.rewritten && !UNFINISHED_TEXT.test(text)) action.showedToast = true;
     if (isNew) (reported.add(box), action.reportedMessages?.add(box));
   }
   lookForMessagesSoon();
+}
+
+/** "progress" while something that the action changed says "Loading…" or the like; else "toast" if it showed one. */
+export function kindOfMessage() {
+  for (const node of action.changedNodes) {
+    const el = node instanceof Element ? node : parentOf(node);
+    if (!(el instanceof HTMLElement) || el instanceof HTMLFormElement || el.childElementCount > MAX_WRAPPER_CHILDREN)
+      continue;
+    const text = el.textContent.trim();
+    const saysSo = text.length < LONGEST_MESSAGE && UNFINISHED_TEXT.test(text);
+    if ((saysSo || el.matches(PROGRESS_INDICATOR)) && isVisible(el)) return "progress";
+  }
+  return action.showedToast ? "toast" : "";
 }
 
 /** The message that a changed element is part of, or holds. @param {Element} el @param {boolean} rewritten */
