@@ -15,6 +15,11 @@ OTHERS = (
     *("select2@4.0.13", "jquery@3.7.1", "flatpickr@4.6.13", "quill@2.0.3", "codemirror@5.65.18"),
     *("ag-grid-community@32.3.3", "@shoelace-style/shoelace@2.20.1", "sortablejs@1.15.6", "bootstrap@5.3.3"),
 )
+SMALL = (
+    *("nouislider@15.8.1", "dropzone@5.9.3", "filepond@4.32.7", "air-datepicker@3.5.3"),
+    *("tom-select@2.4.3", "choices.js@11.1.0", "@yaireo/tagify@4.33.2"),
+)
+PACKAGES = {"mui": REACT} | dict.fromkeys(("nouislider", "uploaders", "tag-inputs", "air-datepicker"), SMALL)
 
 
 class Files(dict):
@@ -33,7 +38,7 @@ class Files(dict):
 @pytest.fixture
 def visit(user, site):
     async def visit(name):
-        site.routes = Files(npm(*(REACT if name == "mui" else OTHERS)))
+        site.routes = Files(npm(*PACKAGES.get(name, OTHERS)))
         await user.open((PAGES / f"{name}.html").read_text())
         await user.do("wait", text="Ready", seconds=60)
 
@@ -172,3 +177,47 @@ async def test_bootstrap(user, visit):
         "Fragile",
         "hidden.bs.modal",
     ]
+
+
+async def test_nouislider(user, visit):
+    await visit("nouislider")
+    await user.on('"From', "fill", value="235")
+    await user.on('"To', "fill", value="450")
+    await user.on('"Level', "fill", value="73")  # its keys go in steps of 10
+    assert await user.js("price.noUiSlider.get(true)") == [235, 450]
+    assert await user.js("level.noUiSlider.get(true)") == pytest.approx(73, abs=0.1)
+
+
+@pytest.mark.parametrize("name", ["Receipts", "Photos", "Contract"])
+async def test_dropzone_and_filepond(user, visit, site, tmp_path, name):
+    await visit("uploaders")
+    site[f"/{name.lower()}"] = "1"
+    (tmp_path / "note.txt").write_text("hello")
+    await user.box.browser.page.upload(await user.ref(f"{name} go"), tmp_path / "note.txt")
+    await user.do("wait", text="note.txt")
+    while not site.seen(f"/{name.lower()}"):  # FilePond sends the file from an animation loop of its own
+        await user.do("wait", seconds=0.1)
+    assert b"hello" in site.seen(f"/{name.lower()}")[0].body
+
+
+async def test_tom_select_choices_and_tagify(user, visit):
+    await visit("tag-inputs")
+    await user.on('combobox "Colours', "select", option=["Red", "Blue"])
+    await user.on('combobox "Towns', "select", option=["Oslo", "Bern"])
+    await user.on('combobox "Size', "select", option="Large")
+    topics = await user.ref("textbox")
+    await user.do("select", target=topics, option=["Maths", "Sport"])
+    assert not await user.js("tagify.state.dropdown.visible")
+    await user.do("type", target=topics, text="Chess\n")
+    chosen = "[colours, towns, size].map((list) => [...list.selectedOptions].map((option) => option.text))"
+    assert await user.js(chosen) == [["Red", "Blue"], ["Oslo", "Bern"], ["Large"]]
+    assert await user.js("tagify.value.map((tag) => tag.value)") == ["Maths", "Sport", "Chess"]
+
+
+async def test_air_datepicker(user, visit):
+    await visit("air-datepicker")
+    await user.on("Arrival", "select", option="20")
+    await user.on("Arrival")
+    await user.on('slider "hours', "fill", value="9")
+    await user.on('slider "minutes', "fill", value="30")
+    assert await user.js("arrival.value") == "03/20/2027 09:30 am"

@@ -101,6 +101,7 @@ async def test_through_random_changes_a_ref_keeps_its_record(show, layout):
         before = now
 
 
+ADDRESS = "<p><label>Street <input name=street></label><p><label><input class=it name={}> {}</label>"
 # A page, and the texts that fill its gaps before and after.
 OTHER_SUBJECT = {
     "mail, toolbar above": (
@@ -141,6 +142,13 @@ OTHER_SUBJECT = {
     "link's address": ("<a class=it href=/delete/{}>Delete</a>", "7", "8"),
     "link with one address": ("<h2>{}</h2><a class=it href=/mail/delete>Delete</a>", "Lunch", "Tax"),
     "far down a long page": ("<p>Terms</p>" * 40 + "<div>{}</div>@", "Ann", "Bob"),
+    "next question": ("<label>{} <input class=it name=answer></label><label>Note <input></label>", "Age?", "Town?"),
+    "the only field's label": ("<label>{} <input class=it name=answer></label>", "Age", "Town"),
+    "another field in its place": (ADDRESS, "state|State", "phone|Phone"),
+    "labels of numbered fields": (ADDRESS, "qty0|Ann", "qty0|Bob"),
+    "labels of fields that share a name": (ADDRESS, "street|Ann", "street|Bob"),
+    "a checkbox's label": (ADDRESS.replace("class", "type=checkbox class"), "pick|Ann", "pick|Bob"),
+    "name in a script's link": ("<a href=#>{}</a> @", "Ann", "Bob"),
     "amounts alone differ": ("<ul><li>Ann <b>€{}</b>@<li>Ann <b>€{}</b><button>Delete</button></ul>", "5|9", "9|5"),
 }
 RESULTS = "<table><tr><th>Name<th>Town<tr><td>{}<td>Rome<tr><td>{}<td>Oslo</table>"
@@ -164,6 +172,27 @@ SAME_SUBJECT = {
     "own label": ("<h2>Song</h2><button class=it>{}</button>", "Start", "Halt"),
     "own label, drawn": ("<h2>Song</h2><span class=it onclick=''>{}</span>", "Start", "Halt"),
     "own label in a grid": ("<b>Ann</b><button class=it>{}</button><b>Bob</b><button>Halt</button>", "Start", "Halt"),
+    "field's label": (ADDRESS, "region|State", "region|Province"),
+    "another field's label": (ADDRESS.replace("class=it", "") + "@", "zip|ZIP code", "zip|Postcode"),
+    "field's label in a table": (
+        "<table><tr><td><label for=z>{}</label><td><input id=z class=it><tr><td><label>Town <input></label></table>",
+        "State",
+        "Province",
+    ),
+    "required mark": ("<h2>Address</h2><label>{} <input class=it></label>", "Phone (optional)", "Phone *"),
+    "switch's label": ("<h2>Settings</h2><label><input type=checkbox class=it> {}</label>", "Alerts off", "Alerts on"),
+    "a link's label": ("<h2>Ann</h2><a href=#>{}</a> @", "Watch", "Unwatch"),
+    "a summary's label": ("<details open><summary>{}</summary>@</details>", "More details", "Fewer details"),
+    "links' labels in a row": (
+        "<table><tr><td>Ann<td><a href=# class=it>{}</a><td><a href=#>{}</a><tr><td>Bob<td><a href=#>Edit</a></table>",
+        "Edit|Lock",
+        "Save|Cancel",
+    ),
+    "own label among drawn buttons": (
+        "<div class=it onclick=''><span>{}</span></div><div onclick=''><span>Share</span></div>",
+        "Start",
+        "Stop",
+    ),
     "another button's label": ("<h2>Song</h2><button>{}</button>@", "Start", "Halt"),
     "drawn list's choice": ("<h2>Ann</h2><div role=combobox>{}</div>@", "Apple", "Pear"),
     "pager": ("<div>{}</div><div>{}</div><button class=it>Next ›</button>", "Ann|Bob", "Cyd|Dee"),

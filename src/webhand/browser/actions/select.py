@@ -89,6 +89,7 @@ class CustomDropdown:
         self.was_open = "expanded" in handle.element.states or handle.element.role == "listbox"
         self.seen: dict[str, None] = {}
         self.many = False
+        self.popup: int | None = None
 
     async def pick(self, text: str) -> str:
         """Choose one option, and return its whole text."""
@@ -97,21 +98,44 @@ class CustomDropdown:
         if len(options) > 1:
             listed = ", ".join(str(option.element) for option in options)
             raise ActionError(f"Several options say {quote(text)}: {listed}. Click one.")
-        option, self.many = options[0], shown.many
-        if not (self.many and {"selected", "checked"} & set(option.element.states)):
+        option, self.many, self.popup = options[0], shown.many, shown.popup
+        is_chosen = shown.ticked[found[0]] or {"selected", "checked"} & set(option.element.states)
+        if not (self.many and is_chosen):
             await press_on(option, await clickable_point(option, enabled=True), clicks)
             await self.action.settle()
         return collapse_whitespace(shown.texts[found[0]]) or text
 
     async def finish(self) -> None:
         """Close the list if it has stayed open, as a multi-select does, unless the choice opened a submenu."""
-        if self.was_open or not self.document.alive or not (self.many or self.handle.element.role == "combobox"):
+        if not self.document.alive:
             return
-        with suppress(DocumentReplacedError, PageProblemError):
-            shown = await self._shown_options(opened=self.many)
-            has_submenu = any(option.name not in self.seen for option in shown.options)
-            if shown.options if self.many else shown.expanded and not has_submenu:
-                await self._send(chord("Escape"))
+        with suppress(DocumentReplacedError, PageProblemError, ActionError):  # the choice itself has been made
+            state = await self._popup_state()
+            shown = await self._shown_options(opened=self.many or bool(state))
+            if state == "confirm":
+                self.action.outcome.remarks.append("The list is still open, with a button to confirm the choice.")
+                return
+            if not self.many and any(option.name not in self.seen for option in shown.options):
+                return
+            is_expanded = shown.expanded and (self.many or self.handle.element.role == "combobox")
+            if state or (is_expanded and not self.was_open):
+                await self._close()
+
+    async def _close(self) -> None:
+        """Try Escape and a click on the control. A button is clicked first: Escape might close a dialog around it."""
+        ways = [self._click_control, lambda: self._send(chord("Escape"))]
+        for close in ways if self.handle.element.role in ("button", "clickable") else reversed(ways):
+            await close()
+            if not await self._popup_state():
+                return
+
+    async def _click_control(self) -> None:
+        with suppress(PageProblemError, ActionError):  # the list's backdrop may cover it
+            await press_on(self.handle, await clickable_point(self.handle, stay=True), clicks)
+            await self.action.settle()
+
+    async def _popup_state(self) -> str:
+        return await injected.popup_state(self.document, self.popup) if self.popup else ""
 
     async def _search(self, text: str) -> tuple[ShownOptions, list[int]]:
         """Open the list, then look for the option: as shown, by typing its text, and by scrolling."""

@@ -515,15 +515,19 @@ class ShownOptions:
 
     Attributes:
         texts: Each option's visible text, which may differ from its name.
+        ticked: For each option, whether it has a checkbox that is checked.
         many: Several may be chosen.
+        popup: The number of the floating box that holds them.
         pane: The number of the element that scrolls them.
         control: The list's own control as it is now, if it has the focus.
     """
 
     options: list[Candidate]
     texts: list[str]
+    ticked: list[bool]
     many: bool
     expanded: bool
+    popup: int | None
     pane: int | None
     control: ElementHandle | None
 
@@ -534,7 +538,13 @@ async def shown_options(handle: ElementHandle, *, opened: bool) -> ShownOptions:
     reply = await document.call("shownOptions", handle.number, opened)
     options = [Candidate(document, facts) for facts in reply["options"]]
     control = _handle(document, reply["self"]) if reply["self"] else None
-    return ShownOptions(options, reply["texts"], reply["many"], reply["expanded"], reply["pane"], control)
+    facts = {key: reply[key] for key in ("texts", "ticked", "many", "expanded", "popup", "pane")}
+    return ShownOptions(options, control=control, **facts)
+
+
+async def popup_state(document: Document, popup: int) -> Literal["", "open", "confirm"]:
+    """Whether a list's popup is still open. "confirm" means that it is, and that it has a button such as Apply."""
+    return cast(Literal["", "open", "confirm"], await document.call("popupState", popup))
 
 
 async def scroll_options(document: Document, pane: int, *, to_top: bool) -> bool:

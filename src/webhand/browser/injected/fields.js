@@ -5,7 +5,7 @@ import { clearCaches } from "./cache.js";
 import { describe } from "./describe.js";
 import { contains, deepQuery, editContextOf, focused, isField, selfAndAncestors } from "./dom.js";
 import { kindOf } from "./field_kind.js";
-import { boxOf } from "./geometry.js";
+import { boxOf, isOutOfFlow } from "./geometry.js";
 import { CODE_INPUTS, CODE_ROOTS, codeEditorOf, codeOf } from "./heuristics/code_editors.js";
 import { currentField, currentFieldOf, fieldRecords, recordField } from "./heuristics/replaced_fields.js";
 import { visibleProxyOf } from "./heuristics/visible_proxy.js";
@@ -203,7 +203,10 @@ export function setValue(id, value) {
         ? /^#[0-9a-f]{6}$/i.test(value)
         : trial.value || !value;
   if (!fits) return false;
-  el.focus({ preventScroll: true });
+  // A picker closes when its field loses the focus, so a slider in the picker must not take it.
+  const popup = [...selfAndAncestors(el)].findLast((outer) => isOutOfFlow(outer) && !contains(outer, focused()));
+  if (!(el.type === "range" && popup && popup !== el && isField(focused())))
+    el.focus({ preventScroll: true });
   el.value = value;
   dispatchInputAndChange(el);
   return true;

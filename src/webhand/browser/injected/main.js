@@ -33,7 +33,7 @@ import {
 } from "./file_drop.js";
 import { addFileChunk, finishFile, probedFiles, setReceivedFiles, startFileTransfer } from "./file_transfer.js";
 import { boxOf, isVisible, onScreen } from "./geometry.js";
-import { focusFilter, shownOptions, turnPage } from "./heuristics/dropdowns.js";
+import { focusFilter, popupState, shownOptions, turnPage } from "./heuristics/dropdowns.js";
 import { keepFocus, stopKeepingFocus } from "./heuristics/replaced_fields.js";
 import { watchEntries } from "./heuristics/typed_text.js";
 import { startHitTargetCheck, stopHitTargetCheck, watchPresses } from "./hit_target.js";
@@ -124,6 +124,7 @@ export function start(name) {
     nativeOptions,
     pickOptions,
     shownOptions,
+    popupState,
     turnPage,
     focusFilter,
     hasFace: hasVisibleProxy,

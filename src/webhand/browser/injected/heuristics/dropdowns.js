@@ -5,9 +5,9 @@
 import { action } from "../action_state.js";
 import { isPassword, referenced, roleOf } from "../aria.js";
 import { describe } from "../describe.js";
-import { contains, deepQuery, focused, NONE, selfAndAncestors } from "../dom.js";
+import { contains, deepQuery, elementAt, focused, NONE, selfAndAncestors } from "../dom.js";
 import { kindOf } from "../field_kind.js";
-import { isOutOfFlow, isVisible } from "../geometry.js";
+import { boxOf, isOutOfFlow, isVisible } from "../geometry.js";
 import { identityOf, nodesById } from "../node_ids.js";
 import { canScroll, hasHiddenOverflow } from "../overflow.js";
 import { elementOf } from "../refs.js";
@@ -18,16 +18,37 @@ const MAX_OPTION_LENGTH = 300; // characters
 /** @param {Element} el */
 const isInPopup = (el) => [...selfAndAncestors(el)].some(isOutOfFlow);
 
+const GRID_CELL = "[role=gridcell],[role=grid] td";
+const CHECKBOX = "input[type=checkbox],[role=checkbox],[role=menuitemcheckbox]";
+const CONFIRMING_LABEL = /^(apply|ok|done|confirm|save)\b/i;
+
+/** The floating box that holds a node, but not the dropdown. @param {Node | null} node @param {Element} el */
+const popupAround = (node, el) =>
+  [...selfAndAncestors(node)].findLast((outer) => isOutOfFlow(outer) && !contains(outer, el));
+
+/** @param {Element} option */
+const checkboxOf = (option) => (option.matches(CHECKBOX) ? option : option.querySelector(CHECKBOX));
+
+/**
+ * The cells of a popup that is a grid, such as a table of suggestions or a calendar.
+ * Test: test_an_option_is_chosen_from_a_grid.
+ * @param {Element} el The dropdown. @param {Node[]} clues As for `revealedItems`.
+ */
+function gridCells(el, clues) {
+  const popups = clues.map((node) => popupAround(node, el) ?? node);
+  return [...new Set(popups)]
+    .flatMap((popup) => (popup instanceof Element && !contains(popup, el) ? deepQuery(popup, GRID_CELL) : NONE))
+    .filter(isVisible);
+}
+
 /**
  * The items of a menu that has no ARIA roles: the links, buttons or clickable texts in a popup at or around `clues`.
  * @param {Element} el The dropdown.
  * @param {Node[]} clues The elements that it controls, or the nodes that opening it changed.
  */
 function revealedItems(el, clues) {
-  const ITEM = "a,button,li";
-  const around = clues.map((node) =>
-    [...selfAndAncestors(node)].findLast((outer) => isOutOfFlow(outer) && !contains(outer, el)),
-  );
+  const ITEM = "a,button,li,label";
+  const around = clues.map((node) => popupAround(node, el));
   const inside = clues.flatMap((node) => (node instanceof Element && !contains(node, el) ? [...node.children] : []));
   const menus = [...new Set([...around, ...inside.filter(isOutOfFlow)])].filter((menu) => menu?.isConnected);
   const all = /** @type {Element[]} */ (menus).flatMap((menu) => deepQuery(menu, "*"));
@@ -69,12 +90,12 @@ export function shownOptions(id, opened) {
   // A combobox may show its value as an option too, outside the list that drops down.
   // Test: test_a_list_that_shows_its_value_as_an_option_is_opened.
   if (roleOf(el) === "combobox" && el.ariaExpanded) {
-    const dropped = own.filter((one) =>
-      [...selfAndAncestors(one)].some((outer) => isOutOfFlow(outer) && !contains(outer, el)),
-    );
+    const dropped = own.filter((one) => popupAround(one, el));
     if (dropped.length) own = dropped;
     else if (!expanded && !opened) own = own.filter((one) => !contains(el, one));
   }
+  if (!own.length && (opened || expanded)) own = gridCells(el, named);
+  if (!own.length && opened && el.ariaHasPopup === "grid") own = gridCells(el, [...action.changedNodes]);
   // If the page does not say which list belongs to the dropdown, take the options that are in a popup.
   const floating = own.length ? NONE : deepQuery(document, OPTION).filter((one) => isVisible(one) && isInPopup(one));
   if (!opened) optionsBeforeOpening = { options: new Set(expanded ? NONE : floating), foreign: false };
@@ -87,15 +108,34 @@ export function shownOptions(id, opened) {
   const pane = [...selfAndAncestors(options[0] ?? null)].find(
     (outer) => canScroll(outer, 0, 1) || (!contains(outer, el) && hasHiddenOverflow(outer)),
   );
+  const popup = popupAround(options.at(-1) ?? null, el);
   return {
     options: options.map(describe),
+    ticked: options.map((one) => !!checkboxOf(one)?.matches(":checked,[aria-checked=true]")),
+    popup: popup ? identityOf(popup).id : null,
     texts: options.map((one) => (one instanceof HTMLElement ? one.innerText.trim().slice(0, MAX_OPTION_LENGTH) : "")),
-    many: !!options[0]?.closest("[aria-multiselectable=true]"),
+    many: !!options[0]?.closest("[aria-multiselectable=true]") || options.some(checkboxOf),
     pane: pane ? identityOf(pane).id : null,
     expanded,
     // The chosen text now appears beside the dropdown, which may count as reuse. So give its current ref.
     self: el.isConnected && contains(el, focused()) ? describe(el) : null,
   };
+}
+
+/**
+ * "open" if a list's popup is still on show, and "confirm" if it also has a button such as Apply, without which the
+ * choice would be lost. "" if it has closed, or something has opened over it.
+ * @param {number} id
+ */
+export function popupState(id) {
+  const popup = nodesById.get(id)?.deref();
+  if (!(popup instanceof Element) || !popup.isConnected || !isVisible(popup)) return "";
+  const { left, right, top, bottom } = boxOf(popup);
+  const middle = (/** @type {number} */ from, /** @type {number} */ to, /** @type {number} */ size) =>
+    (Math.max(from, 0) + Math.min(to, size)) / 2;
+  if (!contains(popup, elementAt(middle(left, right, innerWidth), middle(top, bottom, innerHeight)))) return "";
+  const buttons = deepQuery(popup, "button:not([role]),[role=button]").filter(isVisible);
+  return buttons.some((button) => CONFIRMING_LABEL.test(button.textContent.trim())) ? "confirm" : "open";
 }
 
 /**

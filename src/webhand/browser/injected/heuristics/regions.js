@@ -32,8 +32,11 @@ export const FLAT_ROW_LENGTH = 12; // most sibling elements in a row that has no
 export const TEXT_LENGTH = 200; // characters kept of one text
 
 /**
- * @typedef {{text: string, el: Element, kind: "text" | "heading" | "field" | "label"}} RegionText One text, and its
- * element.
+ * @typedef {object} RegionText One text, and its element.
+ * @property {string} text
+ * @property {Element} el
+ * @property {"text" | "heading" | "field" | "label"} kind
+ * @property {string} [fieldName] For the text of a `label`, the name or id that its field had.
  */
 
 /**
@@ -160,6 +163,7 @@ function readTexts(nodes, isRow) {
     // A pane may contain all its records and display one. Checking this in every row would be too slow.
     if (!isTop && (SEPARATE_REGIONS.has(tag) || (!isRow && isUndisplayed(el)))) return;
     if (tag.length === 2 && /h\d/.test(tag)) kind = "heading";
+    const start = texts.length;
     const given = tag === "slot" && el instanceof HTMLSlotElement ? el.assignedNodes() : NONE;
     /** @type {Node | null} */
     let node = given[0] ?? firstOf(shadowOf(el) ?? el);
@@ -174,6 +178,8 @@ function readTexts(nodes, isRow) {
       if (text && (!next || typeOf(next) === 1)) (add(text, el, kind), (text = ""));
       node = next;
     }
+    const field = tag === "label" && /** @type {HTMLLabelElement} */ (el).control;
+    if (field) for (const item of texts.slice(start)) item.fieldName = field.getAttribute("name") || field.id;
   };
   for (const node of nodes) {
     if (node instanceof Element) read(node, "text", most, true);

@@ -27,6 +27,7 @@ import { isPressable } from "../listeners.js";
 import { identities } from "../node_ids.js";
 import { normalizeWhitespace, wordSet } from "../text.js";
 import { isBrowsingControl } from "./browsing_controls.js";
+import { stableNameOf, withoutLabelMarks } from "./changing_labels.js";
 import {
   ACTION_ADDRESS,
   currentTexts,
@@ -71,9 +72,11 @@ const MESSAGE_ROLES = wordSet("status alert timer log tooltip progressbar code")
 /** The texts that are names, with counts, amounts and dates normalised away. */
 const namesIn = memo((/** @type {RegionText[]} */ texts) =>
   texts.flatMap((item, at) => {
-    const text = normalizeWhitespace(item.text).replace(COUNTER, "");
+    const text = withoutLabelMarks(normalizeWhitespace(item.text).replace(COUNTER, ""));
     const titled = item.kind === "heading";
     if (AGE.test(text) || STATUS.test(text)) return [];
+    const stable = stableNameOf(item, text);
+    if (stable) return { ...item, name: stable };
     const undated = titled ? text : text.replace(DATE, "0");
     // A bare number is explained by the text before it: "Order" or "Total".
     const phrase = /^\d+$/.test(text) ? `${texts[at - 1]?.text.replace(/.*\d.*/, "") ?? ""} ${text}` : undated;
