@@ -139,7 +139,8 @@ class CustomDropdown:
 
     async def _search(self, text: str) -> tuple[ShownOptions, list[int]]:
         """Open the list, then look for the option: as shown, by typing its text, and by scrolling."""
-        document, opened, rewound = self.document, False, False
+        document, rewound = self.document, False
+        opened = bool(await self._popup_state())  # it may be open still, after an earlier option
         replaced: str | None = None  # what the filter held before the text was typed into it
         while True:
             shown = await self._shown_options(opened)

@@ -296,7 +296,7 @@ export function installHooks(channel) {
       if (delay > LONGEST_AUTOSAVE) return id;
       const mayAct = timed && mayWrite(from, delay, callback);
       const isDelay = from.actionId > 0 && delay > LONGEST_TIMER && !repeats;
-      const effect = isDelay ? effectOfCallback(apply(sourceOf, callback, [])) : undefined;
+      const effect = isDelay ? effectOfCallback(apply(sourceOf, callback, []), args[2]) : undefined;
       // These two may never fire: an iframe off screen gets no animation frames, and a busy page is never idle.
       const finish = track(from, timed ? { delay, effect } : { timeoutMs: LONGEST_TIMER });
       const written = mayAct ? trackWrite("") : null;

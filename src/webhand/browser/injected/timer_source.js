@@ -23,8 +23,9 @@ export const callsUnknownCode = (source) =>
  *   does no more than hide or empty something, or its source does not tell.
  */
 
-/** @param {string} source @returns {TimerEffect} */
-export function effectOfCallback(source) {
+/** @param {string} source @param {unknown} argument The first that the timer passes to it. @returns {TimerEffect} */
+export function effectOfCallback(source, argument) {
+  if (argument === "") return "unknown"; // `setTimeout(showMessage, 2000, "")` empties what the function would fill
   const rest = source.replace(HIDING_ASSIGNMENT, ";");
   if (CONTENT_ASSIGNMENT.test(rest) || SHOWING_CALL.test(rest)) return "shows";
   return ASSIGNMENT.test(rest) || callsUnknownCode(source) ? "unknown" : "hides";
