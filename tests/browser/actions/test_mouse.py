@@ -294,3 +294,11 @@ async def test_a_button_that_is_drawn_anew_when_a_field_is_left_is_not_said_to_b
     outcome = await page.click("button")
     assert "got no click" in outcome.message and await page.evaluate("window.sent") is None
     assert (await page.click("button")).message.startswith("Clicked") and await page.evaluate("window.sent")
+
+
+@pytest.mark.parametrize(("name", "clicked"), [("Ann", True), ("Bob", False)])
+async def test_a_link_that_is_replaced_on_hover_is_clicked_if_its_row_is_the_same(user, name, clicked):
+    await user.open(f"""<ul><li><b id=who>Ann</b> <span><a id=a href=# onclick='window.sent = true'>Open</a></span></ul>
+        <script>a.onmouseenter = () => {{ a.replaceWith(a.cloneNode(true)); who.textContent = '{name}' }}</script>""")
+    result = await user.box.call("click", {"target": await user.ref("Open")})
+    assert (result.ok, await user.js("!!window.sent")) == (clicked, clicked)

@@ -123,11 +123,14 @@ class CustomDropdown:
 
     async def _close(self) -> None:
         """Try Escape and a click on the control. A button is clicked first: Escape might close a dialog around it."""
-        ways = [self._click_control, lambda: self._send(chord("Escape"))]
+        ways = [self._click_control, self._press_escape]
         for close in ways if self.handle.element.role in ("button", "clickable") else reversed(ways):
             await close()
             if not await self._popup_state():
                 return
+
+    async def _press_escape(self) -> None:
+        await self._send(chord("Escape"))
 
     async def _click_control(self) -> None:
         with suppress(PageProblemError, ActionError):  # the list's backdrop may cover it
@@ -171,7 +174,7 @@ class CustomDropdown:
             await self._send(chord("Control+a") + (paste(replaced) if replaced else chord("Backspace")))
         # With no list open, Escape would close the dialog around it.
         if not self.was_open and (await self._shown_options(opened=False)).expanded:
-            await self._send(chord("Escape"))
+            await self._press_escape()
 
     async def _shown_options(self, opened: bool) -> ShownOptions:
         shown = await injected.shown_options(self.handle, opened=opened)

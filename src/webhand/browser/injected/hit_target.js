@@ -2,12 +2,21 @@
 
 import { CONTROLS, isDisabled, roleOf } from "./aria.js";
 import { clearCaches } from "./cache.js";
-import { contains, CONTROL_SELECTOR, elementAt, focused, isField, selfAndAncestors } from "./dom.js";
+import {
+  contains,
+  CONTROL_SELECTOR,
+  elementAt,
+  focused,
+  isField,
+  parentNodeOf,
+  selfAndAncestors,
+  tagOf,
+} from "./dom.js";
 import { boxOf, edges, isLoadingImage } from "./geometry.js";
 import { isReused } from "./heuristics/reused_elements.js";
 import { visibleProxyOf } from "./heuristics/visible_proxy.js";
 import { isPressable } from "./listeners.js";
-import { nodesById } from "./node_ids.js";
+import { identities, identityOf, nodesById } from "./node_ids.js";
 import { elementOf } from "./refs.js";
 import { normalizeWhitespace } from "./text.js";
 
@@ -52,7 +61,7 @@ export const isInDisabledControl = (el) => isDisabled(el) || !!el.closest("butto
 export const isBlankIcon = (el) => !(boxOf(el).width && boxOf(el).height) && el.checkVisibility() && isLoadingImage(el);
 
 /**
- * @type {{id: number, verdict: "" | "hit" | "miss", outer: boolean, clicked?: boolean, left?: {field: Element, place:
+ * @type {{id: number, verdict: "" | "hit" | "miss", outer: boolean, parent: Node | null, text: unknown, clicked?: boolean, left?: {field: Element, place:
  * string}} | null}
  */
 let hitCheck = null;
@@ -62,8 +71,8 @@ let hitCheck = null;
  * @param {number} id @param {boolean} strict @param {boolean} outer The element is a frame that holds the target.
  */
 export function startHitTargetCheck(id, strict, outer) {
-  elementOf(id);
-  hitCheck = { id, verdict: strict ? "" : "hit", outer };
+  const parent = parentNodeOf(elementOf(id));
+  hitCheck = { id, verdict: strict ? "" : "hit", outer, parent, text: parent?.textContent };
   watchPresses(); // again, since `document.open` removes all listeners
 }
 
@@ -87,6 +96,8 @@ function checkPress(event) {
   if (!hitCheck || !event.isTrusted || !(event instanceof MouseEvent)) return;
   if (!hitCheck.verdict) {
     clearCaches();
+    const copy = copyOfTarget(elementAt(event.clientX, event.clientY));
+    if (copy) hitCheck.id = identityOf(copy).id;
     const el = nodesById.get(hitCheck.id)?.deref();
     // A press meant for an iframe's content arrives in the parent only if the browser's hit test data is out of date.
     const usable = el instanceof Element && !hitCheck.outer && !isReused(el);
@@ -103,6 +114,23 @@ function checkPress(event) {
     event.preventDefault();
     event.stopImmediatePropagation();
   }
+}
+
+/**
+ * A page may replace a link or button when the pointer reaches it. Returns the copy, if it is at or around `hit`, has
+ * the same parent, and neither it nor the texts around it differ.
+ * @param {Element | null} hit
+ */
+function copyOfTarget(hit) {
+  const old = hitCheck && nodesById.get(hitCheck.id)?.deref();
+  if (!hitCheck || !(old instanceof Element) || old.isConnected) return null;
+  const { parent, text } = hitCheck;
+  const copy = [...selfAndAncestors(hit)].find((outer) => parentNodeOf(outer) === parent);
+  if (!copy || tagOf(copy) !== tagOf(old) || copy.textContent !== old.textContent || parent?.textContent !== text)
+    return null;
+  const differs = (/** @type {string} */ name) => copy.getAttribute(name) !== old.getAttribute(name);
+  if (["href", "aria-label", "value", "data-id"].some(differs) || identities.has(copy)) return null;
+  return isReused(copy, identities.get(old)) ? null : copy;
 }
 
 /** @type {WeakSet<Element>} The icons whose click has been retried although they had a size. */

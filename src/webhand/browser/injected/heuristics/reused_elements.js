@@ -9,7 +9,7 @@
 //
 // Tests: tests/browser/injected/test_reuse.py and test_reused_rows.py.
 
-import { CONTROLS } from "../aria.js";
+import { CONTROLS, isEditor } from "../aria.js";
 import { memo } from "../cache.js";
 import {
   attributeIn,
@@ -40,6 +40,7 @@ import {
   textsOf,
 } from "./regions.js";
 import { wasEntered } from "./typed_text.js";
+import { visibleProxyOf } from "./visible_proxy.js";
 /** @import { Region, RegionText } from "./regions.js" */
 
 const LESSER_NAMES = 2; // replacing this many other names counts as much as replacing the leading one
@@ -253,6 +254,8 @@ function isOtherSubject(region, el, changes, far) {
   for (const [was, is] of changes) {
     const titled = was.kind === "heading";
     if (!is || is.kind === "label" || was.kind === "label" || (far && !titled)) continue;
+    // A widget such as a tag input keeps its value in a field that it hides.
+    if (isField(is.el) && !visibleProxyOf(is.el) && (isField(el) || isEditor(el))) continue;
     const branch = [...branchOf(is, el), ...branchOf(was, el)];
     if (branch.some((one) => isRecord(one) || isMessageBox(one) || isControlText(one))) continue;
     if (is.kind !== "field" && (branch.includes(el) || (!titled && [was, is].some(({ text }) => MESSAGE.test(text)))))
