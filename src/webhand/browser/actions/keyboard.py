@@ -28,6 +28,9 @@ from webhand.view.text import mask, quote
 
 MOST_KEYS = 10_000
 
+_LONGEST_PAUSE = 0.3  # seconds for the page to catch up before Enter
+_PACED_KEYS = 10  # after each of the first keys, which narrow a list of suggestions, the page's due timers may run
+
 
 @retry_if_target_replaced
 async def type_text(
@@ -136,6 +139,9 @@ class FocusedField:
             await send(self.tab, key_events([key_for(character)]))
             if key_per_frame and index < len(text) - 1:
                 await injected.next_frame(self.handle.document)
+            elif index < min(len(text) - 1, _PACED_KEYS):  # Chromium runs input ahead of timers that are due
+                with suppress(DocumentReplacedError):
+                    await injected.next_task(self.handle.document)
             await asyncio.sleep(delay)
 
     @asynccontextmanager
@@ -176,6 +182,8 @@ async def _type_and_read_back(action: Action, focused: FocusedField, delay: floa
             if rest:
                 with suppress(DocumentReplacedError, HungError):
                     _compare(action.outcome, focused, meant, (await focused.read()).text)
+                    # Enter acts on the suggestions that are on show, so let the page update them first.
+                    await injected.wait_until_idle(focused.handle.document, _LONGEST_PAUSE)
                 return await focused.type(rest, delay, mistakes)
     with suppress(DocumentReplacedError, HungError):
         await action.settle()

@@ -5,12 +5,20 @@
 // Tests: tests/browser/actions/test_upload.py.
 
 /**
+ * @typedef {object} PickerHooks
+ * @property {(what: string) => void} tell Reports what the page asked for.
+ * @property {() => () => void} trackSave Makes the action wait for a file, until the returned function is called.
+ */
+
+/**
  * Call a picker, and stand in for it if CDP intercepts it. A person at the window still gets the real one.
  * @param {"showOpenFilePicker" | "showDirectoryPicker" | "showSaveFilePicker"} name
  * @param {Promise<unknown>} picked What the real picker returned. @param {any} options
- * @param {(what: string) => void} tell Reports what the page asked for.
+ * @param {PickerHooks} hooks
  */
-export async function answerPicker(name, picked, options, tell) {
+export async function answerPicker(name, picked, options, { tell, trackSave }) {
+  /** @param {File} file */
+  const handleFor = (file) => fileHandleFor(file, trackSave);
   const saves = name === "showSaveFilePicker";
   try {
     return await picked;
@@ -22,10 +30,10 @@ export async function answerPicker(name, picked, options, tell) {
   }
   if (saves) {
     tell("saveAsDownload");
-    return fileHandleFor(new File([], options?.suggestedName || "download"));
+    return handleFor(new File([], options?.suggestedName || "download"));
   }
-  if (name === "showDirectoryPicker") return directoryHandleFor(await askForFiles(true));
-  return (await askForFiles(!!options?.multiple)).map(fileHandleFor);
+  if (name === "showDirectoryPicker") return directoryHandleFor(await askForFiles(true), handleFor);
+  return (await askForFiles(!!options?.multiple)).map(handleFor);
 }
 
 /** Cancels the picker that is waiting for files, if there is one. */
@@ -59,8 +67,8 @@ function handleOfType(type, members) {
   return handle;
 }
 
-/** @param {File} file */
-function fileHandleFor(file) {
+/** @param {File} file @param {PickerHooks["trackSave"]} trackSave */
+function fileHandleFor(file, trackSave) {
   /** @param {Blob} content */
   function save(content) {
     file = new File([content], file.name, { type: file.type });
@@ -72,14 +80,16 @@ function fileHandleFor(file) {
     kind: "file",
     name: file.name,
     getFile: async () => file,
-    createWritable: async (/** @type {FileSystemCreateWritableOptions} */ options) =>
-      writableStreamFor(options?.keepExistingData ? file : new Blob(), save),
+    async createWritable(/** @type {FileSystemCreateWritableOptions} */ options) {
+      const finish = trackSave();
+      return writableStreamFor(options?.keepExistingData ? file : new Blob(), (content) => (save(content), finish()));
+    },
   });
 }
 
-/** A folder that holds only these files. @param {File[]} files */
-function directoryHandleFor(files) {
-  const handles = new Map(files.map((file) => [file.name, fileHandleFor(file)]));
+/** A folder that holds only these files. @param {File[]} files @param {(file: File) => object} handleFor */
+function directoryHandleFor(files, handleFor) {
+  const handles = new Map(files.map((file) => [file.name, handleFor(file)]));
   const notFound = () => Promise.reject(new DOMException("There is no such file or folder.", "NotFoundError"));
   /** @param {"keys" | "values" | "entries"} part */
   const iterate = (part) =>
@@ -95,7 +105,7 @@ function directoryHandleFor(files) {
     [Symbol.asyncIterator]: iterate("entries"),
     getDirectoryHandle: notFound,
     async getFileHandle(/** @type {string} */ name, /** @type {FileSystemGetFileOptions} */ options) {
-      if (options?.create && !handles.has(name)) handles.set(name, fileHandleFor(new File([], name)));
+      if (options?.create && !handles.has(name)) handles.set(name, handleFor(new File([], name)));
       return handles.get(name) ?? notFound();
     },
   });

@@ -510,10 +510,12 @@ export function installHooks(channel) {
     for (const name of names.split(" "))
       wrap(owner, name, (native, self, args) => (send("event", { kind: "asked", what }), apply(native, self, args)));
 
+  const pickerHooks = {
+    tell: (/** @type {string} */ what) => send("event", { kind: "asked", what }),
+    trackSave: () => track(childCause(10), { label: "the saving of a file", timeoutMs: LONGEST_DELAYED_WRITE }),
+  };
   for (const name of /** @type {const} */ (["showOpenFilePicker", "showDirectoryPicker", "showSaveFilePicker"]))
-    wrap(window, name, (native, self, args) =>
-      answerPicker(name, apply(native, self, args), args[0], (what) => send("event", { kind: "asked", what })),
-    );
+    wrap(window, name, (native, self, args) => answerPicker(name, apply(native, self, args), args[0], pickerHooks));
   on("begin", cancelPicker);
 
   /** @param {unknown} source @returns {source is EventTarget} */
