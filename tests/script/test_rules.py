@@ -190,3 +190,17 @@ int("x")""")
 async def test_a_flood_of_prints_is_cut_and_keeps_its_end(scripted):
     text = await (await scripted()).do("for n in range(100_000): print(n)\nprint('the end')")
     assert len(text) < 14_000 and "Cut" in text and "the end" in text
+
+
+async def test_a_long_table_is_shortened_in_the_view_after_a_script(scripted, site):
+    def row(n):
+        box = f"<input type=checkbox aria-label=Pick {'checked' * (n == 20)}>"
+        return f"<tr><td>{box}<td><a href=/{n}>Order {n}</a><td>€{n}<td><button>Refund</button>"
+
+    site["/a"] = site["/b"] = "<table><tr><th><th>Order<th>Sum<th>" + "".join(map(row, range(30))) + "</table>"
+    user = await scripted("Start")
+    quiet = await user.do(f"goto('{site.url}/a')")
+    assert "\nOrder 29 | €29" in quiet and quiet.count('button "Refund"') == 3 and "checked" in quiet
+    printing = await user.do(f"goto('{site.url}/b')\nprint(len(rows()))")
+    assert "27 more rows" in printing and "Order 29" not in printing and "Order 20" in printing
+    assert (await user.box.call("snapshot")).text.count('button "Refund"') == 30

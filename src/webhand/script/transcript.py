@@ -30,6 +30,10 @@ class Transcript:
     def steps(self) -> int:
         return sum(bool(entry.tool) for entry in self._entries)
 
+    @property
+    def has_output(self) -> bool:
+        return bool(self._printed)
+
     def add_step(self, tool: str, text: str, *, failed: bool = False) -> None:
         """`text` is masked already."""
         self._entries.append(_Entry(tool, clip(text, LONGEST_STEP), failed))

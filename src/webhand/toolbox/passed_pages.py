@@ -57,7 +57,7 @@ def shorten(showings: list[Showing]) -> tuple[list[str], ShownViews]:
             texts.append(one.text if is_small else _outline(one))
         else:
             since = one.since and known.by_tab.get(tab, None if tab in passing else one.since)
-            text, known = known.show(one.view, since, fold=not one.requested)
+            text, known = known.show(one.view, since, fold=not one.requested, tables=one.result.tables)
             if tab in passing and not text:
                 text = "The page is as it was before this turn."
             passing.discard(tab)

@@ -16,6 +16,7 @@ from webhand.policy.secrets import Vault
 from webhand.toolbox.passed_pages import Showing, shorten
 from webhand.toolbox.shown_views import ShownViews
 from webhand.tools.result import ToolResult
+from webhand.view.long_tables import Shortening
 from webhand.view.model import View
 from webhand.view.redaction import Redactor, redacting
 from webhand.view.text import mask
@@ -142,7 +143,7 @@ class ResultFormatter:
                 since = None if in_full else before.by_tab.get(page.id)
         events = self._unread_events()
         if view:
-            change = self._show(view, since, fold=view is not report)
+            change = self._show(view, since, fold=view is not report, tables=result.tables)
             if self._turn is not None:
                 self._turn.append(Showing(result, view, change, before, since, view is report, events))
         if change and isinstance(report, Outcome) and not report.changed:
@@ -161,10 +162,10 @@ class ResultFormatter:
         events, self.events_read = self.browser.events.since(self.events_read), self.browser.events.count
         return events
 
-    def _show(self, view: View, since: View | None, *, fold: bool) -> str:
+    def _show(self, view: View, since: View | None, *, fold: bool, tables: Shortening | None = None) -> str:
         """The text for a view, which the reader is taken to have seen from now on."""
         shown = self._shown.only_tabs({page.id for page in self.browser.pages})
-        text, self._shown = shown.show(view, since, fold=fold)
+        text, self._shown = shown.show(view, since, fold=fold, tables=tables)
         return text
 
     async def _try_snapshot(self, page: Page) -> View | None:

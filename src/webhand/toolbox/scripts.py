@@ -90,6 +90,7 @@ class _ScriptRun:
         self._scripts, self._state = scripts, state
         self._events, self._formatter = scripts.browser.events, scripts.formatter
         self._checked = self._last_action = self._events.count
+        self._url = scripts.browser.active.url if scripts.browser.active else ""
         self._gathered = ToolResult()
         self._memories: list[str] = []
         self.transcript = Transcript()
@@ -135,6 +136,8 @@ class _ScriptRun:
             result.message = ending.message
         result.memory = "\n".join(dict.fromkeys(self._memories)) or None
         result.view_text = self.transcript.text(self._formatter.mask)
+        # A script that printed has said what it wants to know, so the view need only show how the page is laid out.
+        result.tables = "count" if self.transcript.has_output and not error else "text"
         if not (result.text or ending):
             result.message = "The script ran, and printed nothing."
         return result
@@ -177,10 +180,18 @@ class _ScriptRun:
         """A step's result on one line, masked."""
         with suppress(WebhandError):  # the user's mask has failed
             said = collapse_whitespace(self._formatter.mask(result.message[:5000]))
-            if isinstance(outcome := result.data, Outcome) and outcome.navigated:
-                said += f" Now at {excerpt(outcome.url, 150)}"
+            if isinstance(outcome := result.data, Outcome):
+                said = said.replace(f"[{outcome.element.ref}] ", "", 1) if outcome.element else said
+                if outcome.navigated and outcome.url != self._url:
+                    said += f" Now at {self._address(outcome.url)}"
+                self._url = outcome.url or self._url
             return clip(said, LONGEST_STEP)
         return ""
+
+    def _address(self, url: str) -> str:
+        """Without the site, if the last step was on it too."""
+        origin = "/".join(self._url.split("/")[:3])
+        return excerpt(url.removeprefix(origin) if url.startswith(f"{origin}/") else url, 80)
 
 
 async def _sleep(seconds: float) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from webhand.view.diff import difference
+from webhand.view.long_tables import Shortening, shorten_tables
 from webhand.view.model import View
 from webhand.view.repeats import fold_repeats
 
@@ -23,19 +24,23 @@ class ShownViews:
     tab: int | None = None
     pages: tuple[View, ...] = ()
 
-    def show(self, view: View, since: View | None, *, fold: bool) -> tuple[str, "ShownViews"]:
+    def show(
+        self, view: View, since: View | None, *, fold: bool, tables: Shortening | None = None
+    ) -> tuple[str, "ShownViews"]:
         """The text for a view, and what the reader knows once it has read that.
 
         Args:
             since: Give only the difference from this view, if that is shorter.
             fold: In a whole view, fold the menus that the reader has seen on other pages.
+            tables: In a whole view, shorten long tables in this way.
         """
         if since and view.tab != self.tab and view.tabs > 1:
             since = replace(since, title="\0")  # so that the difference names its tab
         text, pages = difference(since, view), self.pages
         if text == view.text and not view.modal:
             others = [page for page in pages if page.url != view.url]
-            text = fold_repeats(view, others).text if fold else text
+            shown = fold_repeats(view, others) if fold else view
+            text = (shorten_tables(shown, tables) if tables else shown).text
             pages = (view, *others)[:_PAGES_KEPT]
         return text, ShownViews(self.by_tab | {view.tab: view}, view.tab, pages)
 

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic_core import PydanticSerializationError, to_json
 
 from webhand.browser.actions.outcome import Outcome
+from webhand.view.long_tables import Shortening
 from webhand.view.model import Report, View
 
 
@@ -44,6 +45,7 @@ class ToolResult:
         name: The tool that was called; set by the toolbox.
         approved: A person was asked, and allowed the call; set by the toolbox.
         validated: `data` is the run's output, and has passed its type already; set by `done`.
+        tables: How long tables are shortened in the view that follows; set by `script`.
         denied: A person refused the call and ended the run; set by the toolbox.
     """
 
@@ -61,6 +63,7 @@ class ToolResult:
         items = list(content) if mixed else [content]
         self.name = ""
         self.approved = self.denied = self.validated = False
+        self.tables: Shortening | None = None
         self.data: Any = content
         self.error = None if error is None else str(error)
         self.memory = memory
