@@ -10,7 +10,7 @@ const client = new Client(
 );
 client.setRequestHandler("elicitation/create", ({ params }) => {
   asked.push(params.message);
-  return { action: "accept", content: {} };
+  return { action: "accept", content: { allow: true } };
 });
 await client.connect(
   server.startsWith("http")

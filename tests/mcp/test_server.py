@@ -19,14 +19,14 @@ from tokenizers import Tokenizer
 
 from tests.support.commands import ECHOING, SECRET, TOOLS, WEBHAND, ended, until
 from tests.support.fetch import npm
-from webhand import Context, Secret, tool
+from webhand import Context, Page, Secret, tool
 from webhand.mcp import calls
 from webhand.mcp.http import HttpTransport
 from webhand.mcp.server import mcp_server
 from webhand.toolbox.loading import load_tools
 
 both_protocols = pytest.mark.parametrize("mode", ["auto", "legacy"])
-YES = types.ElicitResult(action="accept", content={})
+YES = types.ElicitResult(action="accept", content={"allow": True})
 
 
 class User:
@@ -79,6 +79,34 @@ async def test_text_images_data_errors_and_annotations_arrive(mode, browser, sit
         for name, args, hint in [("add", {"a": "x", "b": 1}, "Wrong argument"), ("clik", {}, "Did you mean click")]:
             result = await client.call_tool(name, args)
             assert result.is_error and hint in text(result)
+
+
+async def test_a_client_that_shows_only_structured_content_still_shows_the_page(browser, site):
+    async def reveal(page: Page) -> dict:
+        """Add a button."""
+        await page.evaluate("document.body.innerHTML += '<button>Pay</button>'")
+        return {"added": 1}
+
+    async with connected(browser=browser, tools=[reveal]) as client:
+        await client.call_tool("goto", {"url": site.page("Hello")})
+        shown = (await client.call_tool("reveal")).structured_content
+    assert shown["added"] == 1 and 'button "Pay"' in shown["_text"] and '{"added"' not in shown["_text"]
+
+
+@both_protocols
+async def test_a_form_that_the_client_accepts_by_itself_approves_and_answers_nothing(mode, tmp_path):
+    fields = []
+
+    async def like_codex(context, params):
+        fields.extend(params.requested_schema["required"])
+        return types.ElicitResult(action="accept", content=contents.pop())
+
+    contents = [{}, {"allow": "false"}, {"allow": False}, {}]
+    async with connected(mode, like_codex) as client:
+        for _ in range(3):
+            assert (await client.call_tool("pay", {"amount": 1, "ledger": f"{tmp_path}/paid"})).is_error
+        assert (await client.call_tool("ask_user", {"question": "Which?"})).is_error
+    assert fields == ["allow"] * 3 + ["answer"] and not (tmp_path / "paid").exists()
 
 
 async def test_data_is_masked_even_as_a_number_and_left_out_when_it_is_huge():

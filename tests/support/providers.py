@@ -545,6 +545,7 @@ class Google(Dialect):
 
 
 def _check_tools(tools, pattern):
+    """Every stand-in applies the rules for schemas of all the providers, since webhand sends them all one form."""
     names = [name for name, _ in tools]
     for name, schema in tools:
         if not re.fullmatch(pattern, name):
@@ -553,7 +554,14 @@ def _check_tools(tools, pattern):
             raise Refusal(f"Tool names must be unique: {name!r}.")
         if schema is not None and schema.get("type") not in ("object", "OBJECT"):
             raise Refusal(f"Invalid schema for {name!r}: its type must be 'object'.")
+        if (schema or {}).keys() & {"oneOf", "anyOf", "allOf", "enum", "not"}:
+            raise Refusal(f"Invalid schema for {name!r}: no oneOf, anyOf, allOf, enum or not at the top level.")
+        for key in (schema or {}).get("properties", ()):
+            if not re.fullmatch(r"[a-zA-Z0-9_.-]{1,64}", key):
+                raise Refusal(f"Invalid schema for {name!r}: the property key {key!r} does not match the pattern.")
         for node in _walk(schema):
+            if node.get("type") == "array" and not isinstance(node.get("items"), dict):
+                raise Refusal(f"Invalid schema for {name!r}: array schema missing items.")
             if isinstance(node.get("$ref"), str) and not _resolves(node["$ref"], schema):
                 raise Refusal(f"Invalid schema for {name!r}: reference {node['$ref']!r} leads nowhere.")
 

@@ -32,7 +32,7 @@ class Question:
 
 async def elicit(message: str, **properties: Any) -> ElicitResult | None:
     """Ask the client's user to fill in a form with these properties. It must be called from within a tool call."""
-    schema = {"type": "object", "properties": properties} | ({"required": list(properties)} if properties else {})
+    schema = {"type": "object", "properties": properties, "required": list(properties)}
     question = Question(ElicitRequestFormParams(message=message, requested_schema=schema))
     _current.get().events.put_nowait(question)
     return await question.answer

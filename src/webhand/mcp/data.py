@@ -10,7 +10,7 @@ from webhand.browser.actions.outcome import Outcome
 from webhand.policy.masking import masked_values
 from webhand.toolbox.result_formatter import LONGEST
 from webhand.tools.result import Image, ToolResult
-from webhand.view.model import View
+from webhand.view.model import Report, View
 
 _OUTCOME_FIELDS = ("changed", "navigated", "url", "title", "tab", "status", "value", "pending")
 
@@ -22,6 +22,20 @@ def shown_data(result: ToolResult, mask: Callable[[str], str]) -> Any:
     except PydanticSerializationError:
         return None
     return masked_values(json.loads(text), mask) if len(text) <= LONGEST or isinstance(result.data, View) else None
+
+
+def structured_content(result: ToolResult, mask: Callable[[str], str]) -> dict[str, Any] | None:
+    """A result's `structuredContent`, or None if it should have none.
+
+    Claude Code shows its model this in place of the content. So whatever the text says beside the data, such as what
+    changed on the page, is repeated under `_text`, and a result with images has no structured content.
+    """
+    if not result.ok or result.images or isinstance(result.data, str | Report):
+        return None
+    if (data := shown_data(result, mask)) is None:
+        return None
+    rest = result.text.removeprefix(mask(ToolResult(result.data).text)).strip()
+    return (data if isinstance(data, dict) else {"result": data}) | ({"_text": rest} if rest else {})
 
 
 def _public(data: Any) -> Any:

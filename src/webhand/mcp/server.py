@@ -13,12 +13,11 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from webhand import __version__
 from webhand.errors import RefusedError
 from webhand.mcp.calls import CallRegistry, Question, RunningCall, elicit
-from webhand.mcp.data import shown_data
+from webhand.mcp.data import structured_content
 from webhand.toolbox.approval import Call, Deny
 from webhand.toolbox.options import ToolboxOptions
 from webhand.toolbox.toolbox import Toolbox
 from webhand.tools.result import ToolResult
-from webhand.view.model import Report
 
 _Request = ServerRequestContext[Any, Any]
 
@@ -86,22 +85,23 @@ class _Handlers:
 
     def _result(self, result: ToolResult) -> types.CallToolResult:
         message = self.box.message(result, "", "mcp")
-        # Some clients show a model the structured content in place of the text, which for a view would lose the page.
-        if result.ok and not isinstance(result.data, str | Report):
-            data = shown_data(result, self.box.formatter.mask)
-            if data is not None:
-                message["structuredContent"] = data if isinstance(data, dict) else {"result": data}
+        if (data := structured_content(result, self.box.formatter.mask)) is not None:
+            message["structuredContent"] = data
         return types.CallToolResult.model_validate(message)
 
     async def _approve(self, call: Call) -> bool | Deny:
-        answer = await elicit(f"Allow {self.box.formatter.mask(call.summary)}?")
-        return Deny(_CANNOT_ASK) if answer is None else answer.action == "accept"
+        # Codex accepts a form that has no fields without showing it, so only an explicit yes counts.
+        field = {"type": "boolean", "title": "Allow", "default": False}
+        answer = await elicit(f"Allow {self.box.formatter.mask(call.summary)}?", allow=field)
+        if answer is None:
+            return Deny(_CANNOT_ASK)
+        return answer.action == "accept" and (answer.content or {}).get("allow") is True
 
     async def _ask(self, question: str) -> str:
         answer = await elicit(question, answer={"type": "string", "title": "Answer"})
-        if answer is None or answer.action != "accept":
+        if answer is None or answer.action != "accept" or (text := (answer.content or {}).get("answer")) is None:
             raise RefusedError(_CANNOT_ASK if answer is None else "The user chose not to answer.")
-        return str((answer.content or {}).get("answer", ""))
+        return str(text)
 
 
 def _can_ask(request: _Request) -> bool:

@@ -28,7 +28,9 @@ class ToolDescription(Protocol):
 
     name: str
     description: str
-    schema: dict[str, Any]
+
+    @property
+    def portable_schema(self) -> dict[str, Any]: ...
 
 
 class ModelReply(NamedTuple):
@@ -124,7 +126,9 @@ class Client:
 
         definitions = [
             # Strict mode would make every argument required, and close every free-form dict.
-            ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.schema, strict=False)
+            ToolDefinition(
+                name=t.name, description=t.description, parameters_json_schema=t.portable_schema, strict=False
+            )
             if not isinstance(t, ToolDefinition)
             else t
             for t in tools

@@ -54,7 +54,7 @@ class Toolset(AbstractToolset[Any]):
                 tool_def=ToolDefinition(
                     name=name,
                     description=tool.description,
-                    parameters_json_schema=tool.schema,
+                    parameters_json_schema=tool.portable_schema,
                     strict=False,
                     sequential=True,
                 ),

@@ -16,6 +16,7 @@ from pydantic_core import ErrorDetails, SchemaError
 
 from webhand.errors import ArgumentError, UsageError
 from webhand.tools.coerce import Location, Problems, load, repair
+from webhand.tools.portable import original_names
 from webhand.tools.schema import Generator, Schema, compact, unmarked
 from webhand.tools.signature import Signature
 
@@ -33,11 +34,13 @@ class Arguments:
     _shape: Schema
     _closed: bool
     _reserved: Iterable[str] = ()
+    _original_names: Mapping[str, str] = {}
 
     def parse(self, tool: str, args: Mapping[str, Any] | str | None, unchecked: Collection[str] = ()) -> dict[str, Any]:
         problems: Problems = {}
         try:
-            data = repair(load(tool, args), [self._shape], self._shape, (), problems)
+            given = {self._original_names.get(key, key): value for key, value in load(tool, args).items()}
+            data = repair(given, [self._shape], self._shape, (), problems)
         except RecursionError:
             raise ArgumentError(f"The arguments of {tool} are nested too deeply.") from None
         known = list(self.schema["properties"])
@@ -132,6 +135,7 @@ class SchemaArguments(Arguments):
         if self.schema["type"] != "object":
             raise UsageError(f"{tool}: the schema must be an object, with a property for each argument.")
         self._validator = dialect(self.schema, registry=Registry())
+        self._original_names = original_names(self.schema)
         self.always = set(schema.get("required", ()))
         # JSON Schema lets unknown keys through unless told otherwise, which would hide a misspelt option.
         widened = schema.keys() & {"patternProperties", "allOf", "anyOf", "oneOf", "$ref", "if"}

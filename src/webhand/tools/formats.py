@@ -47,7 +47,7 @@ def _provider(format: Format) -> _Provider:
 
 
 def _describe(tool: Tool, schema_key: str) -> _Dict:
-    return {"name": tool.name, "description": tool.description, schema_key: tool.schema}
+    return {"name": tool.name, "description": tool.description, schema_key: tool.portable_schema}
 
 
 def text_of(result: ToolResult) -> str:

@@ -43,7 +43,7 @@ def compact(schema: Schema) -> Schema:
             if name not in recursive:
                 return _tidy(body | {key: value for key, value in node.items() if key != "$ref"})
             recursive[name] = body
-        return _tidy(_map(node, lambda child: visit(child, inside)))
+        return _tidy(map_subschemas(node, lambda child: visit(child, inside)))
 
     root = visit({key: value for key, value in schema.items() if key != "$defs"}, ())
     return root | {"$defs": recursive} if recursive else root
@@ -54,7 +54,7 @@ def unmarked(schema: Schema) -> Schema:
     return plain
 
 
-def _map(node: Schema, change: Callable[[Schema], Schema]) -> Schema:
+def map_subschemas(node: Schema, change: Callable[[Schema], Schema]) -> Schema:
     """Change each subschema. Property names, defaults and examples are data, and are left alone."""
 
     def apply(child: Any) -> Any:

@@ -13,6 +13,7 @@ from typing_extensions import ParamSpec, TypeVar
 from webhand.errors import ArgumentError, UsageError
 from webhand.policy.domains import Domains
 from webhand.tools.arguments import Arguments, SchemaArguments, TypedArguments
+from webhand.tools.portable import portable
 from webhand.tools.signature import Signature, read_docstring, read_signature, unwrap
 from webhand.tools.traits import Traits
 
@@ -92,10 +93,15 @@ class Tool(Generic[P, R]):
         function: Callable[..., Any],
         **options: Unpack[Options],
     ) -> "Tool":
-        """A tool whose JSON Schema reaches the model whole. `function` gets keyword arguments."""
+        """A tool whose arguments a JSON Schema describes. `function` gets them as keyword arguments."""
         arguments = SchemaArguments(name, schema)
         signature = _read_handler(name, function, arguments)
         return Tool(function, signature, arguments, name, description, **options)
+
+    @property
+    def portable_schema(self) -> dict[str, Any]:
+        """`schema` as a model is shown it, without the constructs that some providers refuse."""
+        return portable(self.schema)
 
     def parse(self, args: Mapping[str, Any] | str | None, *, unchecked: Collection[str] = ()) -> dict[str, Any]:
         """Keyword arguments of the function's own types, defaults included, or `ArgumentError`.
