@@ -201,3 +201,62 @@ async def test_a_dialog_and_a_new_tab_are_rehearsed(flows, site):
     turns = [click('link "Terms"'), ("switch_tab", {"tab": 1}), click('button "Delete"'), ("dialog", {"accept": True})]
     assert (await flows.run("Delete it.", *turns, done(), save, url=url)).flow_error is None
     assert (await flows.replay()).success and len(site.seen("/delete")) == 2
+
+
+async def test_a_word_that_only_reports_the_write_may_be_returned(flows, site, options):
+    site["/save"] = "Saved Ada"
+    code = NAME + SAVE + 'expect(variables["name"])\ndone("Saved")'
+    await flows.record("Enter %name%.", *TURNS, code=code, **options)
+
+
+async def test_a_list_that_is_paged_in_place_is_rehearsed_after_the_model_has_tried_it(flows, site):
+    url = site.page("""<table id=t></table><button id=b onclick="show(++n)">Next</button><p id=clock></p><script>
+        let n = 0; setInterval(() => clock.textContent = Date.now(), 50);
+        const show = () => { b.hidden = n == 2; t.innerHTML = `<tr><th>Id<th>N<tr><td>a${n}<td>1<tr><td>b${n}<td>2` };
+        show()</script>""")
+    code = """ids = []
+while True:
+    ids += [row["Id"] for row in rows()]
+    if not exists('button "Next"'):
+        break
+    click('button "Next"')
+done(ids)"""
+    turns = [click('button "Next"'), ("reload", {}), script(code)]
+    await flows.record("List the ids.", *turns, code=code, url=url, output=list[str])
+
+
+async def test_act_stands_for_the_steps_on_one_page(flows, site, options):
+    code = "act(f\"Enter the name {variables['name']}\")\n" + SAVE + EXPECT
+    await flows.record("Save %name%.", *TURNS, code=code, **options)
+
+
+async def test_a_search_may_become_its_address_and_a_mistyped_one_may_be_left_out(flows, site):
+    box = "<form action=/find><input aria-label=Search name=q></form>"
+    site["/find"] = lambda request: f"{box}<p>Hits: {len(request.query['q'])}"
+    enter, read = ("press", {"keys": "Enter"}), '\ndone(int(text().split("Hits: ")[1]))'
+    turns = [fill('textbox "Search"', "lmp"), enter, fill('textbox "Search"', "lamp"), enter, done(4)]
+    options = {"url": site.page(box), "variables": {"word": "lamp"}, "output": int}
+    for code in ("""fill('textbox "Search"', "%word%")\npress("Enter")""", f'goto("{site.url}/find?q=%word%")'):
+        flows.path.unlink(missing_ok=True)
+        await flows.record("Count the hits for %word%.", *turns, code=code + read, **options)
+        assert (await flows.replay(variables={"word": "a & b"}, output=int)).output == 5
+
+
+async def test_a_session_that_has_expired_becomes_a_branch(flows, site):
+    session = []
+    site["/"] = lambda _: form("/save", "Save", "Name") if session else login
+    login = "<form method=post action=/login><input aria-label=Password type=password><button>Log in</button></form>"
+    site["/login"], site["/save"] = lambda _: session.append(1) or form("/save", "Save", "Name"), "Saved"
+    flows.options = {"secrets": {"password": "hunter2-xyz"}}
+    flows.write("Save %name%.", site.url, NAME + SAVE + EXPECT)
+    log_in = [fill('textbox "Password"', "%password%"), click('button "Log in"')]
+    branch = """if exists('button "Log in"'):\n    fill('textbox "Password"', "%password%")\n    press("Enter")\n"""
+    codes = [
+        branch + NAME + SAVE + EXPECT,
+        branch.replace('press("Enter")', "click('button \"Log in\"')") + NAME + SAVE + EXPECT,
+    ]
+    result = await flows.run(
+        "Save %name%.", *log_in, *TURNS, *(("save_flow", {"code": code}) for code in codes), variables={"name": "Ada"}
+    )
+    assert result.flow_error is None and """went on with: click('button "Log in"')""" in flows.model.requests[-1].last
+    assert (await flows.replay(variables={"name": "Bo"})).success and site.seen("/save")[-1].form == {"name": "Bo"}

@@ -99,7 +99,7 @@ class Run:
                 response = await self.ask(history)
             except ModelError as error:
                 if isinstance(error, SetupError) and not self.steps:
-                    raise
+                    raise error.with_problem(self.box.vault.mask(error.problem)) from None
                 self.end = RunEnd(Reason.MODEL_ERROR, self.box.vault.mask(str(error)))
                 break
             await self._follow(history, response)

@@ -186,8 +186,8 @@ async def _work(
         try:
             await saver.save()
             run.flow_error = None
-        except WebhandError as error:
-            run.flow_error = mask(str(error))
+        except Exception as error:  # noqa: BLE001 - the task is done, and no fault here may lose its result
+            run.flow_error = mask(str(error) if isinstance(error, WebhandError) else repr(error))
 
 
 def _is_unconfirmed(run: Run, recorder: Recorder) -> bool:

@@ -20,6 +20,7 @@ _CHOICES = ("combobox", "listbox", "option", "radio", "checkbox", "switch", "men
 _FIELDS = ("textbox", "searchbox", "spinbutton", "date")
 _SHORTEST_PART = 3  # characters; a shorter value counts only where it is the whole text
 _WITH_DIGIT = re.compile(r"[\w.,/-]*\d(?:[\w.,/:-]*\w)?")
+_STATUS_WORD = re.compile(r"(?i)(\w{3,}ed|done|ok|sent|paid)[.!]?")
 _NAME_IN_SENTENCE = re.compile(r"(?<=[^\s.!?] )[^\W\d_]{3,}")
 
 
@@ -85,7 +86,8 @@ class FixedTextCheck:
             for part in () if is_option else figures + [text] * (not literal.is_piece):
                 if any(_has(seen, part) for seen in self._seen_before(self._first_typed(text, position))):
                     return f"{_quoted(part)} is typed as fixed text, but came from a page or a tool. {advice}"
-        if self._is_returned(literal):
+        reports_write = _STATUS_WORD.fullmatch(text) and any(step.writes for step in self._recording.steps)
+        if self._is_returned(literal) and not reports_write:
             for figure in self._figures(text)[:1]:
                 return (
                     f"{_quoted(figure)} is returned as a fixed value that the task does not give. Read or compute it."
@@ -112,7 +114,8 @@ class FixedTextCheck:
     def _is_given(self, text: str) -> bool:
         """The task says it, or the flow tests for it and so cannot be silently wrong about it."""
         bare = text.strip(" .!")
-        return not any(map(str.isalnum, bare)) or _has(self._allowed, bare) or _has(self._conditions, bare)
+        in_plural = bare.isalpha() and _has(self._allowed, f"{bare}s")
+        return not any(map(str.isalnum, bare)) or in_plural or _has(f"{self._allowed}\n{self._conditions}", bare)
 
     def _figures(self, text: str) -> list[str]:
         """Its numbers, dates and codes that are not given. `27.0` is given by "€27.00"."""

@@ -122,9 +122,6 @@ class Follower:
 
     def follow(self, action: FlowAction) -> RecordedStep | None:
         """The run's step for this action; None if the action would change nothing."""
-        undecided, self._left_to_act = self._left_to_act, range(0)
-        if (position := next((at for at in undecided if action.is_same_as(self._steps[at])), None)) is not None:
-            return self._take(position, [])
         if owed := next(filter(action.is_same_as, self._owed), None):
             self._owed.remove(owed)
             self._entered[owed.target] = owed.entered
@@ -154,10 +151,7 @@ class Follower:
         raise reason or ScriptHalt(f"The flow does {action}, which the run did not do here. {self._what_came_next()}")
 
     def follow_act(self) -> None:
-        """`act` could do anything on one page. It stands for the steps up to the one that sends or leaves that page.
-
-        The flow's next action may still be one of those steps, as when `act` writes a reply and a click sends it.
-        """
+        """`act` could do anything on one page, so it stands for the steps up to one that sends or leaves the page."""
         ends = (Effect.COMMIT, Effect.NAVIGATION)
         actions = [at for at in self._ahead() if not self._steps[at].tool.is_custom]
         if not actions:
@@ -165,6 +159,16 @@ class Follower:
         end = next((at for at in actions if self._effects[at] in ends), actions[-1])
         self._take(end, [])
         self._left_to_act = range(actions[0] + 1, end + 1)
+
+    def end_act(self, tool: Tool, args: dict[str, Any]) -> None:
+        """Call this before each action. If it is one of the steps that `act` stood for, `act` ended before it."""
+        undecided, self._left_to_act = self._left_to_act, range(0)
+        for position in undecided:
+            page = self._recording.page_at(position)
+            with suppress(StepError):
+                if FlowAction(tool, args, page).is_same_as(self._steps[position]):
+                    self.position, self.page = position, page
+                    return
 
     def finish(self) -> None:
         """The flow has ended. After the run's last commit, whatever else it did was only to look at the result."""

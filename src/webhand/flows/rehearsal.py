@@ -102,6 +102,7 @@ class _Rehearsal:
         return self._read(tool, args) if tool.read_only else self._act(tool, args)
 
     def _act(self, tool: Tool, args: dict[str, Any]) -> ScriptValue:
+        self.follower.end_act(tool, args)
         action = FlowAction(tool, self._as_the_run_wrote(tool, args), self.follower.page)
         self.result.actions.append((FlowAction(tool, args, action.page), self.follower.position))
         step = self.follower.follow(action)
