@@ -18,7 +18,7 @@ COMMANDS = {
     "report": "report:report",
     "login": "login:login",
     "install": "install:install",
-    "doctor": "setup:doctor",
+    "doctor": "doctor:doctor",
     "browsers": "shell:browsers",
     "skill": "shell:skill",
 }
