@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from webhand.batch.input.table import Table
 from webhand.batch.results import RowResult, Status, render
+from webhand.files.table import Table
 
 
 def written(name, columns, cells, output):

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Protocol
 
 from webhand.batch import results
+from webhand.batch.columns import Rows, placeholders, read_rows, variable_name
 from webhand.batch.database import BatchDatabase
-from webhand.batch.input.columns import Rows, placeholders, read_rows, variable_name
 from webhand.batch.job import Job, WorkerResources
 from webhand.batch.results import RowResult, Status
 from webhand.batch.row_runner import POLL_INTERVAL, RowRunner, StopRequest, check_model, interrupt_dead_workers, pause

@@ -10,8 +10,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from webhand.batch.input.table import Table
 from webhand.errors import UsageError
+from webhand.files.table import Table
 
 _RESULT_COLUMNS = ("status", "output", "error", "cost")
 _JSON, _DELIMITERS = (".jsonl", ".ndjson"), {".csv": ",", ".tsv": "\t"}

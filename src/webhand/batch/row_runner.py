@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from webhand.batch.input.columns import placeholders
+from webhand.batch.columns import placeholders
 from webhand.batch.job import Job, WorkerResources
 from webhand.batch.queue import RowQueue
 from webhand.batch.results import RowResult, Status

@@ -5,7 +5,7 @@ from datetime import date, datetime, time
 import openpyxl
 import pytest
 
-from webhand.batch.input.columns import placeholders, read_rows
+from webhand.batch.columns import placeholders, read_rows
 from webhand.errors import UsageError
 
 WANTED = ["first_name", "code"]

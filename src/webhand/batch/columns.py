@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from webhand.batch.input.table import Table, column_key, read_table
 from webhand.errors import UsageError
+from webhand.files.table import Table, column_key, read_table
 
 _NAME = r"[^\W\d][\w.-]*"
 _ESCAPED = re.compile(r"%[c-f][0-9a-f](?:%[89ab][0-9a-f])+", re.IGNORECASE)  # the é of an address is %C3%A9

@@ -95,7 +95,7 @@ def _tabulate(lines: list[NumberedLine], keys: set[str]) -> Table:
 
 
 def _from_workbook(path: Path, data: bytes, keys: set[str], sheet: str | None) -> Table:
-    from webhand.batch.input.xlsx import Uncalculated, read_sheets
+    from webhand.files.xlsx import Uncalculated, read_sheets
 
     sheets = {title: list(enumerate(rows, 1)) for title, rows in read_sheets(data, str(path)).items()}
     if sheet is not None and sheet not in sheets:

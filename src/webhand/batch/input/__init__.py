@@ -1,1 +1,0 @@
-"""Reading the rows of a batch from a file."""

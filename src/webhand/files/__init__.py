@@ -1,0 +1,1 @@
+"""Reading files: tables for a batch, and any supported file as text."""
