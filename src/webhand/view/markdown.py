@@ -59,6 +59,8 @@ def _render(line: Line, first: bool, width: int) -> str:
 
 
 def _element(element: Element) -> str:
+    if "on-hover" in element.states:
+        return " "
     name = element.name.replace("[", "\\[").replace("]", "\\]")
     if element.role == "image":
         return f" ![{name}] "

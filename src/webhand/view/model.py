@@ -171,6 +171,11 @@ def _table(lines: list[Line]) -> list[list[str]]:
     return [row + [""] * (width - len(row)) for row in rows]
 
 
+def _trim(text: str) -> str:
+    """Strip the ends, but keep indentation. Any other run of spaces has been collapsed in the page."""
+    return text.rstrip() if text.startswith(("  ", "\t")) else text.strip()
+
+
 def word_line(kind: LineKind, pieces: list[str | Element], urls: bool = False) -> str:
     """Render the pieces of a line as its `text`."""
     if kind == "code":
@@ -180,7 +185,7 @@ def word_line(kind: LineKind, pieces: list[str | Element], urls: bool = False) -
         pieces = _fold_alike(pieces, urls)
     if kind == "row":
         pieces = _without_padding(pieces)
-    text = " ".join(filter(None, [piece.strip() if isinstance(piece, str) else piece.line(urls) for piece in pieces]))
+    text = " ".join(filter(None, [_trim(piece) if isinstance(piece, str) else piece.line(urls) for piece in pieces]))
     return _HEADING_MARKS[kind] + text if kind in _HEADING_MARKS else text
 
 
@@ -252,6 +257,7 @@ class View(Report):
         scrolled: A number that changes when the page is scrolled.
         above: The cursor for the part above this one, if the page is scrolled down.
         modal: The view shows only a dialog, which blocks the rest of the page.
+        loading: The page is still starting: it shows a splash screen, a spinner or nothing.
     """
 
     title: str
@@ -266,6 +272,7 @@ class View(Report):
     scrolled: int = 0
     above: str | None = None
     modal: bool = False
+    loading: bool = False
 
     @property
     def header(self) -> str:

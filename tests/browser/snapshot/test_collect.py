@@ -100,8 +100,8 @@ CASES = {
     "svg": (
         """<svg width=200 height=90><defs><text>no</text></defs><circle r=9 cx=9 cy=9 fill=red onclick="1"/>
         <text y=40>Label</text><g style="cursor:pointer"><rect y=50 width=40 height=20 />
-        <text y=65>Go</text></g></svg>""",
-        ['@clickable "red circle"', "Label", '@clickable "Go"'],
+        <text x=5 y=65 font-size=10>Go</text></g></svg>""",
+        ['@clickable "red circle"', "Label", '@clickable "Go" at 28,68'],
     ),
     "editable body": ("<body contenteditable aria-label=Letter><p>Dear Ann</p>", ['@textbox "Letter" = "Dear Ann"']),
     "lazy layout": (

@@ -1,5 +1,7 @@
 """The steps of every action: take a snapshot, send the input, wait for the page, take another, and compare."""
 
+import asyncio
+import math
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -24,6 +26,9 @@ from webhand.view.model import View
 
 P = ParamSpec("P")
 
+FIRST_CONTENT_TIMEOUT = 5.0  # seconds
+_LOADING_POLL_INTERVAL = 0.1
+
 
 class TargetReplacedError(StaleRefError):
     """The target left the page after it was found, and before any input was sent."""
@@ -38,12 +43,14 @@ class Action:
     Attributes:
         draw: Set it if the page will respond in its next frame, even though nothing in it has changed yet.
         message_has_status: Set it if the outcome's message gives the HTTP status, so that no remark repeats it.
+        deadline: The `time.monotonic()` after which a page that is still starting is not waited for.
     """
 
     def __init__(self, tab: Tab, handle: ElementHandle | None = None) -> None:
         self.tab, self.handle = tab, handle
         self.outcome = Outcome(element=handle.element if handle else None)
         self.draw = self.message_has_status = False
+        self.deadline = math.inf
         self._settler: Settler | None = None
         self._has_settled = self._only_waits = False
 
@@ -113,11 +120,22 @@ class Action:
     async def _complete_outcome(self, settler: Settler) -> None:
         outcome = self.outcome
         await self._record_state(settler)
+        await self._wait_for_first_content(settler)
         if settler.settled.paused and not (self._only_waits or await has_reacted(outcome, settler)):
             await settler.settle_after_pauses()
             await self._record_state(settler)
         self.tab.acting = False
         await judge(outcome, settler, mention_status=not self.message_has_status, look_for_effects=not self._only_waits)
+
+    async def _wait_for_first_content(self, settler: Settler) -> None:
+        """If the action has opened a page that is still starting, give it time to show something."""
+        outcome, deadline = self.outcome, min(time.monotonic() + FIRST_CONTENT_TIMEOUT, self.deadline)
+        while outcome.view and outcome.view.loading and (tab := settler.shown) and time.monotonic() < deadline:
+            if not (outcome.navigated or settler.is_new(tab)):
+                return
+            await asyncio.sleep(_LOADING_POLL_INTERVAL)
+            await settler.settle(min(SETTLE_TIMEOUT, max(deadline - time.monotonic(), 0.1)))
+            await self._record_state(settler)
 
     async def _record_state(self, settler: Settler) -> None:
         """Write into the outcome where the action has left the browser."""

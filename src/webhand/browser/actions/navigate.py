@@ -91,6 +91,7 @@ async def _navigate(tab: Tab, verb: str, method: str, params: Json, wait_until: 
         await _stop_hung_script(action.tab)
         await action.begin(f"{verb}.", compare=False)
         watcher = NavigationWatcher(action.tab, params.get("url"), timeout)
+        action.deadline = watcher.deadline
         status, aborted = await watcher.start(method, params)
         if watcher.committed:
             await watcher.wait_for_load(wait_until)

@@ -78,6 +78,7 @@ class DocumentInfo(TypedDict):
     Attributes:
         type: Its MIME type.
         cover: What blocks part of it, if anything.
+        loading: "loading" if it is still starting, and "blank" if it has scripts but shows nothing.
         scrolled: A number that changes when the document or a pane in it scrolls.
         height: The scroll position, the viewport's height and the document's height.
         room: For a child frame, the directions in which it can scroll.
@@ -89,6 +90,7 @@ class DocumentInfo(TypedDict):
     scrolled: int
     height: tuple[float, float, float]
     room: NotRequired[list[str]]
+    loading: NotRequired[Literal["", "blank", "loading"]]
 
 
 class FrameLine(NamedTuple):

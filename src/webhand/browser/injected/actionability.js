@@ -17,6 +17,7 @@ import {
 import { isUnderBar, scrollClearOfBars } from "./fixed_bars.js";
 import { boxOf, isOutOfFlow, isVisible, onScreen } from "./geometry.js";
 import { MAX_CLICKABLE_HEIGHT } from "./heuristics/clickable.js";
+import { hoverTriggerOf } from "./heuristics/hover.js";
 import { visibleProxyOf } from "./heuristics/visible_proxy.js";
 import { hitsTarget, isBlankIcon, isInDisabledControl } from "./hit_target.js";
 import { isPressable, listeners } from "./listeners.js";
@@ -136,7 +137,7 @@ export async function clickablePoint(id, how) {
     await nextFrame();
   }
   const proxy = el instanceof HTMLAreaElement ? el : visibleProxyOf(el);
-  if (!proxy) throw new Problem("hidden");
+  if (!proxy) throw new Problem("hidden", how.stay ? {} : { hover: hoverPointFor(el) });
   if (how.enabled && isInDisabledControl(el) && !(await becomesEnabledOnBlur(id))) throw new Problem("disabled");
   await waitForStable(proxy);
   const find = () => pointsOn(proxy).find(([x, y]) => how.loose || hitsTarget(el, elementAt(x, y)));
@@ -167,6 +168,15 @@ export async function clickablePoint(id, how) {
   const problem = coveredBy(hit, el);
   if (how.enabled) blurIfPopupCovers(hit, el);
   throw problem;
+}
+
+/** Where to put the pointer so that a hidden element appears, if anywhere. @param {Element} el */
+function hoverPointFor(el) {
+  const trigger = hoverTriggerOf(el);
+  if (!trigger) return undefined;
+  const find = () => pointsOn(trigger).find(([x, y]) => contains(trigger, elementAt(x, y)));
+  if (!find()) trigger.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+  return find();
 }
 
 /**

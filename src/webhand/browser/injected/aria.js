@@ -10,7 +10,7 @@ import { isVisible } from "./geometry.js";
 import { codeEditorOf, codeOf } from "./heuristics/code_editors.js";
 import { isPressable } from "./listeners.js";
 import { scrollDirections } from "./overflow.js";
-import { normalizeWhitespace, wordSet } from "./text.js";
+import { EDIT_MARKS, normalizeWhitespace, wordSet } from "./text.js";
 
 export const CONTROLS = wordSet(
   "button link checkbox radio switch textbox searchbox combobox listbox option menuitem menuitemcheckbox " +
@@ -171,6 +171,9 @@ function partText(el, naming) {
   // https://w3c.github.io/accname/#comp_tooltip
   if (!text.trim() && el.hasAttribute("title") && (role || el.localName === "abbr"))
     return ` ${el.getAttribute("title")} `;
+  // Unlike Chromium, keep an old price or a deleted word apart from the new one.
+  const mark = EDIT_MARKS.get(el.localName);
+  if (mark && text.trim()) return text.replace(/\S(.*\S)?/s, (words) => mark + words + mark);
   return display === "inline" ? text : ` ${text} `;
 }
 

@@ -3,6 +3,7 @@
 
 import { memo } from "./cache.js";
 import { NONE, shadowOf } from "./dom.js";
+import { rulesOf } from "./style_rules.js";
 
 /**
  * The selectors of the rules that generate text. Null if they cannot be determined.
@@ -34,16 +35,6 @@ function generatedTextSelector() {
   return lists.includes(null) || lists.flat().length > 100 ? "*" : ["q", ...lists.flat()].join();
 }
 
-/** Null for another site's sheet, which cannot be read. @param {CSSStyleSheet | null} sheet */
-function rulesOf(sheet) {
-  try {
-    return sheet?.cssRules ?? null;
-  } catch (error) {
-    if (error instanceof DOMException) return null;
-    throw error;
-  }
-}
-
 /**
  * Reading an element's pseudo-element styles is slow, and so is scanning the style sheets for a selector that would
  * rule most elements out. `left` counts down the elements to check directly before the scan becomes the cheaper way.
@@ -53,12 +44,23 @@ const generatedTextFilter = memo((/** @type {Document} */ { styleSheets }) => ({
   left: Math.ceil([...styleSheets].reduce((sum, sheet) => sum + (rulesOf(sheet)?.length ?? 0) / 3, 30)),
 }));
 
-/** An element's text, with what its style puts before and after it. @param {Element} el @param {string} text */
-export function withGeneratedText(el, text) {
+/** @param {Element} el */
+export function mayHaveGeneratedText(el) {
   const known = generatedTextFilter(document);
   if (!--known.left) known.selector = generatedTextSelector();
-  const may = known.selector === "*" || el.matches(known.selector) || el.getRootNode() !== document || shadowOf(el);
-  return may ? generated(el, "::before") + text + generated(el, "::after") : text;
+  return known.selector === "*" || el.matches(known.selector) || el.getRootNode() !== document || shadowOf(el);
+}
+
+/** An element's text, with what its style puts before and after it. @param {Element} el @param {string} text */
+export const withGeneratedText = (el, text) =>
+  mayHaveGeneratedText(el) ? generated(el, "::before") + text + generated(el, "::after") : text;
+
+/** A pseudo-element's text, unless it is hidden as a waiting tooltip is. @param {Element} el @param {string} pseudo */
+export function drawnText(el, pseudo) {
+  const text = generated(el, pseudo);
+  const style = text && getComputedStyle(el, pseudo);
+  if (!style || style.opacity === "0" || style.visibility !== "visible") return "";
+  return style.height === "0px" || style.transform.startsWith("matrix(0, 0, 0, 0") ? "" : text;
 }
 
 /** @param {Element} el @param {string} pseudo */

@@ -33,6 +33,7 @@ import {
 } from "./file_drop.js";
 import { addFileChunk, finishFile, probedFiles, setReceivedFiles, startFileTransfer } from "./file_transfer.js";
 import { boxOf, isVisible, onScreen } from "./geometry.js";
+import { watchAutocompletes } from "./heuristics/drawn_states.js";
 import { focusFilter, popupState, shownOptions, turnPage } from "./heuristics/dropdowns.js";
 import { keepFocus, stopKeepingFocus } from "./heuristics/replaced_fields.js";
 import { watchEntries } from "./heuristics/typed_text.js";
@@ -71,6 +72,7 @@ export function start(name) {
   watchDrops();
   watchSecrets();
   watchEntries();
+  watchAutocompletes();
   /** @type {any} */ (window).navigation?.addEventListener("navigate", noticeDownload);
   addEventListener("scroll", () => (action.needsFrame = true), { capture: true, passive: true });
 

@@ -84,6 +84,7 @@ export function installHooks(channel) {
   });
   on("message", (event) => (message = event.detail));
   on("foreign", (event) => sources.set(event.relatedTarget, BACKGROUND));
+  on("working", () => send("answer", work.size > 0));
   on("busy", () => send("answer", isBusy()));
   // The isolated world asks this after each batch of mutations, to learn what caused them.
   on("whose", () => {
@@ -536,12 +537,13 @@ export function installHooks(channel) {
     if (!(node instanceof Element)) return;
     if (PRESSES.includes(type)) report("press", node);
     else if (HOVERS.includes(type)) report("hover", node);
-    else if (type === "drop" || type === "wheel") report(type, node);
+    else if (type === "drop" || type === "dragover") report("drop", node);
+    else if (type === "wheel") report(type, node);
     else if (type === "gotpointercapture") report("root", node); // only a framework's root listens to everything
   }
   afterCall(EventTarget.prototype, "addEventListener", (self, args) => listens(self, args[0]));
   for (const { prototype } of [HTMLElement, SVGElement]) {
-    for (const type of [...PRESSES, ...HOVERS, ...TYPING, "change", "drop", "wheel"])
+    for (const type of [...PRESSES, ...HOVERS, ...TYPING, "change", "drop", "dragover", "wheel"])
       afterAccess(prototype, "on" + type, "set", (self, args) => args[0] && listens(self, type));
   }
   for (const { prototype } of [EventSource, WebSocket])

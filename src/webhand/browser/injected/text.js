@@ -8,3 +8,6 @@ export const collapseWhitespace = (text) => text.replace(/\s\s+|[^\S ]/g, " ");
 
 /** @param {string} text */
 export const normalizeWhitespace = (text) => collapseWhitespace(text).trim();
+
+/** For each tag that shows an edit, what is written on both sides of its text. */
+export const EDIT_MARKS = new Map(Object.entries({ del: "~~", s: "~~", strike: "~~", ins: "++" }));

@@ -11,7 +11,7 @@ from webhand.browser.core.frame import Document, Frame, PageProblemError
 from webhand.browser.core.injected_types import AimOptions, HitTargetResult
 from webhand.browser.core.refs import ElementHandle, Point
 from webhand.browser.core.tab import Tab
-from webhand.browser.input.dispatch import InputEvent, send
+from webhand.browser.input.dispatch import InputEvent, mouse, send
 from webhand.browser.input.patience import TARGET_TIMEOUT, is_patient
 from webhand.browser.input.problems import explain, explained
 from webhand.errors import ActionError, BrowserError
@@ -26,7 +26,8 @@ _MOVE_ASIDE = {"type": "mouseMoved", "x": 0, "y": 200}
 async def clickable_point(handle: ElementHandle, **how: Unpack[AimOptions]) -> Point:
     """Scroll to the element if need be, and give a point in the tab at which a press would reach it.
 
-    A cover gets a second to leave. Within `patient_actions` it gets longer, as does a hidden or disabled element.
+    An element that appears on hover is hovered first. A cover gets a second to leave. Within `patient_actions` it
+    gets longer, as does a hidden or disabled element.
     """
     if handle.point:
         if how.get("enabled"):
@@ -40,7 +41,9 @@ async def clickable_point(handle: ElementHandle, **how: Unpack[AimOptions]) -> P
             point = await injected.clickable_point(handle, how)
             return await to_tab_coordinates(handle.document.frame, point, scroll=how.get("centre", False))
         except PageProblemError as problem:
-            if problem.kind not in temporary or how.get("stay") or time.monotonic() > deadline:
+            if (hover := problem.facts.get("hover")) and time.monotonic() <= deadline:
+                await _hover_at(handle, hover)
+            elif problem.kind not in temporary or how.get("stay") or time.monotonic() > deadline:
                 raise explain(problem, handle.element) from None
             if problem.facts.get("tip") and not moved_aside:  # an earlier action left the pointer on a tooltip
                 moved_aside = True
@@ -51,6 +54,14 @@ async def clickable_point(handle: ElementHandle, **how: Unpack[AimOptions]) -> P
             if time.monotonic() > started + ACTIONABLE_TIMEOUT:
                 await asyncio.sleep(_POLL_INTERVAL)
             await injected.next_frame(handle.document)
+
+
+async def _hover_at(handle: ElementHandle, point: Point) -> None:
+    """Move the pointer to a point in the element's frame, where it makes the hidden element appear."""
+    frame = handle.document.frame
+    with explained(handle.element):
+        await send(Tab.of(frame), [mouse("mouseMoved", await to_tab_coordinates(frame, point))])
+        await injected.notice_hover(handle)
 
 
 async def require_enabled(handle: ElementHandle) -> None:

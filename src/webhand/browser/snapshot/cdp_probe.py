@@ -17,7 +17,7 @@ MOST_LISTENERS = 3000
 _KINDS = {
     **dict.fromkeys(["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "contextmenu"], "press"),
     **dict.fromkeys(["mouseenter", "mouseover", "pointerenter"], "hover"),
-    "drop": "drop",
+    **dict.fromkeys(["drop", "dragover"], "drop"),
     "gotpointercapture": "root",
 }
 

@@ -76,9 +76,12 @@ def _add_cursors(tab: Tab, view: View, fitted: Fit, start: Cursor, tool: str, pe
 def build_view(tab: Tab, collected: Collected, lines: list[Line]) -> View:
     """A view of those lines, with the page's title and notes on what blocks it or cannot be read."""
     info, notes = collected.info, []
+    loading = info.get("loading") == "loading" or (info.get("loading") == "blank" and bool(tab.network.open))
     if info["cover"] == "dialog":
         notes.append("A dialog blocks the rest of the page.")
-    elif info["cover"]:
+    elif loading:
+        notes.append("The page is still loading. Use wait.")
+    elif info["cover"] and any("covered" in element.states for line in lines for element in line.elements):
         notes.append("An overlay covers the page; covered controls cannot be used until it is closed.")
     if info["type"] == "application/pdf":
         notes.append("This is a PDF, whose text cannot be read here. Use screenshot, or download it by its link.")
@@ -87,6 +90,7 @@ def build_view(tab: Tab, collected: Collected, lines: list[Line]) -> View:
     title, url = excerpt(info["title"], 300), excerpt(tab.main.url, 4000)
     view = View(title, url, tab.id, lines, len(BrowserContext.of(tab).tabs), notes, document=collected.document.serial)
     view.scrolled, view.modal = info["scrolled"], info["cover"] == "dialog"
+    view.loading = loading and not view.modal
     return view
 
 

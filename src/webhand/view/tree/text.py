@@ -14,6 +14,7 @@ _COLUMN = "\x01"
 _PROTECT = str.maketrans(" \n\t\xa0", "\x02\x03\x04\x02")
 _RESTORE = str.maketrans("\x02\x03\x04", " \n\t")
 _ICON_GLYPHS = re.compile("[\ue000-\uf8ff\u200b]")
+_EDITED = re.compile(r"(~~|\+\+)(\S.*?)\1")
 _MOST_CELL_LINES = 8  # a cell with more lays out the page, and keeps its lines
 _EMPHASIS = frozenset({"b", "strong", "i", "em", "u", "mark", "sup", "sub"})
 
@@ -41,7 +42,7 @@ def words_of(node: Node, skip: Skip | None = None) -> str:
 
 def value_of(cell: Node) -> str:
     """A cell's text. With no text, it is its checkbox's state, or its picture's description."""
-    if cell.preformatted:
+    if cell.preformatted or (cell.end - cell.start > 1 and any(node.preformatted for node in cell.walk())):
         return "\n".join(lines_of(cell))
     if text := words_of(cell):
         return text
@@ -127,5 +128,5 @@ def phrases_of(node: Node, skip: Skip | None = None) -> list[tuple[str, Node]]:
 
 
 def loosely(text: str) -> str:
-    """A name without its case, its spacing, or a trailing `*` or colon."""
-    return "".join(text.casefold().split()).rstrip("*:：") or text
+    """A name without its case, its spacing, the marks of an edit, or a trailing `*` or colon."""
+    return "".join(_EDITED.sub(r"\2", text).casefold().split()).rstrip("*:：") or text

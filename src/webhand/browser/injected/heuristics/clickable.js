@@ -4,10 +4,20 @@
 // Tests: the named cases are in tests/browser/snapshot/test_bare_controls.py and test_collect.py.
 
 import { contentText, isDisabled, namingOf } from "../aria.js";
-import { childElementsOf, childrenOf, CONTROL_SELECTOR, isField, previousOf, shadowOf, tagOf } from "../dom.js";
+import {
+  childElementsOf,
+  childrenOf,
+  CONTROL_SELECTOR,
+  isField,
+  parentNodeOf,
+  previousOf,
+  shadowOf,
+  tagOf,
+} from "../dom.js";
 import { boxOf } from "../geometry.js";
 import { isPressable, listeners } from "../listeners.js";
 import { normalizeWhitespace, wordSet } from "../text.js";
+import { isDelegatedRow } from "./delegated_rows.js";
 import { visibleProxyOf } from "./visible_proxy.js";
 /** @import { Scope } from "../snapshot/types.js" */
 
@@ -53,15 +63,18 @@ export const CONTAINERS = wordSet("html body ul ol table tbody form");
  * Returns "clickable", "draggable", "hoverable" or "dropzone", or "" if the element should get no ref.
  * Tests: "listener", "draggable", "other presses".
  * @param {Element} el @param {CSSStyleDeclaration} style @param {Scope} scope
+ * @param {Element | null} list The list inside it whose rows it listens for, if any.
  */
-export function interactionOf(el, style, scope) {
+export function interactionOf(el, style, scope, list) {
   const cursor = style.cursor;
   if (el.getAttribute("draggable") === "true" && el.localName !== "img") return "draggable";
   if (listeners.root.has(el)) return "";
   const drops = listeners.drop.has(el) || el.hasAttribute("ondrop");
   if (drops && el !== document.body && !scope.insideControl) return "dropzone";
   const points = isInteractiveCursor(cursor) && !scope.pointer;
-  const presses = isPressable(el);
+  const isRow = !scope.insideControl && scope.delegatedList === parentNodeOf(el) && isDelegatedRow(el, cursor);
+  const presses = isPressable(el) || isRow;
+  if (list && el.textContent?.trim() === list.textContent?.trim()) return "";
   const hovers = listeners.hover.has(el) || el.hasAttribute("onmouseover") || el.hasAttribute("onmouseenter");
   const drags = (presses || scope.insidePressListener) && cursor !== "pointer" && disablesTouchScroll(style);
   if ((!points && !presses && !hovers && !drags) || CONTAINERS.has(el.localName)) return "";
@@ -69,12 +82,13 @@ export function interactionOf(el, style, scope) {
   if (scope.insideControl && (!presses || normalizeWhitespace(textIn(el)).toLowerCase() === scope.writtenName))
     return "";
   if (scope.insideControl && isIconOfControl(el)) return "";
-  if (el.firstElementChild && !points && delegatesEvents(el, cursor)) return "";
+  if (el.firstElementChild && !points && !isRow && delegatesEvents(el, cursor)) return "";
   if ((el.firstElementChild || shadowOf(el)) && onlyWraps(el)) return "";
   const before = previousOf(el);
   if (isField(before) && visibleProxyOf(before) === el) return "";
   if (!presses && !hovers && !drags && onlySetsCursor(el)) return "";
   if (isDragCursor(cursor) || drags) return isSpareHandle(el, cursor) ? "" : "draggable";
+  if (isRow && scope.dragsRows) return "draggable";
   return points || presses ? "clickable" : "hoverable";
 }
 

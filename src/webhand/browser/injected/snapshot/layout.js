@@ -14,6 +14,11 @@ export const outerScope = (blocked, [top, bottom]) => ({
   insideControl: false,
   pointer: false,
   insidePressListener: false,
+  delegatedList: null,
+  dragsRows: false,
+  edit: null,
+  editor: null,
+  marker: null,
   disabled: false,
   blocked,
   across: "",
@@ -54,6 +59,7 @@ export function placementOf(el, tag, role, display, style, outer) {
     return outer.cell && hasRowHeight(outer.cell) ? "beside" : "cell";
   if (display === "inline" || display === "contents") return "inline";
   if (display.startsWith("inline") || display.startsWith("ruby") || display === "math") return "beside";
+  if (tag === "pre" && outer.cell && /\S\s*\n\s*\S/.test(el.textContent ?? "")) return "block";
   if ((outer.writtenName && outer.insideControl) || (outer.cell && fitsOnRowLine(outer.cell))) return "beside";
   if (outer.across === "grid" && hasRowHeight(el)) return "cell";
   const sideways = outer.across || (display !== "list-item" && style.float !== "none" && style.clear === "none");

@@ -24,6 +24,7 @@ const lineAt = (kind, zone, node, offset) => ({
   last: node,
   end: offset,
   size: 0,
+  keepsSpaces: false,
   more: null,
 });
 
@@ -187,6 +188,16 @@ export class LineWriter {
   }
 }
 
+/** Replace spaces and tabs with control codes, so that they outlast the collapsing of a line. @param {string} text */
+export const protectSpaces = (text) => text.replace(/\s/g, (space) => (space === "\t" ? "\x03" : "\x02"));
+
+/** @param {string} text */
+const restoreSpaces = (text) =>
+  text
+    .replace(/ ?([\x02\x03]+)/g, "$1")
+    .replaceAll("\x02", " ")
+    .replaceAll("\x03", "\t");
+
 /** Collapse a line's whitespace and measure it. Returns false if the line is blank. @param {Line} line */
 function normalizeLine(line) {
   const { pieces, kind } = line;
@@ -194,8 +205,11 @@ function normalizeLine(line) {
   line.size = 0;
   for (let at = 0; at < pieces.length; at++) {
     let piece = pieces[at];
-    if (typeof piece === "string" && kind !== "code") piece = pieces[at] = collapseWhitespace(piece);
-    says ||= piece !== CELL && piece !== " ";
+    if (typeof piece === "string" && kind !== "code") {
+      piece = collapseWhitespace(piece);
+      piece = pieces[at] = line.keepsSpaces ? restoreSpaces(piece) : piece;
+    }
+    says ||= piece !== CELL && piece !== " " && !(line.keepsSpaces && typeof piece === "string" && !piece.trim());
     line.size += sizeAt(pieces, at);
   }
   if (pieces.length > 1 && pieces[pieces.length - 1] === " ") pieces.pop();

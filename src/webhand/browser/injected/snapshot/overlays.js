@@ -138,7 +138,10 @@ export function findOverlays() {
   const dialogs = [...above].flatMap(dialogsIn);
   // A cover with nothing under it is the application's shell, and a dialog inside it need not be modal.
   const blocks = parts.length > raised.length || floating.some((el) => !contains(el, cover) && !contains(cover, el));
-  return { floating, above, modal: dialogs.some((el) => blocks || el.ariaModal === "true") };
+  const modal = dialogs.some((el) => blocks || el.ariaModal === "true");
+  // A banner as tall as the window scrolls away with the page, so it does not block what follows it.
+  if (!modal && parts.length === raised.length && getComputedStyle(cover).position !== "fixed") return clear;
+  return { floating, above, modal };
 }
 
 /** @param {Element} el */

@@ -1,6 +1,16 @@
 // Writes what one element contributes to a view, apart from its children.
 
-import { contentText, CONTROLS, isEditor, NAME_LIMIT, nameOf, namingOf, roleOf, valueOf } from "../aria.js";
+import {
+  contentText,
+  CONTROLS,
+  isEditor,
+  maskedFields,
+  NAME_LIMIT,
+  nameOf,
+  namingOf,
+  roleOf,
+  valueOf,
+} from "../aria.js";
 import { memo } from "../cache.js";
 import { factsOf } from "../describe.js";
 import {
@@ -10,6 +20,8 @@ import {
   firstOf,
   isField,
   nextOf,
+  parentNodeOf,
+  parentOf,
   selfAndAncestors,
   shadowOf,
   tagOf,
@@ -18,14 +30,19 @@ import { transformed, withGeneratedText } from "../generated_content.js";
 import { boxOf, isLoadingImage, isShrunk, isVisible, VISIBILITY_OPTIONS } from "../geometry.js";
 import { CONTAINERS, disablesTouchScroll, interactionOf, isInteractiveCursor } from "../heuristics/clickable.js";
 import { CODE_DRAWING, CODE_INPUTS, CODE_ROOTS, codeEditorOf, codeOf } from "../heuristics/code_editors.js";
-import { fallbackNameOf, unlessGenerated } from "../heuristics/fallback_names.js";
+import { delegatedListOf } from "../heuristics/delegated_rows.js";
+import { addDrawnStates, labelOnShape } from "../heuristics/drawn_states.js";
+import { fallbackNameOf, textBeside, unlessGenerated } from "../heuristics/fallback_names.js";
+import { hoverControlsIn, MAX_HOVER_CONTROLS } from "../heuristics/hover.js";
 import { visibleProxyOf } from "../heuristics/visible_proxy.js";
-import { isListening, listeners } from "../listeners.js";
+import { isListening, isPressable, listeners } from "../listeners.js";
 import { refOf } from "../refs.js";
 import { normalizeWhitespace, wordSet } from "../text.js";
 import { pathIndexOf } from "../xpath.js";
 import { HEADINGS } from "./layout.js";
 import { MAX_SHOWN_LENGTH } from "./lines.js";
+import { caretStateOf, textWithLists } from "./rich_text.js";
+import { zoneOf } from "./zones.js";
 /** @import { LineWriter } from "./lines.js" */
 /** @import { Scope } from "./types.js" */
 
@@ -54,6 +71,7 @@ export const isPlainContainer = (el, tag, display, style, outer) =>
   tag !== "svg" &&
   !HEADINGS.has(tag) &&
   !isListening(el) &&
+  !(outer.delegatedList && outer.delegatedList === parentNodeOf(el)) &&
   !(outer.insidePressListener && (display !== "inline" || el instanceof SVGElement) && disablesTouchScroll(style)) &&
   (outer.insideControl || (!outer.pointer && !isInteractiveCursor(style.cursor)));
 
@@ -91,20 +109,6 @@ export function isLegible(node, style) {
   return !clear && style.fontSize !== "0px";
 }
 
-const PRICE = /\p{Sc}|\d[.,]\d\d(?!\d)/u;
-
-/**
- * Mark a number that plain text would misrepresent: 10³ would read as 103, and a struck price as the current one.
- * @param {string} text @param {Text} node @param {CSSStyleDeclaration} style
- */
-export function markNumber(text, node, style) {
-  const holder = /\d/.test(text) && node.parentElement;
-  if (!holder) return text;
-  if (tagOf(holder) === "sup") return /\d$/.test(holder.previousSibling?.textContent ?? "") ? "^" + text : text;
-  const struck = PRICE.test(text) && (style.textDecorationLine === "line-through" || holder.closest("del,s,strike"));
-  return struck ? text.replace(/\S(.*\S)?/s, "~~$&~~") : text;
-}
-
 /**
  * Write an element's own pieces, and update the scope for its children. Returns whether to visit them.
  * @param {Element} el @param {string} role @param {CSSStyleDeclaration} style @param {Scope} scope
@@ -117,7 +121,13 @@ export function renderElement(el, role, style, scope, room, writer) {
   if (role === "link" && writer && !room.length && renderPlainLink(el, style, scope, writer)) return false;
   const cursor = style.cursor;
   const native = CONTROLS.has(role);
-  const interaction = native ? "" : interactionOf(el, style, scope);
+  const listens = isPressable(el) || (cursor === "pointer" && !scope.pointer);
+  const mayDelegate = listens && !scope.insideControl && (!native || role === "listbox") && !listeners.root.has(el);
+  const list = mayDelegate ? delegatedListOf(el) : null;
+  // A tree's row opens and closes, whatever listens to it.
+  const isTreeRow = role === "row" && (el.ariaExpanded !== null || el.ariaSelected === "true");
+  const interaction = native ? "" : isTreeRow ? "row" : interactionOf(el, style, scope, list);
+  if (list) Object.assign(scope, { delegatedList: list, dragsRows: listeners.drop.has(el) && list === el });
   scope.pointer = isInteractiveCursor(cursor) && !CONTAINERS.has(tag);
   scope.insidePressListener ||= listeners.press.has(el) && !listeners.root.has(el) && tag !== "body" && tag !== "html";
   scope.disabled ||= el.ariaDisabled === "true";
@@ -136,10 +146,43 @@ export function renderElement(el, role, style, scope, room, writer) {
  */
 function write(el, role, name, scope, writer, place = el) {
   const facts = factsOf(el, role, name, writer.request);
+  addDrawnStates(el, role, facts[4]);
   if (scope.blocked) facts[4].push("covered");
   if (el.localName !== "area") writer.wrap(); // the areas of a map share one place, so they must share a line
   writer.add(facts, place, scope);
   return facts;
+}
+
+/**
+ * Write the controls of a hidden part that appears on hover. A menu of many is only mentioned.
+ * @param {Element} part @param {Scope} scope @param {LineWriter} writer
+ */
+export function renderHoverControls(part, scope, writer) {
+  const controls = hoverControlsIn(part).filter(
+    (el) => !scope.insideControl || CONTROLS.has(roleOf(el)) || isPressable(el),
+  );
+  // A hidden element has no box, so its line is placed by what is drawn around it.
+  const placed = scope.zone === null ? { ...scope, zone: zoneOfHidden(part, scope) } : scope;
+  if (controls.length > MAX_HOVER_CONTROLS) return void writer.add([0, "menu", "", "", ["on-hover"]], part, placed);
+  for (const el of controls) {
+    const role = CONTROLS.has(roleOf(el)) ? roleOf(el) : "clickable";
+    const name = nameOf(el, role);
+    const facts = factsOf(el, role, READABLE.test(name) ? name : fallbackNameOf(el), writer.request);
+    facts[4].push("on-hover");
+    writer.add(facts, part, placed);
+  }
+}
+
+/** @param {Element} part @param {Scope} scope */
+function zoneOfHidden(part, scope) {
+  const { top, bottom } = boxOf(parentOf(part) ?? part);
+  return zoneOf(top, bottom, scope);
+}
+
+/** @param {Element} el @param {Scope} scope @param {LineWriter} writer */
+export function renderEmptyColumn(el, scope, writer) {
+  write(el, "dropzone", nameOf(el, "") || textBeside(el, false), scope, writer);
+  writer.flush();
 }
 
 const PHRASES = wordSet("span code b i em strong small");
@@ -266,6 +309,7 @@ function renderGroup(el, role, scope, writer) {
 const isContainer = (el, interaction) =>
   !interaction ||
   interaction === "dropzone" ||
+  interaction === "row" ||
   el.localName === "tr" ||
   !!el.querySelector(CONTROL_SELECTOR) ||
   !!el.querySelector("li + li")?.checkVisibility() ||
@@ -286,18 +330,20 @@ function renderInteractive(el, role, interaction, scope, room, writer) {
       return !isShrunk(el, box);
   }
   const native = CONTROLS.has(role);
-  const holder = !native && isContainer(el, interaction);
+  const holder = !native && (isContainer(el, interaction) || el.contains(scope.delegatedList));
   const content = native || holder || el.ariaLabel ? "" : normalizeWhitespace(contentText(el, namingOf(el)));
-  const given = content || nameOf(el, holder ? "" : role);
+  const given = content || nameOf(el, holder ? "" : role) || (native || holder ? "" : labelOnShape(el));
   const name = READABLE.test(given)
     ? given
     : holder
-      ? (unlessGenerated(el.getAttribute("id")) ?? "")
+      ? (interaction !== "row" && unlessGenerated(el.getAttribute("id"))) || ""
       : fallbackNameOf(el);
   if (writer) {
     const called =
       native || /^(gridcell|columnheader|rowheader|dialog|image)$/.test(role) ? role : interaction || "pane";
-    const states = write(el, called, name, scope, writer)[4];
+    const facts = write(el, called, name, scope, writer);
+    const states = facts[4];
+    if (editor && !codeEditorOf(el) && !maskedFields.has(el)) addRichText(el, facts);
     if (native && el.getAttribute("draggable") === "true") states.push("draggable");
     if (room.length) states.push("scrolls " + room.join("/"));
   }
@@ -308,7 +354,15 @@ function renderInteractive(el, role, interaction, scope, room, writer) {
     `${name.slice(0, MAX_SHOWN_LENGTH)} ${value.slice(0, MAX_SHOWN_LENGTH)}`,
   ).toLowerCase();
   scope.insideControl = true;
+  if (editor) scope.editor = el;
   return !editor || value.length > MAX_SHOWN_LENGTH || !!el.querySelector(CONTROL_SELECTOR);
+}
+
+/** @param {Element} editor @param {import("./types.js").Facts} facts */
+function addRichText(editor, facts) {
+  facts[3] = textWithLists(editor)?.slice(0, Math.max(facts[3].length, NAME_LIMIT + 1000)) ?? facts[3];
+  const caret = caretStateOf(editor);
+  if (caret) facts[4].push(caret);
 }
 
 /** Whether the element only draws text that the view already gives as an editor's value. @param {Element} el */

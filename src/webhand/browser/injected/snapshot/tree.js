@@ -13,8 +13,9 @@ import { applyProbeResult, takeProbeRequest } from "./closed_roots.js";
 import { columnsOf, SKIPPED } from "./layout.js";
 import { LineWriter } from "./lines.js";
 import { findOverlays } from "./overlays.js";
-import { basesOf, isLegible, isPlain, markNumber } from "./render.js";
+import { basesOf, isLegible, isPlain } from "./render.js";
 import { scannedElements } from "./row_scan.js";
+import { keepsSpaces, markText } from "./text_marks.js";
 import { CELL } from "./types.js";
 import { Walk } from "./walk.js";
 /** @import { TextStyle } from "./render.js" */
@@ -114,7 +115,9 @@ class TreeWriter extends LineWriter {
     else if (piece !== CELL) {
       current.filled = true;
       // A label or an editor may stand in for a control that is not drawn.
-      if (!piece[0] || piece[0] === identities.get(current.el)?.id) (current.more ??= {}).control = piece;
+      if (piece.length > 4 && /** @type {string[]} */ (piece[4]).includes("on-hover")) {
+        if (piece[0]) this.entries.push([current.position, piece[0], "span", "", "spaced", "", 0, { control: piece }]);
+      } else if (!piece[0] || piece[0] === identities.get(current.el)?.id) (current.more ??= {}).control = piece;
       else this.entries.push([current.position, piece[0], "input", "", "spaced", "", 0, { control: piece }]);
       if (piece.length === 4) this.write(piece[1], true);
       else if (piece[1] === "frame") this.frames.push(["frame", [piece], 0, 0, 0, null]);
@@ -177,7 +180,7 @@ class TreeWalk extends Walk {
         more.scroll = [el.scrollTop, el.clientHeight, el.scrollHeight];
     }
     const hasRef = Array.isArray(more.control) && more.control[0];
-    const hasBox = layout !== "inline" && display !== "table-cell";
+    const hasBox = layout !== "inline" && display !== "table-cell" && display !== "none";
     return [
       parent?.position ?? -1,
       options.refs && !hasRef && !clobbered ? refOf(el) : 0,
@@ -210,11 +213,13 @@ class TreeWalk extends Walk {
       if (!(textStyle.legible ??= isLegible(node, style)) || !this.shouldRender(scope)) return;
       if (Number(style.fontWeight) >= 600) (current.more ??= {}).bold = true;
     }
-    if (code && style.whiteSpaceCollapse !== "collapse") (current.more ??= {}).preformatted = true;
-    else data = collapseWhitespace(data);
+    if (code ? style.whiteSpaceCollapse !== "collapse" : !scope.insideControl && keepsSpaces(data, style)) {
+      (current.more ??= {}).preformatted = true;
+      current.filled = true; // even if it is only indentation
+    } else data = collapseWhitespace(data);
     const repeatsName = !!scope.writtenName && scope.writtenName.includes(normalizeWhitespace(data).toLowerCase());
     if (repeatsName) data = transformed(data, style.textTransform); // as the name has it
-    tree.write(data.length < 24 && !code ? markNumber(data, node, style) : data, repeatsName);
+    tree.write(code && !scope.edit ? data : markText(data, node, style, scope), repeatsName);
   }
 }
 
@@ -231,7 +236,7 @@ function structureRoleOf(el, tag, display) {
 /** Python's `Layout`. @param {Element} el @param {string} display @param {CSSStyleDeclaration} style @param {Scope} outer @param {boolean} isCell */
 function layoutOf(el, display, style, outer, isCell) {
   if (isCell) return "cell";
-  if (display === "inline" || display === "contents") return "inline";
+  if (display === "inline" || display === "contents" || display === "none") return "inline";
   if (display.startsWith("inline") || display.startsWith("ruby") || display === "math") return "spaced";
   if (outer.across === "grid") return "grid-item";
   const sideways = outer.across || (display !== "list-item" && style.float !== "none" && style.clear === "none");

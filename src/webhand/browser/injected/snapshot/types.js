@@ -25,6 +25,11 @@
  * @property {boolean} insideControl
  * @property {boolean} pointer The parent already has an interactive cursor.
  * @property {boolean} insidePressListener An ancestor other than the page's root listens for presses.
+ * @property {Element | null} delegatedList An ancestor's listener handles this element's children.
+ * @property {boolean} dragsRows That ancestor takes drops too, so the children can be dragged.
+ * @property {import("./text_marks.js").Edit | null} edit
+ * @property {Element | null} editor The rich-text editor around it.
+ * @property {{text: string} | null} marker The list marker to write before the next text.
  * @property {boolean} disabled
  * @property {boolean} blocked Behind a dialog or an overlay.
  * @property {"" | "row" | "grid"} across Set if child blocks are laid out side by side.
@@ -60,6 +65,7 @@
  * @property {Node} last Where it ends, with `end`.
  * @property {number} end
  * @property {number} size
+ * @property {boolean} keepsSpaces Some of its text has been through `protectSpaces`.
  * @property {{around?: string[], band?: number[], box?: number[], column?: number, joint?: string} | null} more
  */
 

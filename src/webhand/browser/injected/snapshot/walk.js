@@ -1,11 +1,12 @@
 // Takes a snapshot in one pass over the page, skipping what does not fit in the budget.
 
-import { hasOwnRole, NAME_LIMIT, roleOf } from "../aria.js";
+import { CONTROLS, hasOwnRole, NAME_LIMIT, roleOf } from "../aria.js";
 import {
   childElementsOf,
   childrenOf,
   contains,
   FIELDS,
+  firstElementOf,
   firstOf,
   isClobbered,
   nextOf,
@@ -18,14 +19,18 @@ import {
   tagOf,
   typeOf,
 } from "../dom.js";
-import { withGeneratedText } from "../generated_content.js";
+import { mayHaveGeneratedText } from "../generated_content.js";
 import { boxOf, edges } from "../geometry.js";
+import { isEmptyColumn } from "../heuristics/delegated_rows.js";
+import { appearsOnHover } from "../heuristics/hover.js";
+import { loadingStateOf } from "../heuristics/loading.js";
 import { visibleProxyOf } from "../heuristics/visible_proxy.js";
 import { identityOf, nodesById, releaseRemoved } from "../node_ids.js";
 import { Problem } from "../problem.js";
 import { elementOf } from "../refs.js";
 import { beginAction } from "../settle.js";
-import { normalizeWhitespace } from "../text.js";
+import { styleSelectorsOf } from "../style_rules.js";
+import { EDIT_MARKS, normalizeWhitespace } from "../text.js";
 import { pathTable } from "../xpath.js";
 import { firstBelow, isStacked } from "./child_search.js";
 import { applyProbeResult, considerAsClosedHost, takeProbeRequest } from "./closed_roots.js";
@@ -39,9 +44,20 @@ import {
   placementOf,
   SKIPPED,
 } from "./layout.js";
-import { boxOfLine, LINE_LIMIT, LineWriter, writeLong } from "./lines.js";
+import { boxOfLine, LINE_LIMIT, LineWriter, protectSpaces, writeLong } from "./lines.js";
 import { findOverlays } from "./overlays.js";
-import { basesOf, isLegible, isPlain, isPlainContainer, markNumber, renderElement, visibilityOf } from "./render.js";
+import {
+  basesOf,
+  isLegible,
+  isPlain,
+  isPlainContainer,
+  renderElement,
+  renderEmptyColumn,
+  renderHoverControls,
+  visibilityOf,
+} from "./render.js";
+import { listMarkerOf } from "./rich_text.js";
+import { editOf, generatedData, keepsSpaces, markText } from "./text_marks.js";
 import { CELL } from "./types.js";
 import { ABOVE, BELOW, zoneOfBlock } from "./zones.js";
 /** @import { TextStyle } from "./render.js" */
@@ -57,6 +73,7 @@ export class Walk {
     this.above = above;
     this.hidesBlocked = modal && !boxes && root === document.documentElement;
     this.anyBlocked = false;
+    this.dataSelector = styleSelectorsOf(document).data;
     this.scrolled = Math.round(scrollY);
     this.floatingBranches = branchesLeadingTo([...floating, ...(above ?? [])]);
     /** @type {Node[]} The node at which the walk resumes, then its ancestors. */
@@ -87,7 +104,10 @@ export class Walk {
     const { writer } = this;
     const data = node.data;
     const code = scope.kind === "code";
-    if (!code && !/\S/.test(data)) return writer.space();
+    const spaced = !code && !scope.insideControl && keepsSpaces(data, textStyle.style);
+    if (!code && !spaced && !/\S/.test(data)) return writer.space();
+    const marker = scope.marker?.text ?? "";
+    if (scope.marker) scope.marker.text = "";
     const repeats =
       scope.writtenName &&
       data.length < 2 * NAME_LIMIT &&
@@ -95,9 +115,12 @@ export class Walk {
     if (repeats && !writer.request.boxes) return writer.space();
     if (!(textStyle.legible ??= isLegible(node, textStyle.style)) || !this.shouldRender(scope)) return;
     const offset = this.path.length ? (writer.request.start?.[1] ?? 0) : 0;
-    if (code || data.length > LINE_LIMIT) return writeLong(writer, node, offset, scope);
+    if (marker && !offset) writer.add(marker, node, scope);
+    const isMarkedWord = scope.edit && !data.includes("\n");
+    if ((code && !isMarkedWord) || data.length > LINE_LIMIT) return writeLong(writer, node, offset, scope);
     writer.wrap(data.charCodeAt(0) <= 32 ? LINE_LIMIT : 2 * LINE_LIMIT);
-    writer.add(data.length < 24 ? markNumber(data, node, textStyle.style) : data, node, scope, 0, data.length);
+    const text = markText(data, node, textStyle.style, scope);
+    writer.add(spaced ? protectSpaces(text) : text, node, scope, 0, data.length).keepsSpaces ||= spaced;
   }
 
   /** @param {Element} el @param {Scope} outer @returns {void} */
@@ -114,12 +137,16 @@ export class Walk {
       return display === "none" ? undefined : this.children(el, outer, style, true);
     const plain = isPlain(el);
     const visibility = visibilityOf(el, tag, plain, display, style, outer, !!writer.request.boxes);
-    if (visibility === "none") {
+    const onHover = visibility !== "seen" && !writer.request.boxes && !outer.blocked && appearsOnHover(el, style);
+    if (visibility === "none" || onHover) {
       if (display === "table-cell") this.separate(el, outer, resuming);
       // An `inert` ancestor does not affect a modal dialog.
       else if (this.hidesBlocked && el.querySelector(":modal")) this.children(el, outer, style, false);
+      if (onHover && !resuming) renderHoverControls(el, outer, writer);
       return;
     }
+    const mark = EDIT_MARKS.get(tag);
+    if (mark) outer = { ...outer, edit: editOf(el, mark) };
     const role = plain && !hasOwnRole(tag) ? "" : roleOf(el);
     const plainContainer = plain && !role && isPlainContainer(el, tag, display, style, outer);
     if (plainContainer && display === "inline" && !this.above)
@@ -140,6 +167,11 @@ export class Walk {
     if (boxed && writer.spatial && this.skips(el, scope, breaks, room.length > 0)) return;
     if (room.length) this.scrolled += Math.round(el.scrollTop);
     applyLayout(el, role, placement, display, style, scope);
+
+    if (tag === "li" && scope.editor && !resuming) scope.marker = { text: listMarkerOf(el, scope.editor) };
+    const mayBeColumn = breaks && visibility === "seen" && !scope.insideControl && !firstElementOf(el);
+    if (mayBeColumn && !CONTROLS.has(role) && isEmptyColumn(el) && this.shouldRender(scope))
+      return renderEmptyColumn(el, scope, writer);
 
     const rendersItself = visibility === "seen" && (!plainContainer || room.length > 0) && this.shouldRender(scope);
     const descend = !rendersItself || renderElement(el, role, style, scope, room, resuming ? null : writer);
@@ -209,6 +241,8 @@ export class Walk {
     if (el instanceof HTMLSlotElement) return this.visitAll(childrenOf(el), resume, scope, textStyle);
     const parent = shadowOf(el) ?? el;
     const first = resume ?? firstOf(parent);
+    const generates = seen && parent === el && !scope.writtenName && !scope.insideControl && this.generates(el, !first);
+    if (generates && !resume) this.generated(el, "::before", scope, style);
     let count = 0;
     for (let node = first; node && !writer.done; node = nextOf(node)) {
       if (writer.spatial && typeOf(node) === 1 && (++count > MANY_CHILDREN || writer.skipping)) {
@@ -226,17 +260,30 @@ export class Walk {
       this.visit(node, scope, textStyle);
     }
     if (parent !== el) return;
-    if (!first && seen && !scope.writtenName && !scope.insideControl) this.generated(el, scope);
+    if (generates && !firstElementOf(el)) this.generated(el, "::after", scope, style);
     considerAsClosedHost(el, style);
   }
 
   /**
-   * Write the CSS-generated text of an empty element. A single letter is taken for an icon, and left out.
-   * @param {Element} el @param {Scope} scope
+   * Whether to read an element's pseudo-elements, which is slow. Beside content, they are read only where a rule gives
+   * them an attribute's value or a sign.
+   * @param {Element} el @param {boolean} empty
    */
-  generated(el, scope) {
-    const text = withGeneratedText(el, "");
-    if (text && /\p{L}{2}|\p{N}/u.test(text) && this.shouldRender(scope)) this.writer.add(text, el, scope);
+  generates(el, empty) {
+    if (empty) return mayHaveGeneratedText(el);
+    return !!this.dataSelector && Element.prototype.matches.call(el, this.dataSelector);
+  }
+
+  /** @param {Element} el @param {"::before" | "::after"} pseudo @param {Scope} scope @param {CSSStyleDeclaration} style */
+  generated(el, pseudo, scope, style) {
+    const text = generatedData(el, pseudo, style, scope);
+    if (!text || !this.shouldRender(scope)) return;
+    // A line number must not run into the text beside it.
+    this.writer.add(
+      firstOf(el) && /\w/.test(text) ? (pseudo === "::before" ? `${text} ` : ` ${text}`) : text,
+      el,
+      scope,
+    );
   }
 
   /** @param {Node[]} nodes @param {Node | null} resume @param {Scope} scope @param {TextStyle | null} textStyle */
@@ -354,6 +401,7 @@ export function collectSnapshot(request) {
   const overlays = findOverlays();
   const walk = walkPage(request, request.root ? elementOf(request.root) : page, overlays);
   const lines = walk.writer.lines.map((line) => serializeLine(line, request));
+  const isWholePage = !(request.root || request.start || request.terms || request.shown);
   releaseRemoved();
   if (request.begin) beginAction();
   return {
@@ -363,6 +411,7 @@ export function collectSnapshot(request) {
     doubts: takeProbeRequest(),
     scrolled: walk.scrolled,
     cover: !walk.anyBlocked ? "" : overlays.modal ? "dialog" : "overlay",
+    loading: isWholePage && window === top ? loadingStateOf(walk.writer.lines, overlays.above) : "",
     room: window === top ? NONE : frameScrollDirections(document.scrollingElement ?? page),
     height: [scrollY, innerHeight, (document.scrollingElement ?? page).scrollHeight],
   };
