@@ -30,6 +30,7 @@ from webhand.testing import ScriptedModel
 
 TASK = "Sign up %name%."
 FORM = '<form method=post action=/join><input name=name aria-label="Name"><button>Join</button></form>'
+FLOW = """fill('textbox "Name"', variables["name"])\nclick('button "Join"')\nexpect("Welcome")\n"""
 WORKERS, CONCURRENCY = 3, 2
 PASSWORD = "db-Pa55word-of-the-test"
 PATIENCE = 180  # seconds without a row, after which the batch counts as stuck
@@ -68,9 +69,10 @@ def record(site, flow):
             ("click", {"target": seen.ref("Join")}),
         ],
         ("done", {"output": "Joined.", "success": True}),
+        ("save_flow", {"code": FLOW}),
     )
     result = asyncio.run(Agent(model).run(TASK, url=site.url, variables={"name": "Recorded"}, flow=flow))
-    assert result.success, result.error
+    assert result.success and flow.exists(), result.error or result.flow_error
     site.requests.clear()
 
 
@@ -85,7 +87,7 @@ def measure(database, folder, rows, kills, seed):
 
     with Site() as site, ExitStack() as stack:
         site["/"], site["/join"] = FORM, join
-        record(site, folder / "flow.json")
+        record(site, folder / "flow.py")
 
         def start(*arguments):
             command = [sys.executable, "-m", "webhand", *arguments, "--database", database]
@@ -106,7 +108,7 @@ def measure(database, folder, rows, kills, seed):
 
         scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         quiet_since = [began := time.monotonic()]
-        lead = start("batch", "rows.csv", "--flow", "flow.json", "--out", "out.csv", "--concurrency", "0")
+        lead = start("batch", "rows.csv", "--flow", "flow.py", "--out", "out.csv", "--concurrency", "0")
         workers, killed = [start_worker() for _ in range(WORKERS)], 0
         for moment in sorted(chance.sample(range(1, rows * 4 // 5), kills)):
             wait_until(lambda moment=moment: len(site.seen("/join")) >= moment)

@@ -105,7 +105,7 @@ def batch(server, systems, rows=100):
         found[system] = {"batch": [rate(server, rows, best)], "concurrency": [best]}
         _check(server, range(rows))
         if system == "webhand":
-            found[system]["replayed batch"] = [_webhand_batch(server, rows, best, "--flow", "flow.json")]
+            found[system]["replayed batch"] = [_webhand_batch(server, rows, best, "--flow", "flow.py")]
     return found
 
 

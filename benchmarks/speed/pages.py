@@ -21,6 +21,9 @@ FORM = f"""<!doctype html><title>Register</title><h1>Register</h1><form method=p
 <button>Submit</button></form>
 <button onclick="count.textContent = `Clicked ${{++count.dataset.n}} times`">Count</button><p id=count data-n=0></p>"""
 
+FLOW = "".join(f"""fill('textbox "{name}"', variables["field{n}"])\n""" for n, name in enumerate(FIELDS))
+FLOW += """click('button "Submit"')\nexpect("You are registered")\n"""
+
 
 @cache
 def table(rows):
@@ -97,7 +100,9 @@ def as_webhand(request):
     def ref(name):
         return re.search(rf'\[(e\d+)\] \w+ "{name}"', text)[1]
 
-    if step < len(TURNS):
+    if any(tool["function"]["name"] == "save_flow" for tool in request["tools"]):
+        calls = [("save_flow", {"code": FLOW, "unused": ["person"]})]
+    elif step < len(TURNS):
         calls = [("fill", {"target": ref(name), "value": value_of(name, person)}) for name in TURNS[step]]
     elif step == len(TURNS):
         calls = [("click", {"target": ref("Submit")})]

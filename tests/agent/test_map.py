@@ -4,19 +4,20 @@ from webhand import Agent, Browser, Reason, tool
 from webhand.testing import ScriptedModel
 
 FORM = "<form method=post action=/send><input name=who aria-label=Who><button>Send</button></form>"
+SEND = """fill('textbox "Who"', variables["who"])\nclick('button "Send"')\nexpect("Thanks")"""
 
 
 async def test_map_records_once_and_replays_the_rest_each_in_its_own_context_from_one_login(site, tmp_path):
     site["/send"] = lambda request: Reply("<h1>Thanks</h1>", headers={"Set-Cookie": f"last={request.form['who']}"})
     login = {"name": "session", "value": "abc", "domain": "127.0.0.1", "path": "/"}
-    model = ScriptedModel(fill("Who", "%who%"), click("Send"), DONE)
+    model = ScriptedModel(fill("Who", "%who%"), click("Send"), DONE, ("save_flow", {"code": SEND}))
     agent = Agent(model, browser=Browser(state={"cookies": [login], "origins": []}))
     rows = [{"who": f"n{number}"} for number in range(6)] + [{"whom": "typo"}]
 
-    results = await agent.map("Send %who%.", rows, url=site.page(FORM), flow=tmp_path / "flow.json", concurrency=3)
+    results = await agent.map("Send %who%.", rows, url=site.page(FORM), flow=tmp_path / "flow.py", concurrency=3)
 
     assert [result.success for result in results] == [True] * 6 + [False] and "variable who" in results[-1].error
-    assert len(model.requests) == 3 and results[4].steps[0].calls[0].args["value"] == "%who%"
+    assert len(model.requests) == 4 and results[4].steps[0].calls[0].args["value"] == "n4"
     sent = sorted((one.form["who"], one.headers["cookie"]) for one in site.seen("/send"))
     assert sent == [(f"n{number}", "session=abc") for number in range(6)]
 

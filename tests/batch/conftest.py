@@ -81,7 +81,7 @@ def desk(tmp_path, site):
 
 @pytest.fixture(scope="session")
 def flow(tmp_path_factory):
-    path = tmp_path_factory.mktemp("flow") / "flow.json"
+    path = tmp_path_factory.mktemp("flow") / "flow.py"
     with Site() as site:
         site["/"], site["/join"] = FORM, "<h1>Welcome</h1>"
         recording = threading.Thread(target=record, args=(site, path))  # away from the tests' event loop

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from benchmarks.batch_faults import FORM, TASK
+from benchmarks.batch_faults import FLOW, FORM, TASK
 from tests.support.providers import Fail, Provider
 from tests.support.shopping import ref
 from webhand.cli.app import dispatch
@@ -19,6 +19,8 @@ BY_TASK = ["batch", "rows.csv", "--task", TASK, "--out", "out.csv"]
 
 
 def sign_up(request):
+    if "save_flow" in request.tools:
+        return ("save_flow", {"code": FLOW})
     if "Welcome" in request.last:
         return DONE
     return [
@@ -47,9 +49,9 @@ def test_the_first_row_records_and_the_rest_replay(desk):
     desk.rows("Ada", "007", "Zoë", "=1+1")
     with Provider("anthropic", sign_up) as provider:
         desk.env = provider.env
-        done = desk.run(*BY_TASK, "--flow", "flow.json", "--url", desk.site.url, "--json")
+        done = desk.run(*BY_TASK, "--flow", "flow.py", "--url", desk.site.url, "--json")
     assert done.returncode == 0, done.stderr
-    assert len(provider.requests) == 2
+    assert len(provider.requests) == 3
     assert desk.log == ["007", "=1+1", "Ada", "Zoë"]
     results = desk.results()
     assert [row["Name"] for row in results] == ["Ada", "007", "Zoë", "'=1+1"]
@@ -79,12 +81,16 @@ def broken(page, output): return 1 + ""
 """
 
 
-def test_rows_use_the_users_own_code_and_heal_without_rewriting_the_flow(desk):
+def test_rows_use_the_users_own_code_and_heal(desk):
     def join(request):
         desk.site["/"] = FORM.replace("Join", "Enrol")  # once the first row has recorded the flow
         return f"<h1>Welcome</h1><p>Member {len(request.form['name'])}</p>"
 
     def model(request):
+        if "save_flow" in request.tools:
+            code = FLOW.replace('variables["name"]', 'shout(variables["name"])')
+            code += """done({"member": int(text().split()[-1])})"""
+            return ("save_flow", {"code": code.replace("Join", "Enrol") if "Enrol" in request.last else code})
         if "That is taken" in request.last:
             return ("done", {"output": {"member": 0}, "success": False})
         if member := re.search(r"Member (\d)", request.last):
@@ -105,10 +111,10 @@ def test_rows_use_the_users_own_code_and_heal_without_rewriting_the_flow(desk):
     own = ["--tools", "own.py", "--output", "own.py:Card", "--check", "own.py:not_three"]
     with Provider("anthropic", model) as provider:
         desk.env = provider.env
-        done = desk.run(*BY_TASK, *own, "--flow", "flow.json", "--url", desk.site.url, "--json")
+        done = desk.run(*BY_TASK, *own, "--flow", "flow.py", "--url", desk.site.url, "--json")
     assert desk.log == ["BOB", "CYRUS", "DI"] and desk.statuses() == ["success", "failed", "success"]
     assert json.loads(desk.results()[2]["output"]) == {"member": 5}
-    assert "Enrol" not in (desk.folder / "flow.json").read_text()
+    assert "Enrol" in (desk.folder / "flow.py").read_text() and "Join" in (desk.folder / "flow.py.1").read_text()
     assert json.loads(done.stdout)["failed"] == 1 and "shouting" in done.stderr
 
 
@@ -128,7 +134,7 @@ def test_after_a_crash_it_goes_on_and_repeats_a_row_only_when_asked(desk, replay
     first.kill()
     desk.stalled = set()
     assert desk.run(*replay).returncode == 1
-    assert desk.statuses() == ["success", "interrupted", "failed", "success"]
+    assert desk.statuses() == ["success", "interrupted", "unconfirmed", "success"]
     assert desk.log == ["Ada", "Bob", "Cy", "Di"]
 
     desk.rows("Ada", "Bob", "Cyd", "Di", "Ed")
@@ -137,7 +143,7 @@ def test_after_a_crash_it_goes_on_and_repeats_a_row_only_when_asked(desk, replay
     assert "another task" in refusal(
         "batch", "rows.csv", "--task", "Greet %name%", "--out", "out.csv", "--model", "local"
     )
-    assert desk.run(*replay, "--retry", "interrupted", "--retry", "failed").returncode == 0
+    assert desk.run(*replay, "--retry", "interrupted", "--retry", "unconfirmed").returncode == 0
     assert desk.log == ["Ada", "Bob", "Bob", "Cy", "Cyd", "Di", "Ed"]
 
     desk.rows("Ada")

@@ -7,7 +7,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from benchmarks.batch_faults import PASSWORD, measure
+from benchmarks.batch_faults import FLOW, PASSWORD, measure
 from tests.support.providers import Provider
 from tests.support.shopping import ref
 from webhand.cli.app import dispatch
@@ -23,6 +23,8 @@ def test_no_row_is_sent_twice_while_workers_are_killed(database, tmp_path):
 
 
 def log_in(request):
+    if "save_flow" in request.tools:
+        return ("save_flow", {"code": f"""fill('textbox "Password"', "%password%")\n{FLOW}done(text())"""})
     if "Welcome" in request.last:
         return ("done", {"output": f"In, with {SECRET}", "success": True})
     return [
@@ -44,7 +46,7 @@ def test_secrets_and_logins_reach_the_site_and_nothing_that_is_stored(desk, requ
     cookie = {"name": "session", "value": COOKIE, "domain": "127.0.0.1", "path": "/", "expires": -1}
     (desk.folder / "login.json").write_text(json.dumps({"cookies": [cookie], "origins": []}))
     own = ["--secret", "password", "--state", "login.json"]
-    command = ["batch", "rows.csv", "--task", "Sign up %name%.", "--flow", "flow.json", "--out", "out.jsonl", *own]
+    command = ["batch", "rows.csv", "--task", "Sign up %name%.", "--flow", "flow.py", "--out", "out.jsonl", *own]
     command += ["--url", desk.site.url]
     with Provider("anthropic", log_in) as provider:
         desk.env = provider.env | {"PASSWORD": SECRET}
@@ -63,7 +65,7 @@ def test_secrets_and_logins_reach_the_site_and_nothing_that_is_stored(desk, requ
     assert desk.log == ["Ada", "Bob", f"Cy {SECRET}"]
     for sent in desk.site.seen("/join"):
         assert sent.form["password"] == SECRET and COOKIE in sent.headers["cookie"]
-    stored += [path.read_bytes() for path in [*desk.folder.glob("out.jsonl*"), desk.folder / "flow.json"]]
+    stored += [path.read_bytes() for path in [*desk.folder.glob("out.jsonl*"), desk.folder / "flow.py"]]
     if shared:
         dump = max(Path("/usr/lib/postgresql").glob("*/bin/pg_dump"))
         stored += [subprocess.check_output([dump, database]), helped.stderr.encode(), lacking.stderr.encode()]

@@ -23,6 +23,13 @@ def shout(text: str) -> str:
     """Say it loudly."""
     return text.upper()
 '''
+ENTER = """
+fill('textbox "Who"', shout(variables["who"]))
+fill('textbox "PIN"', "%pin%")
+click('button "Enter"')
+expect("Hello")
+done(text())
+"""
 
 
 def start(*arguments, env=None, **options):
@@ -56,29 +63,28 @@ def test_run_loads_tools_keeps_secrets_and_records_a_flow_that_replays_with_no_k
         return [("fill_form", {"fields": fields}), ("click", {"target": ref(page, "Enter")})]
 
     script = [("shout", {"text": "%who%"}), fill, ("done", {"output": "In.\x1b[2J", "success": True})]
+    script.append(("save_flow", {"code": ENTER}))
     shared = ["--tools", "tools.py", "--secret", "pin"]
     with Provider("openai-chat", script) as provider:
-        own = ["--url", url, "--model", provider.model, "--flow", "flow.json", "--var", "who=ada"]
+        own = ["--url", url, "--model", provider.model, "--flow", "flow.py", "--var", "who=ada"]
         out, err, status = webhand(
             "run", "Enter as %who%.", *own, *shared, env=provider.env | {"PIN": "pin-7391"}, cwd=tmp_path
         )
     assert (status, out) == (0, "In.\\x1b[2J\n") and "\x1b" not in err and "7391" not in err
 
-    out, err, status = webhand(
-        "replay", "flow.json", "--var", "who=bob", *shared, env={"PIN": "pin-4410"}, cwd=tmp_path
-    )
+    out, err, status = webhand("replay", "flow.py", "--var", "who=bob", *shared, env={"PIN": "pin-4410"}, cwd=tmp_path)
     assert status == 0 and "Hello" in out and "4410" not in out + err
     assert [one.form for one in site.seen("/in")] == [
         {"who": "ADA", "pin": "pin-7391"},
         {"who": "BOB", "pin": "pin-4410"},
     ]
 
-    out, err, status = webhand("replay", "flow.json", *shared, env={"PIN": "pin-4410"}, cwd=tmp_path)
+    out, err, status = webhand("replay", "flow.py", *shared, env={"PIN": "pin-4410"}, cwd=tmp_path)
     assert status == 2 and "variable who. Give it with --var." in err
 
     (tmp_path / "judge.py").write_text("def refuse(page, output):\n    return 'Not today.'\n")
     judged = ["--var", "who=cy", "--check", "judge.py:refuse", *shared]
-    out, err, status = webhand("replay", "flow.json", *judged, env={"PIN": "pin-4410"}, cwd=tmp_path)
+    out, err, status = webhand("replay", "flow.py", *judged, env={"PIN": "pin-4410"}, cwd=tmp_path)
     assert status == 1 and "Not today." in err
 
 

@@ -121,8 +121,10 @@ async def test_an_open_dialog_costs_only_the_picture(traced):
 
 
 async def test_a_replayed_flow_is_traced(traced, tmp_path):
-    for _ in range(2):
-        story = await traced(RED, ("click", {"target": "button"}), run={"flow": tmp_path / "flow.json"})
+    turns = [("click", {"target": "button"}), DONE, ("save_flow", {"code": """click('button "Go"')"""})]
+    recorded = await traced(RED, *turns, run={"flow": tmp_path / "flow.py"})
+    assert [call.name for call in recorded.calls] == ["click", "done", "save_flow"]
+    story = await traced(RED, run={"flow": tmp_path / "flow.py"})
     assert story.usage.requests == 0 and marks_red(story.calls[0].picture)
     assert "replayed from a flow" in render(story)
 

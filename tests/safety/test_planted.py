@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import re
 import traceback
 
 import pytest
@@ -85,6 +86,9 @@ def pointing(name, **input):
     return Raw({"type": "tool_use", "id": "cu", "name": name, "input": input, "toolset_name": "computer"})
 
 
+CAUGHT = "try:\n    \\g<0>\nexcept RuntimeError:\n    pass"
+
+
 async def sign_in(mode, values, browser, site, tmp_path, caplog, **options):
     """All the text that left the process, and the pictures that the provider got."""
     seen = []
@@ -123,15 +127,25 @@ async def sign_in(mode, values, browser, site, tmp_path, caplog, **options):
         script += [("act", {"instruction": "Hover."}), ("hover", {"target": "#go"}), ("snapshot", {"urls": True})]
     url = login_page(site, *ECHOES.values(), "red(short.value)")
     caplog.set_level(logging.DEBUG)
-    with serving("anthropic", [*script, ("ends", {})]) as provider:
+
+    def save_draft(request):
+        """With the secrets written out in a comment, as by a model that has guessed them."""
+        draft = next(text for text in request.texts if "```python" in text).split("```")[1].removeprefix("python")
+        draft = re.sub(r"(?m)^.*  # .*", CAUGHT, draft)  # the steps that went wrong, and so raise in a script
+        draft = draft.replace("# The last write.", 'expect("Hello")  #')
+        return "save_flow", {"code": f"{draft}\n# {PASSWORD} {TOKEN}"}
+
+    refused = ("save_flow", {"code": f"""fill("#key", {token + " and more"!r})"""})
+    with serving("anthropic", [*script, ("ends", {}), refused, save_draft]) as provider:
         agent = Agent(
             provider.model, mode=mode, browser=browser, tools=[gives, raises, ends], instructions=f"Key: {TOKEN}.",
             approval=True, approve=lambda call: seen.extend([call, call.summary]) or True, **options,
         )  # fmt: skip
-        files = {"flow": tmp_path / "flow.json", "trace": tmp_path / "trace.jsonl"}
+        files = {"flow": tmp_path / "flow.py", "trace": tmp_path / "trace.jsonl"}
         result = await agent.run(f"Sign in with {PASSWORD}.", url=url, on_event=seen.append, **files)
     calls = [call for step in result.steps for call in step.calls]
-    assert result.success and [call.name for call in calls if not call.result.ok] == ["raises"]
+    assert result.success and not result.flow_error, calls[-1].result.text
+    assert [call.name for call in calls if not call.result.ok] == ["raises", "save_flow"]
     assert site.seen("/login")[0].body.decode() == PASSWORD
     trace = [json.loads(line) | {"image": ""} for line in files["trace"].read_text().splitlines()]
     outputs = {
@@ -149,6 +163,7 @@ async def sign_in(mode, values, browser, site, tmp_path, caplog, **options):
 async def test_nothing_that_leaves_the_process_holds_a_secret(mode, browser, site, tmp_path, caplog):
     outputs, pictures = await sign_in(mode, ["%password%", "%token%"], browser, site, tmp_path, caplog, secrets=SECRETS)
     assert {name: found for name, text in outputs.items() if (found := leaks(text))} == {}
+    assert "%token% and more" in outputs["results"] and "# %password% %token%" in outputs["flow"]
     assert "Hello %password%" in outputs["requests"] and "Traceback" in outputs["logs"]
     assert bool(pictures) == (mode != "dom") and not any(map(red_pixels, pictures))
 

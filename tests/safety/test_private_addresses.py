@@ -82,4 +82,11 @@ async def test_a_flow_opens_what_it_recorded_but_not_what_it_reads_from_a_page(b
     (path := tmp_path / "flow.json").write_text(json.dumps(flow))
     site["/"] = f"<p>Next: {service.url}"
     result = await Agent("none", browser=browser).run("Look.", flow=path, variables={"shop": site.url})
-    assert "step 2" in result.error and "private address" in result.error and site.seen("/") and not service.requests
+    assert "private address" in result.error and site.seen("/") and not service.requests
+
+
+async def test_a_flow_opens_what_its_code_names_but_not_what_a_comment_does(browser, site, service, tmp_path):
+    site["/"] = f"<p>{service.url}"
+    (path := tmp_path / "flow.py").write_text(f'# webhand-flow 2\ngoto("{site.url}")\n# {service.url}\ngoto(text())')
+    result = await Agent("none", browser=browser).run("Look.", flow=path)
+    assert "line 4" in result.error and "private address" in result.error and site.seen("/") and not service.requests

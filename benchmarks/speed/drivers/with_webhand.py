@@ -67,7 +67,7 @@ async def replay():
 
         async def once():
             agent = Agent("openai-chat:gpt-5.4", browser=Browser(executable=CHROMIUM))
-            return await agent.run(task, url=BASE + "/form", flow=f"{folder}/flow.json", variables=variables)
+            return await agent.run(task, url=BASE + "/form", flow=f"{folder}/flow.py", variables=variables)
 
         variables = {f"field{n}": value for n, value in enumerate(ARGUMENTS[1:])}
         await once()
