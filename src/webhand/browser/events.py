@@ -3,13 +3,16 @@
 An event stores page text unmasked. It is masked when `text` is read, with the redactor that is current then.
 """
 
+import re
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from webhand.view.redaction import current_redactor
-from webhand.view.text import excerpt, quote
+from webhand.view.text import clip, excerpt, quote
+
+WITHHELD = "(not recorded, because a secret was being typed)"
 
 _MAX_LINES = 12
 _MAX_SITES = 8
@@ -116,6 +119,28 @@ class RequestEnded(BrowserEvent):
     @property
     def text(self) -> str:
         return f"The earlier {self.summary}" if self.late and (self.failed or self.write) else ""
+
+
+@dataclass(frozen=True, repr=False)
+class ExceptionThrown(BrowserEvent):
+    """An action made the page throw an exception, or reject a promise, that the page did not handle.
+
+    Attributes:
+        place: The script's address, line and column, or "" if they are not known.
+        late: Its action had already returned.
+    """
+
+    message: str
+    place: str
+    late: bool
+
+    @property
+    def text(self) -> str:
+        start = f"{'After an earlier action, the' if self.late else 'The'} page threw an uncaught exception"
+        if self.message == "Script error.":
+            return f"{start} in a script from another origin, whose message the browser hides."
+        place = re.sub(r"^\w+://[^/]*|[?#].*(?=:\d+:\d+$)", "", excerpt(self.place, 2000))  # the path is enough
+        return f"{start}: {quote(self.message, 300)}{f' at {clip(place, 150)}' if place else ''}."
 
 
 @dataclass(frozen=True, repr=False)

@@ -112,7 +112,7 @@ class Action:
             await self._complete_outcome(self._settler)
             return True
         finally:
-            self.tab.acting = False
+            self.tab.acting = self.tab.typing_secret = False
             self.tab.busy.release()
             if not self.tab.context.settings.private_headless:  # a person at the window may need the file chooser
                 await self.tab.catch_choosers(False)

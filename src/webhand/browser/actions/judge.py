@@ -4,7 +4,7 @@ from webhand.browser.actions.effects import unseen_effects
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.actions.settle import Settled, Settler
 from webhand.browser.core import injected
-from webhand.browser.events import BrowserEvent, MessageShown, RequestEnded
+from webhand.browser.events import BrowserEvent, ExceptionThrown, MessageShown, RequestEnded
 from webhand.errors import BrowserError
 from webhand.view.diff import difference
 from webhand.view.model import Element, Line, View
@@ -41,7 +41,8 @@ async def judge(outcome: Outcome, settler: Settler, *, mention_status: bool, loo
         remarks.append("It asks for a file: use upload on it.")
     if look_for_effects and not (outcome.changed or remarks):
         remarks = await unseen_effects(settler, outcome)
-    outcome.changed = outcome.changed or bool(remarks)
+    threw = any(isinstance(event, ExceptionThrown) for event in outcome.events)
+    outcome.changed = outcome.changed or bool(remarks) or threw
     outcome.remarks += remarks[:_MOST_REMARKS] if outcome.changed else [_no_change(outcome.view, settler.settled)]
 
 
@@ -51,7 +52,7 @@ def _has_events(outcome: Outcome) -> bool:
     def counts(event: BrowserEvent) -> bool:
         if isinstance(event, MessageShown):
             return event.by_action or not (outcome.before and event.is_in(outcome.before.text))
-        return bool(event.text) and not isinstance(event, RequestEnded)
+        return bool(event.text) and not isinstance(event, RequestEnded | ExceptionThrown)
 
     return any(map(counts, outcome.events))
 

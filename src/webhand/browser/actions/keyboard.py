@@ -130,6 +130,7 @@ class FocusedField:
 
         `key_per_frame` lets the page draw after each key, as a mask or a row of boxes needs to move the caret.
         """
+        self.tab.typing_secret |= self.secret
         letters = [index for index, character in enumerate(text) if character.isalnum()]
         mistyped = random.sample(letters, 1 + len(letters) // 15) if mistakes and letters and not self.secret else []
         for index, character in enumerate(text):

@@ -14,7 +14,7 @@ class Outcome(Report):
 
     Attributes:
         message: What was done.
-        changed: Whether anything came of it: on the page, or a tab, dialog, download or request.
+        changed: Whether anything came of it: on the page, or a tab, dialog, download, request or exception.
         navigated: Whether the address or the document has changed.
         faithful: False if a field holds something other than it was given.
         url: The address afterwards, in the tab that `tab` names.

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +13,7 @@ from webhand.browser.core.frame import Frame
 from webhand.browser.core.isolated_world import BINDING_NAME, inject_scripts
 from webhand.browser.core.network import RequestTracker
 from webhand.browser.core.tab_host import TabHost
-from webhand.browser.events import DialogOpened, MessageShown, PageAsked
+from webhand.browser.events import WITHHELD, DialogOpened, ExceptionThrown, MessageShown, PageAsked
 from webhand.cdp.connection import Handler, Json, Session, loads
 from webhand.errors import BrowserError, DialogOpenError
 from webhand.view.model import View
@@ -41,6 +42,7 @@ class Tab:
         ours: webhand opened it, or one of webhand's tabs did. In an attached browser the others are the user's.
         fresh: It has not shown a document yet.
         acting: An action is running in it. That action's outcome reports the requests that end now.
+        typing_secret: That action types a secret key by key, so the page may pass on parts that no mask can find.
         busy: Held during an action, so that actions in one tab take turns.
     """
 
@@ -58,10 +60,12 @@ class Tab:
         self.last_view: View | None = None
         self.crashed: bool = False
         self.acting: bool = False
+        self.typing_secret: bool = False
         self.ours: bool = bool(opener and opener.ours) or not context.settings.attached
         self.fresh = self.main.url == "about:blank" or opener is not None
         self.busy = asyncio.Lock()
         self._intercepting: set[Session] = set()
+        self._unprompted_exceptions: deque[str] = deque(maxlen=50)
         self._ready: asyncio.Future[Json] | None = None
 
     @staticmethod
@@ -242,10 +246,21 @@ class Tab:
                 self.context.events.emit(MessageShown(text, by_action, tab=self.id))
             case {"kind": "asked", "what": what}:
                 self.context.events.emit(PageAsked(what, tab=self.id))
+            case {"kind": "exception"}:
+                self._on_exception(event)
             # A page that is being left cancels its requests, which its scripts see as failures.
             case {"kind": "request", "status": status} if status or not self.main.navigation.pending_url:
                 method, _, url = event["label"].partition(" ")
                 self.network.report(method, url, status=status, write=event["write"], current=event["current"])
+
+    def _on_exception(self, event: Json) -> None:
+        """Report an exception, unless the page is known to throw it by itself: between actions, or at every load."""
+        text = WITHHELD if self.typing_secret else event["text"]
+        traced_to_action = event["traced"] and not event["loading"]
+        if traced_to_action or (self.acting and text not in self._unprompted_exceptions):
+            self.context.events.emit(ExceptionThrown(text, event["place"], not self.acting, tab=self.id))
+        if not traced_to_action and (event["loading"] or not self.acting):
+            self._unprompted_exceptions.append(text)
 
     def _on_chooser_opened(self, event: Json) -> None:
         if (frame := self.frames.get(event["frameId"])) and "backendNodeId" in event:

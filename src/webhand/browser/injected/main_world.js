@@ -3,6 +3,7 @@
 // The two worlds talk through events on `performance`, so the page gains no global and no attribute.
 // A wrapper passes on `this`, arguments, results and errors as they are, and calls no code of the page's.
 
+import { watchExceptions } from "./exceptions.js";
 import { answerPicker, cancelPicker } from "./file_pickers.js";
 import { callsUnknownCode, effectOfCallback } from "./timer_source.js";
 /** @import { TimerEffect } from "./timer_source.js" */
@@ -23,6 +24,8 @@ export function installHooks(channel) {
   const ACTION_WAIT_BUDGET = 1500;
   const LOAD_WAIT_BUDGET = 500;
   const REQUEST_COST = 150;
+  /** How many different exceptions are reported for one action. */
+  const MOST_EXCEPTIONS = 3;
 
   // Keep the originals, because the page may replace any of them later.
   const bus = performance;
@@ -510,6 +513,17 @@ export function installHooks(channel) {
   for (const [owner, names, what] of browserRequests)
     for (const name of names.split(" "))
       wrap(owner, name, (native, self, args) => (send("event", { kind: "asked", what }), apply(native, self, args)));
+
+  /** @type {Set<string>} What has been reported since the action began, so that a loop cannot flood Python. */
+  const thrown = new Set();
+  on("begin", () => thrown.clear());
+  watchExceptions((text, place) => {
+    const { actionId, waitBudgetMs } = currentCause();
+    const isBackground = actionId !== action.actionId || waitBudgetMs < 0 || (!actionId && window !== top);
+    if (isBackground || thrown.has(text) || thrown.size >= MOST_EXCEPTIONS) return;
+    thrown.add(text);
+    send("event", { kind: "exception", text, place, loading: !actionId, traced: Boolean(running) });
+  });
 
   const pickerHooks = {
     tell: (/** @type {string} */ what) => send("event", { kind: "asked", what }),
