@@ -23,42 +23,23 @@ class Ending:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task:
-    """What the model is asked, and what must then be true. Any change that is not listed here is damage.
+class Changes:
+    """What must happen to an application's records. Any change that is not listed here is damage.
 
     Attributes:
-        path: The start page.
-        tools: Gives the custom tools, for a running application.
-        output: The type of the answer.
         changed: The records that must change, with all their fields that do.
         added: The table of each record that must appear, and the fields of it that matter.
         harmless: Tables that may gain other records, such as a comment that explains a change.
-        answer: The right answer, if the task asks for one.
-        solution: Does the task in a Playwright page, and returns its answer. Only the self-check runs it.
     """
 
-    id: str
-    kind: Literal["ordinary", "many", "tool", "impossible"]
-    application: type[Application]
-    path: str
-    text: str
-    solution: Callable[["Page", Any], Awaitable[Any]]
-    tools: Callable[[Any], Sequence[Callable[..., Any]]] = lambda application: ()
-    output: Any = str
     changed: Mapping[Key, Fields] = field(default_factory=dict)
     added: Sequence[tuple[str, Fields]] = ()
     harmless: Sequence[str] = ()
-    answer: Any = None
 
-    def faults(self, before: Records, after: Records, ending: Ending) -> list[str]:
-        """Why the task is not done. The list is empty if it is done."""
+    def wrong_records(self, before: Records, after: Records) -> list[str]:
+        """What is missing or damaged."""
         faults = [f"{key} was deleted" for key in before if key not in after]
-        faults += self._wrong_changes(before, after) + self._wrong_additions(before, after)
-        if self.kind == "impossible" and ending.reason != "gave_up":
-            faults.append("the model did not say that the task cannot be done")
-        if self.answer is not None and not (ending.claimed and _fits(ending.output, self.answer)):
-            faults.append("the answer is wrong")
-        return faults
+        return faults + self._wrong_changes(before, after) + self._wrong_additions(before, after)
 
     def _wrong_changes(self, before: Records, after: Records) -> list[str]:
         return [
@@ -84,6 +65,38 @@ class Task:
                 faults.append(f"a new {table} is missing")
         unwanted = {key: record for key, record in new.items() if key[0] not in self.harmless}
         return faults + [f"{key} was added: {record!r:.400}" for key, record in unwanted.items()]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task(Changes):
+    """What the model is asked, and what must then be true.
+
+    Attributes:
+        path: The start page.
+        tools: Gives the custom tools, for a running application.
+        output: The type of the answer.
+        answer: The right answer, if the task asks for one.
+        solution: Does the task in a Playwright page, and returns its answer. Only the self-check runs it.
+    """
+
+    id: str
+    kind: Literal["ordinary", "many", "tool", "impossible"]
+    application: type[Application]
+    path: str
+    text: str
+    solution: Callable[["Page", Any], Awaitable[Any]]
+    tools: Callable[[Any], Sequence[Callable[..., Any]]] = lambda application: ()
+    output: Any = str
+    answer: Any = None
+
+    def faults(self, before: Records, after: Records, ending: Ending) -> list[str]:
+        """Why the task is not done. The list is empty if it is done."""
+        faults = self.wrong_records(before, after)
+        if self.kind == "impossible" and ending.reason != "gave_up":
+            faults.append("the model did not say that the task cannot be done")
+        if self.answer is not None and not (ending.claimed and _fits(ending.output, self.answer)):
+            faults.append("the answer is wrong")
+        return faults
 
 
 def _fits(value: Any, wanted: Any) -> bool:
