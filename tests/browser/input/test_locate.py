@@ -7,6 +7,12 @@ async def test_a_control_can_be_named_as_the_view_writes_it(box, show, site):
     assert site.seen("/next")
 
 
+async def test_a_name_matches_without_the_glyph_of_its_icon(box, show, site):
+    await show(r'<style>a::before { content: "\f07b" }</style><a href=/sent>Sent</a> <a href=/bills>Invoices</a>')
+    await box.call("click", {"target": 'link "Invoices"'})
+    assert site.seen("/bills")
+
+
 async def test_a_view_gives_its_tables_as_cells_and_a_dropdown_alone_all_its_options(show):
     options = "".join(f"<option>Street {number}" for number in range(40))
     page = await show(f"<table><tr><th>Id<th>Tree<tr><td><a href=/7>7</a><td></table><select>{options}</select>")

@@ -128,5 +128,6 @@ def phrases_of(node: Node, skip: Skip | None = None) -> list[tuple[str, Node]]:
 
 
 def loosely(text: str) -> str:
-    """A name without its case, its spacing, the marks of an edit, or a trailing `*` or colon."""
-    return "".join(_EDITED.sub(r"\2", text).casefold().split()).rstrip("*:：") or text
+    """A name without its case, its spacing, the marks of an edit, an icon's glyph, or a trailing `*` or colon."""
+    words = _ICON_GLYPHS.sub("", _EDITED.sub(r"\2", text))
+    return "".join(words.casefold().split()).rstrip("*:：") or text
