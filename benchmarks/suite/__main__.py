@@ -4,79 +4,37 @@ python -m benchmarks.suite start NAME --system webhand --tasks tuning
 """
 
 import asyncio
-import os
-import signal
-import subprocess
 import sys
-import time
-from contextlib import suppress
-from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
-from benchmarks.relay.answer import is_running, waiting_request
-from benchmarks.relay.model import folder_of, open_relay
 from benchmarks.suite import check as self_check
-from benchmarks.suite.installing import CACHE
+from benchmarks.suite import relays
+from benchmarks.suite.relays import RESULTS
 from benchmarks.suite.report import read_runs, table
 from benchmarks.suite.running import run_tasks
 from benchmarks.suite.tasks import SETS, choose
 
-RESULTS = CACHE.parent / "relay"
 System = Literal["webhand", "playwright-mcp"]
 Tasks = Annotated[tuple[str, ...], Parameter(consume_multiple=True, negative=(), help="Ids of tasks, or sets.")]
 
 app = App(name="python -m benchmarks.suite", help=__doc__.splitlines()[0], version_flags=[])
-
-
-def _new_results_folder(name: str) -> Path:
-    if is_running(folder_of(name)) or (RESULTS / name / "results.jsonl").exists():
-        raise ValueError(f"A relay called {name} is running, or has results in {RESULTS / name}. Choose another name.")
-    (RESULTS / name).mkdir(parents=True, exist_ok=True)
-    return RESULTS / name
+app.command(relays.stop)
 
 
 @app.command
 def start(name: str, *, system: System, tasks: Tasks = ("tuning",), max_turns: int = 30) -> None:
     """Start a relay in the background, and wait for its first request. It ends after its last task."""
     ids = [task.id for task in choose(tasks)]
-    log = _new_results_folder(name) / "log.txt"
-    command = [sys.executable, "-m", "benchmarks.suite", "serve", name, "--system", system]
-    command += ["--max-turns", str(max_turns), "--tasks", *ids]
-    with log.open("w") as file:
-        relay = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=file, stderr=file, start_new_session=True)
-    while not (is_running(folder_of(name)) and waiting_request(folder_of(name))):
-        if relay.poll() is not None:
-            sys.exit(log.read_text())
-        time.sleep(0.2)
-    print(f"To answer, begin with: {folder_of(name)}/relay show\nResults and transcripts go to {log.parent}")
+    relays.start(name, "benchmarks.suite", "--system", system, "--max-turns", str(max_turns), "--tasks", *ids)
 
 
 @app.command
 def serve(name: str, *, system: System, tasks: Tasks = ("tuning",), max_turns: int = 30) -> None:
     """Run a relay in the foreground."""
-    chosen, results = choose(tasks), _new_results_folder(name)
-    (results / "pid").write_text(str(os.getpid()))
-
-    async def work() -> None:
-        # Cancelling the task closes the browser and the application's servers.
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, asyncio.current_task().cancel)
-        with open_relay(folder_of(name)) as relay:
-            await run_tasks(relay, system, chosen, results, max_turns)
-
-    with suppress(asyncio.CancelledError, KeyboardInterrupt):
-        asyncio.run(work())
-
-
-@app.command
-def stop(name: str) -> None:
-    """End a relay early. The task that is under way leaves no result."""
-    if not is_running(folder_of(name)):
-        raise ValueError(f"No relay called {name} is running.")
-    os.kill(int((RESULTS / name / "pid").read_text()), signal.SIGTERM)
-    while is_running(folder_of(name)):
-        time.sleep(0.1)
+    chosen = choose(tasks)
+    relays.serve(name, lambda relay, results: run_tasks(relay, system, chosen, results, max_turns))
 
 
 @app.command

@@ -55,6 +55,9 @@ class Oscar(Application):
     def start(self) -> None:
         self.serve(python_with(*_REQUIREMENTS), _PROJECT, str(self.port), at=self.port)
 
+    def add_products(self, products: list[dict[str, Any]]) -> None:
+        run(python_with(*_REQUIREMENTS), _PROJECT, "add", input=json.dumps(products), cwd=self.folder)
+
     def query(self, statement: str) -> list[dict[str, Any]]:
         return sqlite(self.folder / "shop.db", statement)
 

@@ -1,6 +1,7 @@
 """A stock Oscar project, with its data in the current folder. It runs in Oscar's own environment.
 
-`project.py seed` reads the data as JSON on standard input. `project.py PORT` serves the shop.
+`project.py seed` reads the data as JSON on standard input, and `project.py add` reads more products.
+`project.py PORT` serves the shop.
 """
 
 import json
@@ -84,23 +85,30 @@ def create(model: str, /, **fields: Any) -> Any:
     return apps.get_model(model).objects.create(**fields)
 
 
-def seed(data: dict[str, Any]) -> None:
+def add_products(rows: list[dict[str, Any]]) -> dict[int, Any]:
     from oscar.apps.catalogue.categories import create_from_breadcrumbs
 
-    settings.MIGRATION_MODULES = {app.label: None for app in apps.get_app_configs()}  # tables come from the models
-    call_command("migrate", run_syncdb=True)
-    apps.get_model("auth.User").objects.create_superuser("owner", data["email"], data["password"])
-    names = {"name": "United Kingdom", "printable_name": "United Kingdom"}
-    country = create("address.Country", iso_3166_1_a2="GB", is_shipping_country=True, **names)
-    kind, partner = create("catalogue.ProductClass", name="Homeware"), create("partner.Partner", name="Warehouse")
+    kind, partner = (apps.get_model(name).objects.get() for name in ("catalogue.ProductClass", "partner.Partner"))
     products = {}
-    for row in data["products"]:
+    for row in rows:
         fields = {name: row[name] for name in ("id", "title", "upc")}
         about = f"The {row['title']} is made in small batches, and built to last."
         products[row["id"]] = product = create("catalogue.Product", product_class=kind, description=about, **fields)
         product.categories.add(create_from_breadcrumbs(row["category"]))
         stock = {"partner_sku": f"W{row['id']:04}", "price": Decimal(row["price"]), "num_in_stock": row["stock"]}
         create("partner.StockRecord", product=product, partner=partner, **stock)
+    return products
+
+
+def seed(data: dict[str, Any]) -> None:
+    settings.MIGRATION_MODULES = {app.label: None for app in apps.get_app_configs()}  # tables come from the models
+    call_command("migrate", run_syncdb=True)
+    apps.get_model("auth.User").objects.create_superuser("owner", data["email"], data["password"])
+    names = {"name": "United Kingdom", "printable_name": "United Kingdom"}
+    country = create("address.Country", iso_3166_1_a2="GB", is_shipping_country=True, **names)
+    create("catalogue.ProductClass", name="Homeware")
+    create("partner.Partner", name="Warehouse")
+    products = add_products(data["products"])
     for row in data["orders"]:
         first, last = row["name"].split()
         place = {"line1": f"{row['product']} Mill Lane", "line4": "York", "postcode": "YO1 7HH", "country": country}
@@ -133,5 +141,8 @@ if __name__ == "__main__":
     if sys.argv[1] == "seed":
         add_files()
         seed(json.load(sys.stdin))
+    elif sys.argv[1] == "add":
+        add_products(json.load(sys.stdin))
+        call_command("update_index")
     else:
         call_command("runserver", f"127.0.0.1:{sys.argv[1]}", "--noreload", "--insecure", "--skip-checks")
