@@ -20,7 +20,7 @@ from benchmarks.recordings.report import table
 from benchmarks.recordings.running import SETS, choose, problems_of, run_case
 from benchmarks.relay.answer import is_running, waiting_request
 from benchmarks.relay.model import folder_of, open_relay
-from benchmarks.suite.__main__ import RESULTS, stop
+from benchmarks.suite.relays import RESULTS, stop
 
 _RESULTS_FILE = "recordings.jsonl"  # the suite's report reads every results.jsonl
 Cases = Annotated[tuple[str, ...], Parameter(consume_multiple=True, negative=(), help="Ids of cases, or sets.")]
