@@ -147,6 +147,10 @@ BAD = [
     *[{"cdp_url": "host:9222?key=hunter2"}, {"cdp_headers": {"X": "hunter2\n"}}, {"allowed_domains": True}],
     *[{"allowed_domains": [], "cdp_url": "ws://host?hunter2"}, {"args": ["--no-proxy-server"], "allowed_domains": []}],
     *[{"profile": 1}, {"state": 1}, {"time_zone": "UTC"}],
+    *[{"mobile": "yes"}, {"geolocation": (91, 0)}, {"geolocation": "52,13"}, {"geolocation": (0, float("nan"))}],
+    *[{"permissions": "camera"}, {"permissions": ["everything"]}, {"color_scheme": "blue"}, {"extensions": "folder"}],
+    *[{"insecure_hosts": True}, {"insecure_hosts": ["a.example"], "cdp_url": "ws://host?hunter2"}],
+    {"args": ["--load-extension", "folder"]},
 ]
 
 

@@ -28,6 +28,10 @@ _FORK_OPTIONS = {
     "user_agent",
     "locale",
     "timezone",
+    "mobile",
+    "geolocation",
+    "permissions",
+    "color_scheme",
     "headers",
     "http_credentials",
 }
@@ -50,7 +54,8 @@ class Browser:
         self._process = ChromiumProcess(self.settings)
         self._state = load_state(options.get("state"))
         self._blocked: set[str] = set()
-        self._isolated = not (self.settings.persistent or options.get("debug_port"))
+        # An extension's own pages open only in the default context.
+        self._isolated = not (self.settings.persistent or options.get("debug_port") or self.settings.extensions)
         self._parent: Browser | None = None
         self._refs = RefRegistry()
         self._next_tab_id = itertools.count(1).__next__
@@ -68,8 +73,8 @@ class Browser:
 
         Args:
             changes: New values for `state`, `downloads`, `viewport`, `device_scale`, `user_agent`, `locale`,
-                `timezone`, `headers` or `http_credentials`. The other options apply to the whole process, and
-                changing one raises `UsageError`.
+                `timezone`, `mobile`, `geolocation`, `permissions`, `color_scheme`, `headers` or `http_credentials`.
+                The other options apply to the whole process, and changing one raises `UsageError`.
         """
         for name in changes.keys() - _FORK_OPTIONS:
             raise UsageError(f"A fork cannot have its own {name}. Make another Browser.")

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
-from typing import Any, TypedDict, TypeVar, cast
+from pathlib import Path
+from typing import Any, Literal, TypedDict, TypeVar, cast
 from urllib.parse import SplitResult, urlsplit
 from zoneinfo import ZoneInfo
 
@@ -13,6 +14,38 @@ from webhand.policy.domains import Domains
 T = TypeVar("T")
 PerSite = list[tuple[Domains | None, T]]  # each value with its sites; None means the first site that is opened
 StrPath = str | PathLike[str]
+ColorScheme = Literal["light", "dark"]
+
+# The names are those of the web's Permissions API.
+PERMISSIONS = (
+    "accelerometer",
+    "background-sync",
+    "camera",
+    "clipboard-read",
+    "clipboard-write",
+    "geolocation",
+    "gyroscope",
+    "idle-detection",
+    "local-fonts",
+    "magnetometer",
+    "microphone",
+    "midi",
+    "notifications",
+    "persistent-storage",
+    "screen-wake-lock",
+    "storage-access",
+)
+_LOAD_EXTENSION = ("--load-extension=", "--disable-extensions-except=")  # each takes a list of folders to load
+_NEEDS_OWN_BROWSER = (
+    "allowed_domains",
+    "proxy",
+    "profile",
+    "executable",
+    "args",
+    "debug_port",
+    "insecure_hosts",
+    "extensions",
+)
 
 
 class BrowserOptions(TypedDict, total=False):
@@ -30,12 +63,19 @@ class BrowserOptions(TypedDict, total=False):
         proxy: Such as `http://user:password@host:3128` or `socks5://host:1080`.
         allowed_domains: The only sites that get any request.
         allowed_resources: More hosts that may serve a page's files and frames, but not be visited.
+        insecure_hosts: Domain patterns from which a bad certificate is accepted.
+        extensions: The folders of unpacked extensions. They need a full Chromium, not the headless shell.
         downloads: The folder for downloads. By default `webhand` inside the user's Downloads folder.
         viewport: Width and height in CSS pixels; None leaves them to the window.
         device_scale: Device pixels per CSS pixel.
         user_agent: Replaces Chromium's User-Agent string.
         locale: Such as `de-DE`.
         timezone: Such as `Europe/Berlin`.
+        mobile: Be a phone, with its viewport, user agent and touch screen. `viewport`, `device_scale` and
+            `user_agent` override the phone's.
+        geolocation: `(latitude, longitude)` in degrees. Every site may read it.
+        permissions: What every site is granted, such as `notifications` or `clipboard-read`.
+        color_scheme: What `prefers-color-scheme` reports: `light` or `dark`.
         headers: Added to requests for `allowed_domains`, or else for the first site opened and its subdomains.
             To choose the sites, map domain patterns to headers: `{"*": {"DNT": "1"}}`.
         http_credentials: `(user, password)` for HTTP authentication at `allowed_domains`, or else at the first
@@ -53,18 +93,24 @@ class BrowserOptions(TypedDict, total=False):
     proxy: str | None
     allowed_domains: Iterable[str] | None
     allowed_resources: Iterable[str]
+    insecure_hosts: Iterable[str]
+    extensions: Sequence[StrPath]
     downloads: StrPath | None
     viewport: tuple[int, int] | None
     device_scale: float
     user_agent: str | None
     locale: str | None
     timezone: str | None
+    mobile: bool
+    geolocation: tuple[float, float] | None
+    permissions: Sequence[str]
+    color_scheme: ColorScheme | None
     headers: Mapping[str, str] | Mapping[str, Mapping[str, str]]
     http_credentials: tuple[str, str] | Mapping[str, tuple[str, str]]
 
 
 class Settings:
-    """Validated options, and the values derived from them. No error or `repr` here shows an option's value.
+    """Validated options, and the values derived from them. No error or `repr` here shows a password or a header.
 
     Attributes:
         options: The options as the user gave them, without those that were None.
@@ -73,6 +119,10 @@ class Settings:
         persistent: The cookies outlive webhand, because they belong to a profile or an attached browser.
         allowed_pages: Where a tab may navigate. None means anywhere.
         allowed_requests: Where any request may go. None means anywhere.
+        insecure_hosts: Where a bad certificate is accepted. None means nowhere.
+        permissions: What every site is granted.
+        extensions: The folders to load, from the option and from flags in `args`.
+        args: The other flags in `args`.
         credentials: The HTTP logins, each with its sites.
         global_headers: Extra headers for every host.
         site_headers: Extra headers for some sites only.
@@ -95,6 +145,11 @@ class Settings:
             re.match("--(no-)?proxy-", arg) for arg in given.get("args", ())
         ):
             raise UsageError("A proxy flag in args would undo allowed_domains or proxy. Use the proxy option alone.")
+
+        self.insecure_hosts = Domains(given["insecure_hosts"]) if given.get("insecure_hosts") else None
+        self.permissions = {*given.get("permissions", ()), *(["geolocation"] if "geolocation" in given else [])}
+        self.extensions = _extension_folders(given.get("extensions", ()), given.get("args", ()))
+        self.args = [arg for arg in given.get("args", ()) if not arg.startswith(_LOAD_EXTENSION)]
 
         self.credentials: PerSite[tuple[str, str]] = self._per_site(given.get("http_credentials"), _is_pair)
         headers = given.get("headers", {})
@@ -125,16 +180,32 @@ def _validate(options: Mapping[str, Any]) -> dict[str, Any]:
             valid = False
         if not valid:
             raise UsageError(f"{name} must be {expected}.")
-    for name in given.keys() & {"allowed_domains", "allowed_resources"}:
+    for name in given.keys() & {"allowed_domains", "allowed_resources", "insecure_hosts"}:
         given[name] = Domains(given[name]).patterns  # a generator can be read only once
     if "cdp_url" in given:
-        for name in ("allowed_domains", "proxy", "profile", "executable", "args", "debug_port"):
+        for name in _NEEDS_OWN_BROWSER:
             if given.get(name) or (name == "allowed_domains" and name in given):
                 raise UsageError(
                     f"{name} cannot be applied to a browser that is already running (cdp_url).",
                     options=[name, "cdp_url"],
                 )
     return given
+
+
+def _extension_folders(named: Sequence[StrPath], args: Sequence[str]) -> list[Path]:
+    if "--load-extension" in args:
+        raise UsageError("--load-extension in args names no folder. Write extensions=[folder] instead.")
+    flagged = [
+        one for arg in args if arg.startswith(_LOAD_EXTENSION) for one in arg.partition("=")[2].split(",") if one
+    ]
+    folders = list(dict.fromkeys(Path(folder).expanduser().resolve() for folder in (*named, *flagged)))
+    for folder in folders:
+        if not (folder / "manifest.json").is_file():
+            raise UsageError(
+                f"extensions takes the folders of unpacked extensions, and there is no manifest.json in {folder}.",
+                options=["extensions"],
+            )
+    return folders
 
 
 def _proxy(address: str) -> SplitResult:
@@ -166,6 +237,16 @@ def _is_pair(value: Any, kind: type = str) -> bool:
     return isinstance(value, tuple | list) and len(value) == 2 and all(isinstance(one, kind) for one in value)
 
 
+def _is_position(value: Any) -> bool:
+    return _is_list(value, lambda one: not isinstance(one, bool)) and (
+        len(value) == 2 and abs(value[0]) <= 90 and abs(value[1]) <= 180
+    )
+
+
+def _is_list(value: Any, fits: Callable[[Any], bool]) -> bool:
+    return isinstance(value, list | tuple) and all(map(fits, value))
+
+
 def _is_headers(value: Any) -> bool:
     return isinstance(value, Mapping) and all(
         re.fullmatch(r"(?a)[\w!#$%&'+.^`|~-]+", name) and _is_line(text) for name, text in value.items()
@@ -182,7 +263,7 @@ _PATTERNS: _Rule = (lambda value: isinstance(value, Iterable), "a list of patter
 _RULES: dict[str, _Rule] = {
     "headless": _SWITCH,
     "executable": (_is_path, "a program's path or name"),
-    "args": (lambda value: isinstance(value, list | tuple) and all(map(_is_line, value)), "a list of flags"),
+    "args": (lambda value: _is_list(value, _is_line), "a list of flags"),
     "profile": (_is_path, "a folder's path"),
     "state": (lambda value: _is_path(value) or isinstance(value, Mapping), "a saved login's path, or its contents"),
     "cdp_url": (
@@ -197,6 +278,8 @@ _RULES: dict[str, _Rule] = {
     ),
     "allowed_domains": _PATTERNS,
     "allowed_resources": _PATTERNS,
+    "insecure_hosts": _PATTERNS,
+    "extensions": (lambda value: _is_list(value, _is_path), "a list of folders, each an unpacked extension"),
     "downloads": (_is_path, "a folder's path"),
     "viewport": (
         lambda value: value is None or (_is_pair(value, int) and all(0 < side <= 16384 for side in value)),
@@ -206,6 +289,13 @@ _RULES: dict[str, _Rule] = {
     "user_agent": (_is_line, "one line of text"),
     "locale": (lambda value: re.fullmatch(r"(?ai)[a-z]{2,3}(-[a-z\d]{2,8})*", value), "a tag such as 'de-DE'"),
     "timezone": (ZoneInfo, "an IANA name, such as 'Europe/Berlin'"),
+    "mobile": _SWITCH,
+    "geolocation": (_is_position, "(latitude, longitude), from -90 to 90 and from -180 to 180 degrees"),
+    "permissions": (
+        lambda value: _is_list(value, PERMISSIONS.__contains__),
+        f"a list of any of these: {', '.join(PERMISSIONS)}",
+    ),
+    "color_scheme": (lambda value: value in ("light", "dark"), "'light' or 'dark'"),
     "headers": (
         _or_by_site(_is_headers),
         "a dict of header names to one line of text each, or of domain patterns to such dicts",

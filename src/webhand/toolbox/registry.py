@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
+from webhand.browser.core.emulation import DEFAULT_VIEWPORT, viewport_of
 from webhand.builtins import BUILTINS
 from webhand.builtins.computer import Screen
 from webhand.builtins.script_functions import SCRIPT_FUNCTIONS
@@ -90,7 +91,7 @@ def _screen(options: ToolboxOptions) -> Screen | None:
     if options.get("mode", "dom") == "dom":
         return None
     browser = options.get("browser")
-    return Screen((browser and browser.settings.options.get("viewport")) or (1280, 800))
+    return Screen((browser and viewport_of(browser.settings.options)) or DEFAULT_VIEWPORT)
 
 
 def _own_tools(options: ToolboxOptions, builtins: dict[str, Tool]) -> dict[str, Tool]:

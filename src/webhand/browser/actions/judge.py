@@ -1,6 +1,7 @@
 """Deciding whether anything came of an action, and saying what its view does not show."""
 
 from webhand.browser.actions.effects import unseen_effects
+from webhand.browser.actions.load_errors import explain_load_error
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.actions.settle import Settled, Settler
 from webhand.browser.core import injected
@@ -63,7 +64,7 @@ def _load_errors(settler: Settler, mention_status: bool) -> list[str]:
     if not (tab and request and settler.is_since_start(tab, request.started)):
         return []
     if request.error and request.error != "net::ERR_ABORTED":
-        return [f"{quote(request.url)} did not load: {request.error}."]
+        return [f"{quote(request.url)} did not load: {explain_load_error(request.error, request.url)}"]
     failed = request.status and request.status >= 400
     return [f"The server answered HTTP {request.status}."] if failed and mention_status else []
 

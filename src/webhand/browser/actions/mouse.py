@@ -14,7 +14,7 @@ from webhand.browser.core.injected_types import ScrollPlan
 from webhand.browser.core.refs import ElementHandle, Point
 from webhand.browser.core.tab import Tab
 from webhand.browser.input.actionability import clickable_point, press_on, to_tab_coordinates
-from webhand.browser.input.dispatch import Button, InputEvent, clicks, mouse, send
+from webhand.browser.input.dispatch import Button, InputEvent, clicks, mouse, send, tap
 from webhand.browser.input.keyboard_layout import modifier_bits
 from webhand.browser.input.locate import Target, locate
 from webhand.cdp.connection import Json
@@ -29,7 +29,9 @@ async def click(tab: Tab, target: Target, *, button: Button = "left", count: int
         point = await clickable_point(handle, enabled=True)
         verb = {1: "Clicked", 2: "Double-clicked"}.get(count, f"Clicked {count} times")
         await action.begin(f"{verb if button == 'left' else f'{button.title()}-{verb.lower()}'} {handle.element}.")
-        _, result = await press_on(handle, point, partial(clicks, button=button, count=count, modifiers=held))
+        by_touch = tab.context.settings.options.get("mobile") and (button, count, held) == ("left", 1, 0)
+        events = tap if by_touch else partial(clicks, button=button, count=count, modifiers=held)
+        _, result = await press_on(handle, point, events)
         if result.get("lost") and button == "left":
             cause = "the page removed it before the release, so it got no click"
             action.outcome.message = f"Pressed {handle.element}, but {cause}."

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Literal
 
 from webhand.browser.actions.action import Action
+from webhand.browser.actions.load_errors import explain_load_error
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.actions.settle import SETTLE_TIMEOUT
 from webhand.browser.core import injected
@@ -134,7 +135,7 @@ class NavigationWatcher:
             raise NavigationError(f"{self.address} timed out: no answer within {self.timeout:g} s.")
         request = latest if (latest := tab.network.main_request) and latest.started > mark else None
         status = request.status if request else None
-        error = reply.result().get("errorText") or (request and request.error)
+        error = (request and request.error) or reply.result().get("errorText")
         if request and request.blocked:
             raise RefusedError(
                 f"{self.address} leads to {site_of(request.url)}, which is outside allowed_domains.",
@@ -145,7 +146,8 @@ class NavigationWatcher:
         if error and error != "net::ERR_ABORTED":
             await self._until(lambda: self.committed, 1)  # Chromium's own error page
             if not (status and status >= 400):
-                raise NavigationError(f"{self.address} did not load: {error}.")
+                cause = explain_load_error(error, request.url if request else params.get("url", main.url))
+                raise NavigationError(f"{self.address} did not load: {cause}")
         return status, bool(error)
 
     async def wait_for_load(self, event: str | None) -> None:

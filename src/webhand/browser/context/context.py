@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from webhand.browser.context.downloads import Downloads
 from webhand.browser.context.process import ChromiumProcess
+from webhand.browser.core.emulation import override_user_agent
 from webhand.browser.core.network import watch_requests
 from webhand.browser.core.refs import RefRegistry
 from webhand.browser.core.tab import Tab
@@ -15,7 +16,7 @@ from webhand.browser.events import BrowserEvent, EventLog, RequestBlocked, TabCl
 from webhand.browser.options import Settings
 from webhand.cdp.connection import CDPConnection, Handler, Json, Session
 from webhand.cdp.tasks import uninterrupted
-from webhand.errors import BrowserError, RefusedError
+from webhand.errors import BrowserError, RefusedError, UsageError
 from webhand.policy.domains import site_of
 
 MAX_TABS = 100
@@ -30,6 +31,7 @@ class BrowserContext:
     Attributes:
         root: The browser's own CDP session.
         scope: The parameter that names this context in a CDP command. It is empty for the default context.
+        version: Chromium's version, for a phone's user agent. It is empty unless `mobile` is set.
         active: The tab that tools act on unless they are given another.
         first_url: The first address that a tab requested. Headers and logins that name no site apply to its site.
         workers: The target ids of service and shared workers, whose requests carry that id in place of a frame's.
@@ -55,6 +57,7 @@ class BrowserContext:
         self.active: Tab | None = None
         self._closed_frame_ids: deque[str] = deque(maxlen=20)
         self.scope: Json = {}
+        self.version = ""
         self.first_url: str | None = None
         self.workers: set[str] = set()
         self.origins: set[str] = set()
@@ -89,6 +92,9 @@ class BrowserContext:
             # Full Chromium lets pages write to the clipboard by default. The headless shell needs this grant.
             copying = {"permission": {"name": "clipboard-write"}, "setting": "granted"}
             self.root.send("Browser.setPermission", copying | self.scope)
+        await self._grant_permissions()
+        if self.settings.options.get("mobile"):
+            self.version = (await self.root.send("Browser.getVersion"))["product"].partition("/")[2]
         await self.process.join(self)
         if self.settings.attached and not isolated:
             await self._find_the_users_tabs()
@@ -161,10 +167,15 @@ class BrowserContext:
         self.blocked.add(site)
         self._report(RequestBlocked(site))
 
+    def certificate_error(self, url: str) -> str | None:
+        """The error for which this site's certificate was refused, if `insecure_hosts` is set and leaves it out."""
+        return self.process.certificates.error_of(url)
+
     def adopt_worker(self, session: Session) -> None:
         """Apply the network settings to a new worker, and let it run."""
         if self.settings.allowed_requests or self.settings.global_headers:
             watch_requests(self, session)
+        override_user_agent(session, self.settings.options, self.version)
         session.send("Runtime.runIfWaitingForDebugger")
 
     def adopt(self, event: Json) -> None:
@@ -231,6 +242,17 @@ class BrowserContext:
             raise self.root.ended or BrowserError("The browser did not open a tab.")
         ours.send("Runtime.runIfWaitingForDebugger")
         return ours
+
+    async def _grant_permissions(self) -> None:
+        if self.settings.permissions and self.settings.attached and not self.scope:
+            raise UsageError(
+                "permissions and geolocation would also apply to your own tabs in a browser that is already running "
+                "(cdp_url). Give them to a fork of it, or let webhand start the browser.",
+                options=["permissions", "geolocation", "cdp_url"],
+            )
+        for name in self.settings.permissions:
+            grant = {"permission": {"name": name}, "setting": "granted"}
+            await self.root.send("Browser.setPermission", grant | self.scope)
 
     async def _make_context(self) -> None:
         made = self.root.send("Target.createBrowserContext", {"disposeOnDetach": True, **self.process.proxy_params})

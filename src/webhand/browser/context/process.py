@@ -8,9 +8,11 @@ from typing import Any, Protocol
 from urllib.parse import urlsplit
 
 from webhand.browser.context.allowlist_proxy import allowlist_proxy
+from webhand.browser.context.certificates import CertificateErrors
 from webhand.browser.context.clipboard import Clipboard
+from webhand.browser.context.extensions import EXTENSION_FLAG, load_extensions
 from webhand.browser.context.interception import InterceptedContext, Interception
-from webhand.browser.core.emulation import DEFAULT_VIEWPORT
+from webhand.browser.core.emulation import viewport_of
 from webhand.browser.options import Settings
 from webhand.cdp.connection import CDPConnection, Json, Session
 from webhand.cdp.executable import find_browser
@@ -51,6 +53,7 @@ class ChromiumProcess:
         self.settings = settings
         self.endpoint = settings.options.get("cdp_url")
         self.proxy_params: Json = {}
+        self.certificates = CertificateErrors()
         self.scratch = Path()
         self.browser_scratch: PurePath = self.scratch
         self._contexts: dict[str | None, HostedContext] = {}  # by id; None is the browser's default context
@@ -145,14 +148,18 @@ class ChromiumProcess:
         settings, given = self.settings, self.settings.options
         if url := given.get("cdp_url"):
             return await self._attach(url, stack)
-        executable = find_browser(given.get("executable"), headless=settings.headless)
+        executable = find_browser(given.get("executable"), headless=settings.headless and not settings.extensions)
         self._make_scratch(stack, snap_folder(executable))
         profile = stack.enter_context(profile_folder(folder)) if (folder := given.get("profile")) else None
-        flags = [*self._window_flags(), *given.get("args", ()), *await self._proxy_flags(stack)]
+        flags = [*self._window_flags(), *settings.args, *await self._proxy_flags(stack)]
+        flags += [EXTENSION_FLAG] if settings.extensions else []
         connection, socket = await stack.enter_async_context(
             launch(executable, flags, self.scratch, profile=profile, debug_port=given.get("debug_port", False))
         )
         self.endpoint = f"http://{urlsplit(socket).netloc}" if socket else None
+        if settings.insecure_hosts:
+            await self.certificates.accept_from(settings.insecure_hosts, connection.root)
+        await load_extensions(connection.root, settings.extensions, executable)
         return connection
 
     async def _attach(self, url: str, stack: AsyncExitStack) -> CDPConnection:
@@ -173,7 +180,7 @@ class ChromiumProcess:
     def _window_flags(self) -> list[str]:
         if self.settings.headless:
             return ["--headless", "--hide-scrollbars", "--mute-audio"]
-        size = self.settings.options.get("viewport", DEFAULT_VIEWPORT)
+        size = viewport_of(self.settings.options)
         return [f"--window-size={size[0]},{size[1] + _TOOLBAR_HEIGHT}"] if size else []
 
     async def _proxy_flags(self, stack: AsyncExitStack) -> list[str]:

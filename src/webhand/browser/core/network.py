@@ -145,10 +145,13 @@ class RequestTracker:
             request.done = True
         if request and "errorText" in event:
             request.error = event["errorText"]
+            aborted = request.error == "net::ERR_ABORTED"
+            if aborted and request.status is None:
+                request.error = self.tab.context.certificate_error(request.url) or request.error
             if request.error != "net::ERR_ABORTED":
                 self._report_form(request, 0)
             frame = self.tab.frames.get(request.frame)
-            if frame and request.error == "net::ERR_ABORTED" and frame.navigation.on_aborted(event["requestId"]):
+            if frame and aborted and frame.navigation.on_aborted(event["requestId"]):
                 if request.status in (204, 205) and request is self.main_request:
                     self.tab.context.events.emit(NoContent(request.status, tab=self.tab.id))
                 elif request.status == 200:  # a navigation that is aborted after a 200 has become a download

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from webhand.browser.core.cursor import Cursor
-from webhand.browser.core.emulation import emulate
+from webhand.browser.core.emulation import emulate, override_user_agent
 from webhand.browser.core.frame import Frame
 from webhand.browser.core.isolated_world import BINDING_NAME, inject_scripts
 from webhand.browser.core.network import RequestTracker
@@ -18,6 +18,9 @@ from webhand.cdp.connection import Handler, Json, Session, loads
 from webhand.errors import BrowserError, DialogOpenError
 from webhand.view.model import View
 from webhand.view.text import quote
+
+# What a page may ask for, and the permissions that grant it. A request that was granted is not reported.
+_NEEDS = {"location": ["geolocation"], "notifications": ["notifications"], "camera": ["camera", "microphone"]}
 
 
 @dataclass(frozen=True)
@@ -143,6 +146,7 @@ class Tab:
         inject_scripts(session)
         self.network.watch(session)
         emulate(session, self.context.settings.options, is_main_frame=session is self.session, ours=self.ours)
+        override_user_agent(session, self.context.settings.options, self.context.version)
         session.send("Target.setAutoAttach", {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True})
         session.send("Runtime.runIfWaitingForDebugger")
         return tree
@@ -244,7 +248,7 @@ class Tab:
         match event:
             case {"kind": "message", "text": text, "byAction": by_action}:
                 self.context.events.emit(MessageShown(text, by_action, tab=self.id))
-            case {"kind": "asked", "what": what}:
+            case {"kind": "asked", "what": what} if self.context.settings.permissions.isdisjoint(_NEEDS.get(what, ())):
                 self.context.events.emit(PageAsked(what, tab=self.id))
             case {"kind": "exception"}:
                 self._on_exception(event)

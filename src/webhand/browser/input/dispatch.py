@@ -39,6 +39,14 @@ def clicks(point: Point, button: Button = "left", count: int = 1, modifiers: int
     return [mouse("mouseMoved", point, modifiers=modifiers), *presses]
 
 
+def tap(point: Point) -> list[InputEvent]:
+    """A finger's touch and release. Chromium follows them with mouse events and a click, as on a phone."""
+    return [
+        ("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [{"x": point[0], "y": point[1]}]}),
+        ("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []}),
+    ]
+
+
 def key_events(keys: list[Key]) -> list[InputEvent]:
     return [("Input.dispatchKeyEvent", event) for event in chord_events(keys)]
 
