@@ -1,0 +1,1 @@
+"""The Django application whose models `project.py` defines."""
