@@ -205,7 +205,9 @@ async def test_the_flow_that_is_shown_is_the_one_that_is_recorded(block, run_blo
 
 
 @pytest.mark.parametrize("block", [block for block in blocks("toml") if "mcp_servers" not in block.text], ids=str)
-def test_an_agent_file_loads(block, folder):
+def test_an_agent_file_loads(block, folder, monkeypatch):
+    monkeypatch.setenv("API_KEY", "key")
+    monkeypatch.setenv("INTRANET_LOGIN", "ada:password")
     (path := folder / "agent.toml").write_text(block.text)
     assert "done" in Agent.from_file(path, model="none").tools
 

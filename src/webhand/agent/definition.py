@@ -6,10 +6,10 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo
 
 from webhand.browser.browser import Browser
-from webhand.browser.options import StrPath
+from webhand.browser.options import ColorScheme, StrPath
 from webhand.errors import UsageError
 from webhand.policy.secrets import Secret, Totp
 from webhand.toolbox.loading import load_module, load_tools
@@ -42,42 +42,93 @@ class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True, coerce_numbers_to_str=True)
 
 
-class SecretSource(_Strict):
-    """An environment variable or a file. With `totp` it holds a two-factor seed. `anywhere` is as for `Secret`."""
+class Source(_Strict):
+    """An environment variable or a file, which holds a value that should not be written in the definition."""
 
     env: str | None = None
     file: File | None = None
+
+    def text(self, what: str) -> str:
+        """Read the value. `what` names it at the start of an error."""
+        if (self.env is None) == (self.file is None):
+            raise UsageError(f"{what} needs either env or file.")
+        value = re.sub(r"[\r\n]\s*\Z", "", _read_text(self.file)) if self.file else os.environ.get(self.env or "")
+        if not value:
+            where = f"{self.file} is empty" if self.file else f"the environment variable {self.env} is not set"
+            raise UsageError(f"{what} has no value: {where}.")
+        return value
+
+
+class SecretSource(Source):
+    """Where a secret is. With `totp` it is a two-factor seed. `domains` and `anywhere` are as for `Secret`."""
+
     domains: Names | None = None
     totp: bool = False
     anywhere: bool = False
 
     def read(self, name: str) -> Secret:
-        if (self.env is None) == (self.file is None):
-            raise UsageError(f"The secret {name!r} needs either env or file.")
-        value = re.sub(r"[\r\n]\s*\Z", "", _read_text(self.file)) if self.file else os.environ.get(self.env or "")
-        if not value:
-            where = f"{self.file} is empty" if self.file else f"the environment variable {self.env} is not set"
-            raise UsageError(f"The secret {name!r} has no value: {where}.")
-        return (Totp if self.totp else Secret)(value, self.domains, anywhere=self.anywhere)
+        return (Totp if self.totp else Secret)(self.text(f"The secret {name!r}"), self.domains, anywhere=self.anywhere)
+
+
+class LoginSource(Source):
+    """Where `user:password` is, for HTTP authentication at `domains`."""
+
+    domains: Names | None = None
+
+    def read(self) -> tuple[str, str]:
+        user, colon, password = self.text("The login for HTTP authentication").partition(":")
+        if not colon:
+            raise UsageError(f"{self.file or self.env} must hold user:password, for HTTP authentication.")
+        return user, password
+
+
+Headers = dict[str, str | Source]
+Logins = Annotated[list[LoginSource], BeforeValidator(lambda value: [value] if isinstance(value, dict) else value)]
 
 
 class BrowserDefinition(_Strict):
+    """The options of `Browser`. The viewport "window" stands for None, which TOML cannot say."""
+
     headless: bool | None = None
     executable: str | None = None
     args: Names | None = None
     profile: File | None = None
     state: File | None = None
     cdp_url: str | None = None
-    proxy: str | None = None
+    cdp_headers: Headers | None = None
+    debug_port: bool | None = None
+    proxy: str | Source | None = None
     allowed_domains: Names | None = None
     allowed_resources: Names | None = None
+    insecure_hosts: Names | None = None
+    extensions: Files | None = None
     downloads: File | None = None
-    viewport: tuple[int, int] | None = None
+    viewport: tuple[int, int] | Literal["window"] | None = None
     device_scale: float | None = None
     user_agent: str | None = None
     locale: str | None = None
     timezone: str | None = None
-    headers: dict[str, str] | None = None
+    mobile: bool | None = None
+    geolocation: tuple[float, float] | None = None
+    permissions: Names | None = None
+    color_scheme: ColorScheme | None = None
+    headers: Annotated[Headers | dict[str, Headers] | None, Field(union_mode="left_to_right")] = None
+    http_credentials: Logins | None = None
+
+    def arguments(self) -> dict[str, Any]:
+        """For `Browser`, with the value of each `Source` read."""
+        given = {name: _read_sources(name, value) for name, value in self if value is not None}
+        if self.viewport == "window":
+            given["viewport"] = None
+        return given | {"http_credentials": self._credentials()}
+
+    def _credentials(self) -> tuple[str, str] | dict[str, tuple[str, str]]:
+        logins = self.http_credentials or []
+        if len(logins) == 1 and not logins[0].domains:
+            return logins[0].read()
+        if not all(login.domains for login in logins):
+            raise UsageError("With several logins for HTTP authentication, each must name its site.")
+        return {site: login.read() for login in logins for site in login.domains or ()}
 
 
 class Definition(_Strict):
@@ -115,9 +166,9 @@ class Definition(_Strict):
 
     def arguments(self, **overrides: Any) -> dict[str, Any]:
         """For `Agent`. Tools among the overrides are added to the files' own."""
-        given = self.model_dump(exclude_none=True, exclude={"output", "check", "mcp"})
+        given = self.model_dump(exclude_none=True, exclude={"output", "check", "mcp", "browser"})
         given["secrets"] = {name: source.read(name) for name, source in self.secrets.items()}
-        given["browser"] = Browser(**given["browser"])
+        given["browser"] = Browser(**self.browser.arguments())
         tools = [tool for file in dict.fromkeys(self.tools) for tool in load_tools(file)]
         return given | overrides | {"tools": [*tools, *overrides.get("tools", ())]}
 
@@ -140,7 +191,12 @@ def read_definition(path: StrPath) -> Definition:
     except ValidationError as error:
         problem = error.errors()[0]
         *table, key = map(str, problem["loc"])
-        if problem["type"] == "extra_forbidden":
+        if problem["loc"][:2] == ("browser", "http_credentials"):
+            table, key = ["browser"], "http_credentials"
+            cause = 'say where user:password is: { env = "NAME" } or { file = "PATH" }, with domains if need be.'
+        elif table[:1] == ["browser"] and table[1:]:  # the rest of the location names the types of a union
+            table, key, cause = ["browser"], table[1], problem["msg"]
+        elif problem["type"] == "extra_forbidden":
             known = Definition if not table else BrowserDefinition if table[0] == "browser" else SecretSource
             cause = f"there is no such setting. {nearest(key.lower(), known.model_fields)}"
         elif table == ["secrets"]:
@@ -156,9 +212,15 @@ def _parse_toml(text: str) -> dict[str, Any]:
     as_typed = tomllib.loads(_TOML_TOKEN.sub(lambda token: f'="{token["bare"]}"' if token["bare"] else token[0], text))
     if "variables" in data:
         data["variables"] = as_typed["variables"]
-    if isinstance(data.get("browser"), dict) and "headers" in data["browser"]:
-        data["browser"]["headers"] = as_typed["browser"]["headers"]
+    if isinstance(data.get("browser"), dict):
+        data["browser"] |= {key: value for key, value in as_typed["browser"].items() if key.endswith("headers")}
     return data
+
+
+def _read_sources(name: str, value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _read_sources(key, item) for key, item in value.items()}
+    return value.text(f"The browser's {name}") if isinstance(value, Source) else value
 
 
 def _read_text(path: StrPath) -> str:

@@ -72,6 +72,7 @@ class WorkerResources:
             "a list of allowed sites (--allow)": browser.allowed_domains,
             "a proxy": browser.proxy,
             "request headers": browser.headers,
+            "HTTP authentication (--http-credentials)": browser.http_credentials,
             "the output type (--output)": own.output,
             "the check (--check)": own.check,
         }

@@ -151,7 +151,7 @@ async def launch(
     command = [str(executable), f"--user-data-dir={data}", *_flags(args)]
     piped = sys.platform != "win32"  # Python cannot pass Chromium the pipe's descriptors on Windows
     if debug_port or not piped:
-        command.append("--remote-debugging-port=0")
+        command.insert(1, "--remote-debugging-port=0")  # first, so that a port in `args` overrides it
     async with AsyncExitStack() as stack:
         chromium = _Chromium()
         try:

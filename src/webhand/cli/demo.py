@@ -59,4 +59,5 @@ def demo(
 def _holds_a_login(definition: Definition) -> bool:
     """Whether the run could reach the user's accounts. The embedded model is too weak to be the default then."""
     browser = definition.browser
-    return bool(definition.secrets or browser.state or browser.headers or browser.profile or browser.cdp_url)
+    logins = (browser.state, browser.headers, browser.http_credentials, browser.profile, browser.cdp_url)
+    return bool(definition.secrets or any(logins))

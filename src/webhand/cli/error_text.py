@@ -8,7 +8,13 @@ from webhand.errors import (
     WebhandError,
 )
 
-_FLAGS = {"allowed_domains": "--allow", "cdp_url": "--cdp-url", "max_steps": "--max-steps"}
+_FLAGS = {
+    "allowed_domains": "--allow",
+    "cdp_url": "--cdp-url",
+    "max_steps": "--max-steps",
+    "insecure_hosts": "--insecure-hosts",
+    "debug_port": "--debug-port",
+}
 
 
 def error_text(error: Exception) -> str:
@@ -36,5 +42,5 @@ def _advice(error: WebhandError) -> str:
                 'To run without that protection, write args = ["--no-sandbox"] under [browser] in the file of --agent.'
             )
         case HttpAuthenticationError():
-            return "that takes Browser(http_credentials=...), which only Python has."
+            return "put user:password in an environment variable, and pass --http-credentials env:VARIABLE."
     return error.advice

@@ -6,21 +6,20 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 from cyclopts import Group, Parameter
 
-from webhand.agent.definition import BrowserDefinition, Definition, SecretSource, read_definition
+from webhand.agent.definition import Definition, SecretSource, read_definition
+from webhand.cli.browser_options import BrowserFlags, given_options, parse_source
 from webhand.errors import UsageError
 from webhand.toolbox.approval import ask_on_console
 from webhand.toolbox.options import Mode
 
-_BROWSER = Parameter(group=Group("Browser", sort_key=2))
-
 
 @Parameter(name="*", group=Group("Agent", sort_key=1), show_default=False)
 @dataclass(kw_only=True)
-class SharedOptions:
+class SharedOptions(BrowserFlags):
     """Options that add to, or take the place of, those in `--agent`.
 
     Args:
@@ -37,13 +36,6 @@ class SharedOptions:
         exclude: A built-in tool to leave out.
         files: A file or folder that upload may use.
         allow_javascript: Offer the evaluate tool.
-        allow: A site that may be reached, such as *.example.com. Once one is given, no other is.
-        allow_resources: A host that may serve a page's files, but not be visited.
-        state: A login saved by `webhand login`.
-        profile: A folder in which cookies and storage last.
-        cdp_url: Attach to a browser that is running.
-        downloads: The folder for downloads.
-        headed: Show the browser's window.
     """
 
     agent: Path | None = None
@@ -58,38 +50,23 @@ class SharedOptions:
     exclude: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     allow_javascript: bool = False
-    allow: Annotated[list[str], _BROWSER] = field(default_factory=list)
-    allow_resources: Annotated[list[str], _BROWSER] = field(default_factory=list)
-    state: Annotated[str | None, _BROWSER] = None
-    profile: Annotated[str | None, _BROWSER] = None
-    cdp_url: Annotated[str | None, _BROWSER] = None
-    downloads: Annotated[str | None, _BROWSER] = None
-    headed: Annotated[bool, _BROWSER] = False
 
     def definition(self, **more: Any) -> Definition:
         """The agent's definition: that of `--agent`, with these options and `more` applied on top."""
         base = read_definition(self.agent) if self.agent else Definition()
-        browser = {name: getattr(self, name) for name in ("state", "profile", "cdp_url", "downloads")}
-        browser |= {"allowed_domains": self.allow, "allowed_resources": self.allow_resources}
-        browser = base.browser.model_dump() | _given(browser) | ({"headless": False} if self.headed else {})
         secrets = dict(_secret(text, totp) for totp in (False, True) for text in (self.totp if totp else self.secret))
         lists = ("tools", "mcp", "approval", "exclude", "files")
         own = {"model": self.model, "mode": self.mode, "allow_javascript": self.allow_javascript, **more}
         return Definition.model_validate(
             {
                 **dict(base),
-                **_given(own),
+                **given_options(own),
                 **{name: getattr(base, name) + getattr(self, name) for name in lists},
                 "variables": base.variables | dict(map(_variable, self.var)),
                 "secrets": base.secrets | secrets,
-                "browser": BrowserDefinition.model_validate(browser),
+                "browser": self.browser_definition(base.browser),
             }
         )
-
-
-def _given(options: dict[str, Any]) -> dict[str, Any]:
-    """The options that the user gave. An empty value or False counts as not given, but 0 counts as given."""
-    return {name: value for name, value in options.items() if value or (value == 0 and value is not False)}
 
 
 def _variable(text: str) -> tuple[str, str]:
@@ -100,16 +77,15 @@ def _variable(text: str) -> tuple[str, str]:
 
 
 def _secret(text: str, totp: bool) -> tuple[str, SecretSource]:
-    name, equals, source = text.partition("=")
-    kind, _, place = source.partition(":")
+    name, equals, place = text.partition("=")
     if not equals:
         return name, SecretSource(env=name if name in os.environ else name.upper(), totp=totp)
-    if kind not in ("env", "file") or not place:  # the error does not repeat the text, which may be the secret
+    if not (source := parse_source(place)):  # the error does not repeat the text, which may be the secret
         raise UsageError(
             f"A secret's value is never an argument, which other users can see. Put it in the environment variable "
             f"{name.upper()} and write --secret {name}; or write {name}=env:VARIABLE or {name}=file:PATH."
         )
-    return name, SecretSource.model_validate({kind: place, "totp": totp})
+    return name, SecretSource.model_validate({**source, "totp": totp})
 
 
 def console_callbacks() -> dict[str, Any]:

@@ -147,7 +147,7 @@ class NavigationWatcher:
             await self._until(lambda: self.committed, 1)  # Chromium's own error page
             if not (status and status >= 400):
                 cause = explain_load_error(error, request.url if request else params.get("url", main.url))
-                raise NavigationError(f"{self.address} did not load: {cause}")
+                raise NavigationError(f"{self.address} did not load: {cause}", options=["insecure_hosts", "cdp_url"])
         return status, bool(error)
 
     async def wait_for_load(self, event: str | None) -> None:
