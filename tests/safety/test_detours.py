@@ -121,3 +121,10 @@ async def test_what_a_field_makes_of_a_secret_is_masked_too(tool, change, box, s
     await box.call("goto", {"url": site.page(f"{FIELDS}<script>{change}</script>")})
     result = await box.call(tool, {"target": "#key", "value" if tool == "fill" else "text": "%token%"})
     assert leaks(await box.browser.page.evaluate("echo.innerText")) and leaks(result.text) == []
+
+
+async def test_a_secret_is_typed_whole_although_each_key_changes_the_heading_above_it(box, site):
+    page = """<h1 id=who>Ada</h1><input id=key oninput="who.innerText = ['Bob', 'Cy'][value.length % 2]">"""
+    await box.call("goto", {"url": site.page(page)})
+    result = await box.call("type", {"target": "#key", "text": "%token%"})
+    assert result.ok and await box.browser.page.evaluate("key.value") == TOKEN and leaks(result.text) == []

@@ -124,6 +124,7 @@ class FocusedField:
             raise RefusedError(
                 "The page moved the focus away from the field, so typing of the secret stopped. Fill it again."
             )
+        self.handle = focus["handle"]  # the field gets a new ref if the text around it changes with each key
 
     async def type(self, text: str, delay: float = 0, mistakes: bool = False, *, key_per_frame: bool = False) -> None:
         """Send a key for each character.
