@@ -18,7 +18,7 @@ VERSION = 2
 UNNAMED_TASK = "Do what the flow does."  # for a flow whose header gives no task
 
 _FIRST_LINE = re.compile(r"\s*#\s*webhand-flow\s+(\S+)[ \t]*(?:\n|\Z)")
-_FIELD = re.compile(r"\s*#\s*((?:task|url)\s*=.*)")
+_FIELD = re.compile(r"\s*#\s*(task|url)\s*=(.*)")
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def _header_fields(text: str, name: str) -> dict[str, str]:
         if not (found := _FIELD.fullmatch(line)):
             continue
         try:
-            [(key, value)] = tomllib.loads(found[1]).items()
+            [(key, value)] = tomllib.loads(f"{found[1]} = {found[2].strip()}").items()
         except tomllib.TOMLDecodeError:
             value = None
         if not isinstance(value, str):

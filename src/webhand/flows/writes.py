@@ -7,7 +7,10 @@ from urllib.parse import urlsplit
 from webhand.flows.recording import RecordedStep
 
 _NEW_ACCOUNT = re.compile(r"(?i)sign ?up|regist|create|join|change|save|update|delete|confirm|pay")
-_LOGIN_PATH = re.compile(r"(?i)(log[-_]?[io]n|sign[-_]?in|session|auth\w*|token)s?(\.\w+)?/?$")
+_SIGN_UP_PATH = re.compile(r"(?i)sign[-_]?up|regist(er|ration)|\bjoin\b")
+_LOGIN_PATH = re.compile(
+    r"(?i)((log[-_]?[io]n|sign[-_]?[io]n)(/[a-z]+)?|sessions?|auth(enticat\w+|ori[sz]\w+|n|\d)?|tokens?)(\.\w+)?/?$"
+)
 
 
 def writes_besides_login(steps: Sequence[RecordedStep]) -> list[RecordedStep]:
@@ -37,6 +40,8 @@ def may_have_been_applied(steps: Sequence[RecordedStep]) -> bool:
 
 def _is_login(step: RecordedStep, fields: list[RecordedStep]) -> bool:
     """A name and a password, or a two-factor code. Without typing, as in the user's own tool, the address decides."""
+    if any(_SIGN_UP_PATH.search(urlsplit(one.url).path) for one in step.writes):
+        return False
     if not fields:
         return step.tool.is_custom and _looks_like_login(step)
     passwords = sum("password" in one.element.states for one in fields if one.element)
@@ -48,4 +53,5 @@ def _is_login(step: RecordedStep, fields: list[RecordedStep]) -> bool:
 
 
 def _looks_like_login(step: RecordedStep) -> bool:
-    return all(_LOGIN_PATH.search(urlsplit(one.url).path) for one in step.writes)
+    paths = [urlsplit(one.url).path for one in step.writes]
+    return all(_LOGIN_PATH.search(path) and not _SIGN_UP_PATH.search(path) for path in paths)

@@ -4,7 +4,6 @@ import ast
 import re
 import warnings
 from contextlib import suppress
-from importlib.util import decode_source
 from os import PathLike
 from pathlib import Path
 
@@ -16,12 +15,12 @@ _F_STRING = re.compile(
 
 
 def read_source(path: str | PathLike[str]) -> str:
-    """A script's file, read as Python reads its own."""
+    """A script's file, as UTF-8. A `coding:` comment is not obeyed, since a flow's task may read like one."""
     try:
-        text = decode_source(Path(path).expanduser().read_bytes())
+        text = Path(path).expanduser().read_text("utf-8-sig")
     except OSError as error:
         raise UsageError(f"{path} cannot be read: {error.strerror}.") from None
-    except (SyntaxError, UnicodeError):
+    except UnicodeError:
         text = "\0"
     if "\0" in text:
         raise UsageError(f"{path} is not UTF-8 text. Save it again as UTF-8.")
