@@ -103,27 +103,31 @@ async def run_batch(
         _store_job_and_rows(options, job, rows, resources, store)
         _write_results(out, rows, resources, store)
         runner = RowRunner(store, job, resources, options.concurrency, stop)
+        revisions = _RevisionWriter(options.flow, store, watcher)
         try:
             if store.has(Status.PENDING, Status.RUNNING):
-                await _run_rows(options, runner, watcher)
+                await _run_rows(options, runner, watcher, revisions)
         finally:
             store.update(open=False)
             while store.has(Status.RUNNING) and not stop.now.is_set():  # wait for the rows on other machines
                 interrupt_dead_workers(store)
                 await pause(POLL_INTERVAL, stop.now)
+            revisions.write_if_revised()
             _write_results(out, rows, resources, store)
-            _keep_revision(options, runner, watcher)
             state = store.state()
             watcher.conclude(summary := BatchSummary(store.counts(), state.spent, state.unpriced, runner.limit_message))
     return summary
 
 
-async def _run_rows(options: BatchOptions, runner: RowRunner, watcher: BatchWatcher) -> None:
+async def _run_rows(
+    options: BatchOptions, runner: RowRunner, watcher: BatchWatcher, revisions: "_RevisionWriter"
+) -> None:
     """Record the flow if there is none yet, then open the batch to workers and run rows until none is left."""
     store, next_report = runner.store, 0.0
 
     def tick() -> bool:
         nonlocal next_report
+        revisions.write_if_revised()
         if (began := time.monotonic()) >= next_report:
             watcher.show(store.counts())
             # Counting a million rows is slow, so spend at most a twentieth of the time on it.
@@ -135,23 +139,34 @@ async def _run_rows(options: BatchOptions, runner: RowRunner, watcher: BatchWatc
     async with runner.open():
         if options.flow and not runner.job.flow:
             await runner.record(options.flow)
-            runner.job.flow = runner.first_flow = read_flow(options.flow).stored if options.flow.exists() else None
-        store.update(runner.job, open=runner.accepting_rows)
+            runner.job.flow = read_flow(options.flow).stored if options.flow.exists() else None
+            store.update(runner.job)
+        store.update(open=runner.accepting_rows)
         await runner.serve(tick)
 
 
-def _keep_revision(options: BatchOptions, runner: RowRunner, watcher: BatchWatcher) -> None:
-    """If a model has revised the flow during the batch, write the revision to the user's file."""
-    stored, first = runner.store.job(), runner.first_flow
-    if not (options.flow and first and stored and stored.flow and stored.flow != first):
-        return None
-    try:
-        if not holds(options.flow, parse_flow(first, str(options.flow))):
-            return watcher.say(f"A model revised the flow, but {options.flow} has changed, and is left as it is.")
-        write_flow(options.flow, stored.flow)
-        watcher.say(f"A model revised {options.flow}. The earlier version is kept beside it.")
-    except (OSError, UsageError) as error:
-        watcher.say(f"A model revised the flow, but {options.flow} cannot be written: {error}")
+class _RevisionWriter:
+    """Writes a model's revisions of the flow, which rows put in the database, to the user's file."""
+
+    def __init__(self, path: Path | None, store: BatchStore, watcher: BatchWatcher) -> None:
+        self._path, self._store, self._watcher = path, store, watcher
+        self._not_written: str | None = None
+
+    def write_if_revised(self) -> None:
+        """A revision that cannot be written is reported once, and still serves the batch's rows."""
+        path, job = self._path, self._store.job()
+        if not (path and job and job.flow and (text := job.revision)) or text == self._not_written:
+            return
+        try:
+            if not holds(path, parse_flow(job.flow, str(path))):
+                raise UsageError("it has been changed since the batch began.")
+            write_flow(path, text)
+        except (OSError, UsageError) as error:
+            self._not_written = text
+            self._watcher.say(f"A model revised the flow, but {path} is left as it is: {error}")
+            return
+        self._store.change_job(lambda now: {"flow": text, "revision": None if now.revision == text else now.revision})
+        self._watcher.say(f"A model revised {path}. The earlier version is kept beside it.")
 
 
 def _plan(options: BatchOptions, resources: WorkerResources) -> tuple[Job, Rows]:
@@ -238,7 +253,9 @@ def _store_job_and_rows(
                 f"that --retry names may change, and new ones be added at the end. {advice}"
             )
         corrected |= {known: row} if row != stored else {}
-    store.update(job, open=False, unpriced=False)
+    store.update(None if earlier else job, open=False, unpriced=False)
+    # A revision that an earlier command did not get to write still holds, unless the user has changed the flow.
+    store.change_job(lambda old: job.model_dump(exclude={"revision"} if old.flow == job.flow else None))
     store.retry(options.retry, corrected)
     store.add(enumerate(file_rows, known + 1))
 

@@ -21,7 +21,8 @@ class Job(BaseModel):
 
     Attributes:
         variables: Defaults for all rows.
-        flow: The text of the flow to replay, if there is one.
+        flow: The text of the user's flow file, if there is one.
+        revision: A model's revision of the flow, until it has been written to the user's file.
         settings: The agent's instructions and limits.
         needs: What each worker must have, in the words of `WorkerResources.capabilities`.
         rate: The most rows that may begin each minute.
@@ -32,11 +33,22 @@ class Job(BaseModel):
     url: str | None = None
     variables: dict[str, str] = {}
     flow: str | None = None
+    revision: str | None = None
     model: str = NO_MODEL
     settings: dict[str, Any] = {}
     needs: list[str] = []
     rate: float | None = None
     max_cost: float | None = None
+
+    @property
+    def current_flow(self) -> str | None:
+        """The text of the flow that a row replays if it begins now."""
+        return self.revision or self.flow
+
+    def has_settings_of(self, other: "Job | None") -> bool:
+        """Whether the two differ in nothing but the flow's text, which may change while rows run."""
+        texts = {"flow", "revision"}
+        return other is not None and self.model_dump(exclude=texts) == other.model_dump(exclude=texts)
 
 
 class WorkerResources:

@@ -2,7 +2,6 @@
 
 import asyncio
 import tempfile
-import threading
 import uuid
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import wait
@@ -20,7 +19,6 @@ from webhand.models.client import Client
 from webhand.models.default_model import NO_MODEL
 from webhand.records.events import CallStarted, Event
 from webhand.records.steps import Reason
-from webhand.storage import write_private
 
 POLL_INTERVAL = 0.25  # seconds between checks of the database for what other processes have done
 STOP_GRACE = 5  # seconds that rows under way get to finish after Ctrl-C
@@ -59,7 +57,6 @@ class RowRunner:
         id: This process's id among the batch's workers.
         row_ended: Called with the number and the result of each row that was run here.
         say: Called with a message for the user.
-        first_flow: The flow's text before any revision.
         limit_message: Why the cost limit lets no more rows begin, once that is so.
     """
 
@@ -70,10 +67,8 @@ class RowRunner:
         self.id = uuid.uuid4().hex
         self.row_ended: Callable[[int, RowResult], object] = lambda number, row_result: None
         self.say: Callable[[str], object] = lambda line: None
-        self.first_flow = job.flow
         self.limit_message: str | None = None
         self._unsaved_flows = 0
-        self._flow_lock = threading.Lock()
         self._agent = resources.agent(job)
         self._idle_context = self._agent.browser.fork()  # keeps Chromium running between rows
         self._queue = RowQueue(store, self.id, self._run_queued_row if concurrency else None)
@@ -93,7 +88,6 @@ class RowRunner:
         ends.
         """
         async with AsyncExitStack() as stack:
-            self._flow = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="webhand-")), "flow.py")
             await stack.enter_async_context(self._agent)
             await stack.enter_async_context(self._idle_context)
             self.store.database.try_lock(self.id)
@@ -114,9 +108,12 @@ class RowRunner:
 
     async def record(self, flow: Path) -> None:
         """Run rows one at a time until one succeeds and its flow is saved to this file."""
-        while self.accepting_rows and not flow.exists() and self._unsaved_flows < MAX_RECORDINGS:
+        while self.accepting_rows and not flow.exists():
             rows = [*self.store.waiting(1, queued=True), *self.store.waiting(1, queued=False)]
             if not rows:
+                return
+            if self._unsaved_flows >= MAX_RECORDINGS:
+                self.say(f"{MAX_RECORDINGS} rows have saved no flow, so the model does each of the other rows.")
                 return
             await self._attempt(min(rows)[0], flow)
 
@@ -124,8 +121,6 @@ class RowRunner:
         """Run rows from the queue until none is left, or `tick` returns False. `tick` is called on a thread."""
         if not self.accepting_rows:
             return
-        if self.job.flow:
-            write_private(self._flow, self.job.flow)  # a copy, so that the user may edit the original
         starting = asyncio.create_task(asyncio.to_thread(self._queue.start, self.job.rate))
         try:
             if self._concurrency:
@@ -144,7 +139,6 @@ class RowRunner:
                 self._idle.clear()
                 await self._idle.wait()
             await asyncio.to_thread(self._queue.stop)
-            await asyncio.to_thread(self._share_revisions)
             self._closed.set()
             await asyncio.sleep(0)  # let the rows that wait on `_closed` return to the queue
 
@@ -156,20 +150,7 @@ class RowRunner:
             self._queue.recover(worker)
             store.remove_worker(worker)
         self._queue.feed()
-        self._share_revisions()
         return tick() and self._within_cost_limit() and store.has(Status.PENDING, Status.RUNNING)
-
-    def _share_revisions(self) -> None:
-        """Store a revision of the flow that a row has made here, or take up one that another process has stored."""
-        with self._flow_lock:
-            if not (self.job.flow and self._flow.exists()):
-                return
-            if (own := self._flow.read_text("utf-8")) != self.job.flow:
-                self.job.flow = own
-                self.store.update(self.job)
-            elif (stored := self.store.job()) and stored.flow and stored.flow != own:
-                self.job.flow = stored.flow
-                write_private(self._flow, stored.flow)
 
     def _within_cost_limit(self) -> bool:
         if self.job.max_cost is not None and self.store.has(Status.PENDING):
@@ -185,7 +166,7 @@ class RowRunner:
 
         async def run_in_slot() -> bool:
             async with self._slots:
-                if await self._attempt(number, self._flow if self.job.flow else None):
+                if await self._attempt(number):
                     return True
             # Hold the row until shutdown, or DBOS will deliver another.
             await self._closed.wait()
@@ -198,7 +179,7 @@ class RowRunner:
         self._queue.wake()
         return True
 
-    async def _attempt(self, number: int, flow: Path | None) -> bool:
+    async def _attempt(self, number: int, record_to: Path | None = None) -> bool:
         """Claim a row, run it and store its result. Returns False if the row is still pending."""
         if not self.accepting_rows:
             return False
@@ -211,7 +192,7 @@ class RowRunner:
             row = await asyncio.to_thread(self.store.claim_row, number, self.id)
             if row is None:  # another worker has claimed it, or this worker was removed as dead
                 return self.id in await asyncio.to_thread(self.store.workers)
-            row_result = await self._run(row, flow)
+            row_result = await (self._replay(row) if self.job.flow else self._run(row, record_to))
             await asyncio.to_thread(self.store.finish_row, number, self.id, row_result)
             self.row_ended(number, row_result)
             return row_result.status is not Status.PENDING
@@ -229,6 +210,23 @@ class RowRunner:
             start = max(self._loop.time(), self._next_start)
             self._next_start = start + 60 / self.job.rate
             await pause(start - self._loop.time(), self._stop.soon)
+
+    async def _replay(self, row: dict[str, str]) -> RowResult:
+        """Run a row on its own copy of the newest flow, and store the revision if a model makes one.
+
+        Of several rows that revise the same flow, the first wins. So a slow row cannot undo a later revision.
+        """
+        stored = await asyncio.to_thread(self.store.job)
+        before = (stored and stored.current_flow) or self.job.flow or ""
+        with tempfile.TemporaryDirectory(prefix="webhand-") as folder:
+            (copy := Path(folder, "flow.py")).write_bytes(before.encode())
+            row_result = await self._run(row, copy)
+            after = copy.read_bytes().decode()
+        if after != before:
+            await asyncio.to_thread(
+                self.store.change_job, lambda job: {"revision": after} if job.current_flow == before else {}
+            )
+        return row_result
 
     async def _run(self, row: dict[str, str], flow: Path | None) -> RowResult:
         job, resources, acted = self.job, self._resources, False
@@ -252,9 +250,9 @@ class RowRunner:
                 return RowResult(Status.FAILED, None, resources.mask(str(error)), 0)
             return RowResult(Status.PENDING, cost=0)
         cost = result.usage.cost
-        if result.flow_error and not job.flow:
+        if result.flow_error:
             self._unsaved_flows += 1
-            self.say(f"No flow was saved. {result.flow_error}")
+            self.say(f"{'The flow was not revised' if job.flow else 'No flow was saved'}. {result.flow_error}")
         if result.reason is Reason.STOPPED:
             return RowResult(Status.INTERRUPTED, None, INTERRUPTED_MESSAGE, cost)
         broken_check = isinstance(result.cause, CheckError)

@@ -5,7 +5,7 @@ That is why a row runs only once, even if the queue delivers it twice.
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -100,6 +100,15 @@ class BatchStore:
         with self._transaction() as connection:
             if not connection.execute(self._update_batch.values(values)).rowcount:
                 connection.execute(_batches.insert().values(id=self.id, **values))
+
+    def change_job(self, change: Callable[[Job], dict[str, Any]]) -> None:
+        """Set the fields that `change` gives for the stored job. If another process gets there first, try again."""
+        while True:
+            job = Job.model_validate(json.loads(text := self.state().job))
+            changed = json.dumps(job.model_dump() | change(job))
+            with self._transaction() as connection:
+                if connection.execute(self._update_batch.where(_batches.c.job == text).values(job=changed)).rowcount:
+                    return
 
     def variables(self) -> Iterator[dict[str, str]]:
         """Each row's variables, in order."""

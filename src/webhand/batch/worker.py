@@ -23,7 +23,11 @@ async def work(
         watcher.say("Waiting for rows.")
         over_cost_limit: dict[str, Job] = {}
         while not stop.soon.is_set():
-            jobs = {id: job for id, job in open_batches(database).items() if over_cost_limit.get(id) != job}
+            jobs = {
+                id: job
+                for id, job in open_batches(database).items()
+                if not job.has_settings_of(over_cost_limit.get(id))
+            }
             missing = {id: [need for need in job.needs if need not in capabilities] for id, job in jobs.items()}
             if not jobs:
                 await pause(2 * POLL_INTERVAL, stop.soon)
@@ -42,6 +46,6 @@ async def work(
 
 
 async def _serve(runner: RowRunner, watcher: BatchWatcher) -> None:
-    runner.row_ended = watcher.row_ended
+    runner.row_ended, runner.say = watcher.row_ended, watcher.say
     async with runner.open():
-        await runner.serve(lambda: bool(runner.store.state().open) and runner.store.job() == runner.job)
+        await runner.serve(lambda: bool(runner.store.state().open) and runner.job.has_settings_of(runner.store.job()))
