@@ -113,3 +113,9 @@ async def test_nested_quotes_in_an_f_string_are_checked_like_any_code(scripted):
     code = 'for row in rows():\n    print(f"{row["Name"]}: {"\\n".join([row["Price"]])}")\n'
     assert "Pot: €9" in await user.do(code)
     assert "Line 3" in await user.fail(code + "clik('a')")
+
+
+async def test_query_takes_a_ref_or_a_named_target_for_its_selector(scripted, site):
+    user = await scripted("<a href=/a>Go</a> <a href=/b>Go</a>")
+    assert await user.value("""[one.url for one in query('link "Go"')]""") == [f"{site.url}/a", f"{site.url}/b"]
+    assert await user.value('query("e2")[0].url') == f"{site.url}/b"

@@ -9,7 +9,7 @@ from webhand.browser.snapshot.row_scan import scan_rows
 from webhand.browser.snapshot.tree import collect_part, collect_tree
 from webhand.errors import ActionError, StaleRefError, UsageError
 from webhand.view.model import Element
-from webhand.view.named_target import NamedTarget
+from webhand.view.named_target import NamedTarget, parse_ref
 from webhand.view.tree.page_tree import PageTree
 from webhand.view.tree.row import Row
 from webhand.view.tree.text import loosely
@@ -41,7 +41,10 @@ async def query_elements(
     if selector is None:
         tree = await (collect_part(tab, outer, xpaths=True) if outer else collect_tree(tab, xpaths=True))
         return tree.query(role, name, outer)
-    found = await _select(tab, selector)
+    if parse_ref(selector) or NamedTarget.parse(selector):  # any target will do for a selector
+        found = (await collect_tree(tab, xpaths=True, keep=list(filter(None, [parse_ref(selector)])))).matches(selector)
+    else:
+        found = await _select(tab, selector)
     tree = await collect_tree(tab, keep=[*(element.ref for element in found), *filter(None, [outer])])
     if outer:
         around = tree.node(outer)

@@ -66,7 +66,7 @@ export function start(name) {
     scanLater(nodeOf(event).host);
   });
   performance.addEventListener(channel + "event", (event) => emit(/** @type {CustomEvent} */ (event).detail));
-  addEventListener("copy", () => emit({ kind: "asked", what: "copy" }), true);
+  addEventListener("copy", (event) => event.isTrusted && emit({ kind: "asked", what: "copy" }), true);
   // Listeners run in the order added, and the hit target check has to come before the page's own.
   watchPresses();
   watchDrops();
