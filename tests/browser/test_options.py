@@ -1,5 +1,6 @@
 import base64
 import io
+import socket
 import traceback
 
 import pytest
@@ -169,3 +170,18 @@ def test_no_repr_shows_a_password():
 def test_patterns_from_a_generator_hold_in_a_fork_too():
     fork = Browser(allowed_domains=(host for host in ["a.example"])).fork()
     assert fork.settings.allowed_pages.patterns == ("a.example",)
+
+
+async def test_a_chosen_debug_port_is_used_and_only_a_fork_of_an_attached_browser_is_granted_anything(site):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    async with Browser(debug_port=True, args=[f"--remote-debugging-port={port}"]) as running:
+        assert running.cdp_url == f"http://127.0.0.1:{port}"
+        attached = Browser(cdp_url=running.cdp_url, geolocation=(1, 2))
+        with pytest.raises(UsageError, match="your own tabs"):
+            async with attached:
+                pass
+        async with attached.fork() as fork:
+            page = await fork.new_page(site.page("Here"))
+            where = "new Promise(done => navigator.geolocation.getCurrentPosition(at => done(at.coords.longitude)))"
+            assert await page.evaluate(where) == 2

@@ -4,6 +4,7 @@ from tests.support.network import eventually
 from tests.support.site import Reply
 from webhand import Browser
 from webhand.browser.options import PERMISSIONS
+from webhand.errors import ActionError
 
 BINARIES = ["chromium-headless-shell", "chromium"]
 LOOK = """<script>navigator.geolocation.getCurrentPosition(async ({ coords }) => fetch('/look' + location.pathname, {
@@ -64,3 +65,17 @@ async def test_what_a_fork_is_granted_stays_in_that_fork(chromium, show, site):
         assert (await plain.evaluate(states))[PERMISSIONS.index("geolocation")] != "granted"
         device = "[innerWidth, navigator.maxTouchPoints]"
         assert [await page.evaluate(device) for page in (granted, plain)] == [[300, 5], [1280, 0]]
+
+
+async def test_a_tap_allows_for_what_leaving_a_field_does_to_its_target(chromium, site):
+    html = """<input id=f onblur='e.hidden = false; send.disabled = value == `bad`'>
+        <p id=e hidden style='height:60px'>Too short</p><p><button id=cancel onclick='clicks.push(id)'>Cancel</button>
+        <button id=send onclick='clicks.push(id)'>Send</button><script>var clicks = []</script>"""
+    async with chromium.fork(mobile=True) as fork:
+        page = await fork.new_page(site.page(html))
+        await page.fill("#f", "x")
+        await page.click("#cancel")
+        await page.fill("#f", "bad")
+        with pytest.raises(ActionError, match="disabled"):
+            await page.click("#send")
+        assert await page.evaluate("clicks") == ["cancel"]

@@ -61,8 +61,8 @@ export const isInDisabledControl = (el) => isDisabled(el) || !!el.closest("butto
 export const isBlankIcon = (el) => !(boxOf(el).width && boxOf(el).height) && el.checkVisibility() && isLoadingImage(el);
 
 /**
- * @type {{id: number, verdict: "" | "hit" | "miss", outer: boolean, parent: Node | null, text: unknown, clicked?: boolean, left?: {field: Element, place:
- * string}} | null}
+ * @type {{id: number, verdict: "" | "hit" | "miss", outer: boolean, parent: Node | null, text: unknown,
+ * clicked?: boolean, touch?: boolean, left?: {field: Element, place: string}} | null}
  */
 let hitCheck = null;
 
@@ -107,7 +107,9 @@ function checkPress(event) {
     if (hit && isField(field) && field !== el) hitCheck.left = { field, place: positionKeyOf(el) };
   }
   hitCheck.clicked ||= event.type === "click";
-  const pressed = event.type === "pointerup" && nodesById.get(hitCheck.id)?.deref();
+  // A tap sends its mouse events after `pointerup`, and only those blur a field.
+  if (event instanceof PointerEvent && event.type === "pointerdown") hitCheck.touch = event.pointerType === "touch";
+  const pressed = event.type === (hitCheck.touch ? "mouseup" : "pointerup") && nodesById.get(hitCheck.id)?.deref();
   if (pressed instanceof Element && (clearCaches(), wasPushedAway(pressed, event))) hitCheck.verdict = "miss";
   if (event.type === "click" && hitCheck.verdict === "hit" && missedIcon(hitCheck.id, event)) hitCheck.verdict = "miss";
   if (hitCheck.verdict === "miss") {
@@ -173,11 +175,13 @@ function wasPushedAway(el, release) {
 
 /** `lost` is true if the press blurred a field and the target was removed before it got the click. */
 export function stopHitTargetCheck() {
-  const { id = 0, verdict, left, clicked } = hitCheck ?? {};
+  const { id = 0, verdict, left, clicked, touch } = hitCheck ?? {};
   hitCheck = null;
   const el = nodesById.get(id)?.deref();
   const lost = !!left && !clicked && !el?.isConnected && focused() !== left.field;
-  return { verdict, lost };
+  // If the blur disabled the target, the browser sent no `mouseup` at which to notice.
+  const blurred = touch && !clicked && left && focused() !== left.field;
+  return { verdict: blurred && el instanceof Element && isInDisabledControl(el) ? "miss" : verdict, lost };
 }
 
 export function cancelHitTargetCheck() {
