@@ -24,25 +24,26 @@ TASK = (
     f"Should you need to log in, I am {USER}, with %password%."
 )
 REFERENCE = reference_turns("""
-def clear_the_way():
+def accept_cookies():
     if exists('button "Accept cookies"'):
         click('button "Accept cookies"')
-    if exists('button "Log in"'):
-        fill("#id_username", "robin")
-        fill("#id_password", "%password%")
-        click('button "Log in"')
-        clear_the_way()
 
 home = url().split("/admin/")[0]
 for attempt in range(3):
     goto(home + "/admin/members/member/add/")
-    clear_the_way()
+    accept_cookies()
+    if exists('button "Log in"'):
+        fill("#id_username", "robin")
+        fill("#id_password", "%password%")
+        click('button "Log in"')
+        accept_cookies()
     for name in ["name", "email", "phone", "plan"]:
         fill("#id_" + name, variables[name])
     if variables["guardian"]:
         click(".add-row a")
         fill("#id_guardian_set-0-name", variables["guardian"])
     click('button "Save"')
+    accept_cookies()
     if exists(".errorlist"):
         done(text(".errorlist"), success=False)
     if not url().endswith("/add/"):  # a form that was sent without a session ends at the login, with ?next=.../add/
