@@ -20,7 +20,7 @@ _BREAKAGES = {
         begin update ticket set priority = 'minor' where id = new.id; end""",
     "test_comment": """create trigger broken after insert on ticket_change when new.field = 'comment'
         begin update ticket_change set newvalue = '' where rowid = new.rowid; end""",
-    "test_close": "update report set query = replace(query, 'status <> ''closed''', '1 = 1') where id = 1",
+    "test_close": "update report set query = replace(query, 't.status <> ''closed''', '1 = 1') where id = 1",
 }
 # For each test, a query that finds one row once the test has done its steps.
 _EFFECTS = {
@@ -53,7 +53,7 @@ click("#action_resolve")
 click('button "Submit changes"')
 expect("closed", "#ticket")
 goto(home + "report/1")
-expect("Active Tickets")
+expect("matches")
 assert not exists('link "#37"'), "The report still lists the ticket."
 done("It is not listed.")
 """),
