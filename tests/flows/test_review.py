@@ -77,6 +77,7 @@ async def test_the_model_hears_from_the_start_that_it_is_recorded(flows, options
     await flows.record("Save %name%.", *TURNS, code=NAME + SAVE + EXPECT, **options)
     first = flows.model.requests[0]
     assert "being recorded" in first.system and '%name% = "Ada"' in first.system and "save_flow" not in first.tools
+    assert "Save Ada." in first.last and "Save %name%." in first.last
 
 
 async def test_the_embedded_model_is_refused_before_the_run_starts(browser, site, tmp_path):

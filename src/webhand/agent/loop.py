@@ -134,7 +134,10 @@ class Run:
         lines += [NOTES["recorded"] if config.is_recorded else None, config.instructions]
         system = box.vault.mask("\n".join(filter(None, lines)))
         self.history = history = earlier.copy() if earlier else History(system)
-        history.tasks.append(box.vault.mask(f"Task: {box.vault.expand(config.task)}"))
+        task = box.vault.expand(config.task)
+        if config.is_recorded and task != config.task:  # only the placeholders tell which words will vary
+            task += f"\n(With its variables: {config.task})"
+        history.tasks.append(box.vault.mask(f"Task: {task}"))
         self._tracker.begin(self.opening[:-1] if self._has_view else self.opening, history, earlier)
         offered = [(tool.name, tool.schema) for tool in box.tools.values()]
         if earlier and (history.system, history.offered) != (system, offered):
