@@ -11,8 +11,11 @@ from typing_extensions import TypedDict
 from webhand.browser.actions.navigate import WaitUntil
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.input.dispatch import Button
+from webhand.browser.inspector.console_log import ConsoleMessage
+from webhand.browser.inspector.wording import RequestDetails, RequestSummary
 from webhand.builtins.act_extract import *  # noqa: F403
 from webhand.builtins.control import *  # noqa: F403
+from webhand.builtins.debugging import *  # noqa: F403
 from webhand.builtins.forms import *  # noqa: F403
 from webhand.builtins.forms import FormField
 from webhand.builtins.look import *  # noqa: F403
@@ -54,6 +57,7 @@ __all__ = [
     "CallFinished",
     "CallRecord",
     "CallStarted",
+    "ConsoleMessage",
     "DoneInput",
     "DoneOutput",
     "Element",
@@ -66,6 +70,8 @@ __all__ = [
     "ModelReplied",
     "Outcome",
     "Reason",
+    "RequestDetails",
+    "RequestSummary",
     "RunFinished",
     "RunResult",
     "RunStarted",

@@ -57,6 +57,14 @@ def shell(tmp_path_factory):
     shell.close()
 
 
+def test_inspect_offers_the_debugging_tools(fresh, site):
+    fresh("goto", site.page("<script>console.error('no cart')</script>"), "--inspect")
+    assert "error: no cart" in fresh("console", "--level", "error")
+    assert json.loads(fresh("requests", "--json"))["data"][0]["status"] == 200
+    assert "<script>console.error" in fresh("request", "1")
+    assert "390x700" in fresh("resize", "390", "700")
+
+
 def test_tools_lists_those_of_the_browser_that_is_named(shell):
     assert "\nupload(target, files)" in shell("tools", "--name", "default")
     assert "No background browser 'shop'" in shell("tools", "--name", "shop", status=1)

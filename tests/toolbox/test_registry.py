@@ -30,6 +30,7 @@ def test_exclude_and_only_choose_the_tools():
         ({"upload"}, {"files": [__file__]}),
         ({"ask_user"}, {"ask_user": input}),
         ({"act", "extract"}, {"execution_model": "openai:gpt-5.4"}),
+        ({"console", "requests", "request", "resize"}, {"inspect": True}),
         ({"evaluate"}, {"allow_javascript": True}),
         ({"evaluate"}, {"allow_javascript": "unmasked", "mask": str}),
     ],
@@ -46,6 +47,7 @@ def test_no_screenshot_is_offered_beside_a_mask_and_no_done_outside_an_agent():
     ("options", "message"),
     [
         ({"exclude": ["serch"]}, "Did you mean search"),
+        ({"inspect": "yes"}, "inspect is True or False"),
         ({"only": ["upload"]}, "without files"),
         ({"approval": ["clik"]}, "Did you mean click"),
         ({"handlers": {"clik": double}}, "Did you mean click"),

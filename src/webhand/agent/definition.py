@@ -157,6 +157,7 @@ class Definition(_Strict):
     labels: bool | None = None
     files: Files = []
     allow_javascript: bool | Literal["unmasked"] | None = None
+    inspect: bool | None = None
     search_url: str | None = None
     variables: dict[str, str] = {}
     secrets: dict[str, SecretSource] = {}

@@ -4,6 +4,8 @@ import asyncio
 import itertools
 import json
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from typing import Any, Self, Unpack
 
 from webhand.browser.actions.writes import WRITE_TIMEOUT, finish_writes
@@ -14,6 +16,8 @@ from webhand.browser.core.refs import REF, RefRegistry
 from webhand.browser.core.tab import Tab
 from webhand.browser.core.waiter import StateWaiter
 from webhand.browser.events import BrowserRestarted, EventLog
+from webhand.browser.inspector.inspector import Inspector
+from webhand.browser.inspector.wording import hiding_credentials
 from webhand.browser.options import BrowserOptions, Settings, StrPath
 from webhand.browser.page import Page
 from webhand.cdp.tasks import uninterrupted
@@ -50,6 +54,7 @@ class Browser:
     def __init__(self, **options: Unpack[BrowserOptions]) -> None:
         self.settings = Settings(options)
         self.events, self.waiter = EventLog(), StateWaiter()
+        self.inspector = Inspector(self.settings)
         self.in_use = False  # an agent run is using it, so a concurrent run must take a fork
         self._process = ChromiumProcess(self.settings)
         self._state = load_state(options.get("state"))
@@ -208,6 +213,16 @@ class Browser:
         context = await self._open()
         return list((await context.root.send("Storage.getCookies", context.scope))["cookies"])
 
+    @asynccontextmanager
+    async def inspecting(self) -> AsyncIterator[Inspector]:
+        """Read the inspector within this block, where page text is masked of the browser's cookies too."""
+        if context := self._context:
+            with suppress(BrowserError):  # the browser has died, and the cookies that it sent are known already
+                cookies = (await context.root.send("Storage.getCookies", context.scope))["cookies"]
+                self.inspector.credentials.remember(cookie["value"] for cookie in cookies)
+        with hiding_credentials(self.inspector):
+            yield self.inspector
+
     async def save_state(self, path: StrPath) -> None:
         """Write cookies, `localStorage` and IndexedDB to a file that only its owner can read.
 
@@ -240,7 +255,14 @@ class Browser:
                 return lost
             connection = await self._process.acquire(self)
             context = BrowserContext(
-                self._process, self.settings, connection, self._refs, self.events, self.waiter, self._next_tab_id
+                self._process,
+                self.settings,
+                connection,
+                self._refs,
+                self.events,
+                self.waiter,
+                self._next_tab_id,
+                self.inspector,
             )
             context.blocked, context.first_url = self._blocked, lost.first_url if lost else None
             try:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from webhand.browser.actions import evaluate, fill, keyboard, mouse, navigate, querying, reading, upload
+from webhand.browser.actions import evaluate, fill, keyboard, mouse, navigate, querying, reading, resize, upload
 from webhand.browser.actions.evaluate import Response
 from webhand.browser.actions.navigate import WaitUntil
 from webhand.browser.actions.outcome import Outcome
@@ -86,6 +86,10 @@ class Page:
     async def close(self) -> None:
         """Close the tab."""
         await BrowserContext.of(self._tab).close_tab(self._tab)
+
+    async def resize(self, width: int, height: int) -> Outcome:
+        """Set the size of this tab's viewport, in CSS pixels."""
+        return await resize.resize(self._tab, width, height)
 
     # Reading
 

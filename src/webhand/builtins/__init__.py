@@ -1,11 +1,11 @@
 """The built-in tools. Each `@builtin` function in these modules is on offer everywhere."""
 
-from webhand.builtins import act_extract, control, forms, look, navigate, pointer, script, tabs
+from webhand.builtins import act_extract, control, debugging, forms, look, navigate, pointer, script, tabs
 from webhand.tools.tool import Tool
 
 BUILTINS: dict[str, Tool] = {
     tool.name: tool
-    for module in (navigate, tabs, look, pointer, forms, script, act_extract, control)
+    for module in (navigate, tabs, look, pointer, forms, script, act_extract, control, debugging)
     for tool in vars(module).values()
     if isinstance(tool, Tool)
 }

@@ -36,6 +36,7 @@ class SharedOptions(BrowserFlags):
         exclude: A built-in tool to leave out.
         files: A file or folder that upload may use.
         allow_javascript: Offer the evaluate tool.
+        inspect: Offer console, requests, request and resize, for debugging a site.
     """
 
     agent: Path | None = None
@@ -50,6 +51,7 @@ class SharedOptions(BrowserFlags):
     exclude: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     allow_javascript: bool = False
+    inspect: bool = False
 
     def definition(self, **more: Any) -> Definition:
         """The agent's definition: that of `--agent`, with these options and `more` applied on top."""
@@ -57,6 +59,7 @@ class SharedOptions(BrowserFlags):
         secrets = dict(_secret(text, totp) for totp in (False, True) for text in (self.totp if totp else self.secret))
         lists = ("tools", "mcp", "approval", "exclude", "files")
         own = {"model": self.model, "mode": self.mode, "allow_javascript": self.allow_javascript, **more}
+        own["inspect"] = self.inspect
         return Definition.model_validate(
             {
                 **dict(base),

@@ -24,7 +24,7 @@ _OPTIONS = """Options of every shell command:
 
 Options of the first, which starts the browser:
   --idle SECONDS  Close after this long without a command: 1800 by default, 0 for never
-  --tools, --secret, --allow, --state, --headed, --agent and the others in `webhand tools --help`"""
+  --tools, --secret, --allow, --state, --headed, --inspect, --agent and the others in `webhand tools --help`"""
 
 # Values for the examples, looked up by an argument's name, or else by its type.
 _SAMPLES: dict[str, Any] = {

@@ -76,7 +76,7 @@ def _grouped(parts: list[TraceCall]) -> list[list[TraceCall]]:
     groups: list[list[TraceCall]] = []
     folding = False
     for index, part in enumerate(parts):
-        folds = _STEPS_IN_FULL <= index < len(parts) - 3 and not part.picture
+        folds = _STEPS_IN_FULL <= index < len(parts) - 3 and not (part.picture or part.problems)
         if not (folds and folding):
             groups.append([])
         groups[-1].append(part)

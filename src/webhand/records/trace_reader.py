@@ -35,6 +35,7 @@ class TraceCall(BaseModel):
     picture: Picture | None = None
     parts: list["TraceCall"] = []
     result: TraceResult | None = None
+    problems: list[str] = []
 
     @property
     def failed(self) -> bool:
@@ -56,6 +57,7 @@ class TraceStep(BaseModel):
     reply: TraceReply | None = None
     calls: list[TraceCall] = []
     compacted: bool = False
+    problems: list[str] = []
 
 
 class TraceStart(BaseModel):
@@ -89,6 +91,7 @@ class TraceReader:
         self.start: TraceStart | None = None
         self.steps: dict[int, TraceStep] = {}
         self.last_picture: Picture | None = None
+        self.last_problems: list[str] = []
         self.end: TraceEnd | None = None
         self.aborted: str | None = None
         self.seconds = 0.0
@@ -158,10 +161,17 @@ class TraceReader:
                     call.picture = picture
             case "result":
                 self._placed[line["step"], line["id"]].result = TraceResult(**line)
+            case "problems":
+                self._problems_at(line).extend(map(str, line["lines"]))
             case "end":
                 self.end = TraceEnd(**line)
             case "aborted":
                 self.aborted = str(line["cause"])
+
+    def _problems_at(self, line: dict[str, Any]) -> list[str]:
+        if line["id"] is not None:
+            return self._calls[line["id"]].problems
+        return self.last_problems if line["step"] is None else self._step(line).problems
 
     def _step(self, line: dict[str, Any]) -> TraceStep:
         step = TraceStep(step=line["step"], at=line["at"])

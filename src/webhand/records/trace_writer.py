@@ -11,6 +11,7 @@ from typing import Any, Literal, Self
 from pydantic_core import to_jsonable_python
 
 from webhand.browser.browser import Browser
+from webhand.browser.inspector.wording import has_problems, word_problems
 from webhand.browser.options import StrPath
 from webhand.browser.page import Page
 from webhand.builtins import BUILTINS
@@ -18,6 +19,7 @@ from webhand.errors import UsageError, WebhandError
 from webhand.policy.masking import masked_values
 from webhand.records import events
 from webhand.records.screenshots import take_screenshot
+from webhand.records.steps import CallRecord
 from webhand.storage import write_private
 from webhand.toolbox.approval import Call
 from webhand.toolbox.toolbox import Toolbox
@@ -54,6 +56,7 @@ class Trace:
         self._announced: set[str] = set()  # the calls under way that an event has told of
         self._script_actions = 0  # of the script under way
         self._image = ""
+        self._problems_read = box.browser.inspector.tick()
 
     def __enter__(self) -> Self:
         header = {"format": FORMAT, "version": VERSION, "started": datetime.now().astimezone().isoformat()}
@@ -65,10 +68,12 @@ class Trace:
         except OSError as error:
             raise UsageError(f"The trace cannot be written to {self._path}: {error.strerror}.") from None
         self._box.watchers.append(self)
+        self._box.browser.inspector.start(self, bodies=False)
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *rest: object) -> None:
         self._box.watchers.remove(self)
+        self._box.browser.inspector.stop(self)
         if kind and not self._ended:
             self._write("aborted", cause=kind.__name__)  # its message has not been masked
         with suppress(OSError):
@@ -76,6 +81,11 @@ class Trace:
 
     async def on_event(self, event: events.Event) -> None:
         mask = self._box.vault.mask
+        match event:
+            case events.StepStarted(number=number) | events.CallStarted(step=number, call=CallRecord(parent=None)):
+                await self._write_problems(step=number)
+            case events.CallFinished(call=call):
+                await self._write_problems(step=event.step, id=mask(call.id))
         match event:
             case events.RunStarted():
                 self._write("run", task=event.task, model=event.model, url=event.url, agent=event.agent)
@@ -132,7 +142,18 @@ class Trace:
             await self._picture(page, call.id, "after", call.element)
 
     async def take_final_screenshot(self) -> None:
+        await self._write_problems()
         await self._picture(self._box.browser.active, None, "after")
+
+    async def _write_problems(self, step: int | None = None, id: str | None = None) -> None:
+        """Write the console errors and failed requests that are new: a call's, a step's, or those at the run's end."""
+        browser = self._box.browser
+        if not has_problems(browser.inspector, self._problems_read):
+            return
+        with self._box.formatter.masked(), suppress(WebhandError):  # the user's mask has failed
+            async with browser.inspecting() as inspector:
+                since, self._problems_read = self._problems_read, inspector.tick()
+                self._write("problems", step=step, id=id, lines=word_problems(inspector, since))
 
     def _deserves_picture(self) -> bool:
         """A script or a flow gets pictures of its first actions, and then of the 16th, the 32nd, the 64th and so on."""

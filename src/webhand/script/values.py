@@ -7,6 +7,8 @@ from pydantic_core import to_jsonable_python
 
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.events import DialogOpened
+from webhand.browser.inspector.console_log import ConsoleMessage
+from webhand.browser.inspector.wording import RequestSummary
 from webhand.policy.masking import masked_values
 from webhand.script.placeholders import as_data
 from webhand.tools.result import Image
@@ -56,6 +58,8 @@ def from_script(value: Any, target_args: Collection[str] = (), name: Any = None)
     if (fields := getattr(value, "attributes", None)) is not None:
         if "ref" in fields and name in target_args:
             return fields["ref"]
+        if value.name == "_Record":
+            return from_script(fields["_fields"])
         if value.name == "_Row":
             return fields["cells"] or fields["text"]
         return fields["text"] if value.name == "_Element" else from_script(fields, target_args)
@@ -74,11 +78,15 @@ def as_json(value: Any) -> Any:
 
 
 def _kind(data: Any) -> str:
+    if isinstance(data, ConsoleMessage | RequestSummary):
+        return "record"
     kinds = {"outcome": Outcome, "row": Row, "element": Element}
     return next((name for name, kind in kinds.items() if isinstance(data, kind)), "")
 
 
 def _fields(item: Any) -> dict[str, Any]:
+    if _kind(item) == "record":
+        return dict(vars(item))
     fields = {name: getattr(item, name) for name in _FIELDS[_kind(item)]}
     if isinstance(item, Row):
         names = item.aliases | {key: key for key in item.cells}

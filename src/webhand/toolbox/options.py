@@ -32,6 +32,7 @@ class ToolboxOptions(TypedDict, total=False):
         ask_user: Gets a question; returns a person's answer.
         files: The files and folders that `upload` may use.
         allow_javascript: Offers `evaluate`. Beside `secrets` or `mask` it must be "unmasked".
+        inspect: Offers `console`, `requests`, `request` and `resize`, for debugging a site.
         execution_model: For `act` and `extract`. An agent's default is its own model.
         search_url: The address for `search`, with `{query}` in it.
         deps: Your own object, which tools get as `Context.deps`.
@@ -52,6 +53,7 @@ class ToolboxOptions(TypedDict, total=False):
     ask_user: Callable[[str], str | Awaitable[str]] | None
     files: Iterable[StrPath]
     allow_javascript: bool | Literal["unmasked"]
+    inspect: bool
     execution_model: "ModelLike | None"
     search_url: str
     deps: Any
@@ -78,6 +80,8 @@ def checked(options: ToolboxOptions) -> ToolboxOptions:
         raise UsageError(f"mode is 'dom', 'hybrid' or 'computer', not {mode!r}.")
     if "mask" in given and mode != "dom":
         raise UsageError(f"mask cannot be applied to the screenshots of mode {mode!r}. Use mode='dom'.")
+    if not isinstance(given.get("inspect", False), bool):
+        raise UsageError("inspect is True or False.")
     if script not in (True, False, "unmasked"):
         raise UsageError("allow_javascript is True, False or 'unmasked'.")
     if script is True and (given.get("secrets") or "mask" in given):

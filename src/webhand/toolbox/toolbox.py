@@ -110,12 +110,15 @@ class Toolbox:
         self._runner = Runner()
         self._ids = itertools.count(1)
         self._stacks: list[AsyncExitStack] = []
+        self._start_inspector()  # a toolbox also works outside `async with`
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(self.browser)
             if not self._stacks:
                 stack.push_async_callback(self.scripts.close)
+                self._start_inspector()
+                stack.callback(self.browser.inspector.stop, self)
             if self._model:
                 await stack.enter_async_context(self._model.client)
             self._stacks.append(stack.pop_all())
@@ -203,6 +206,10 @@ class Toolbox:
                 png = await page.screenshot(labels=self._options.get("labels", False))
                 return [await self.screen.fit(png) if self.screen else Image(png)]
         return []
+
+    def _start_inspector(self) -> None:
+        if self._options.get("inspect"):
+            self.browser.inspector.start(self, bodies=True)
 
     async def _attempt(self, name: str, args: Arguments, state: CallState) -> ToolResult:
         """Validate, admit and run a call. A step of a script or of another tool comes through here too."""

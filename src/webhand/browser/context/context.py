@@ -13,6 +13,7 @@ from webhand.browser.core.refs import RefRegistry
 from webhand.browser.core.tab import Tab
 from webhand.browser.core.waiter import StateWaiter
 from webhand.browser.events import BrowserEvent, EventLog, RequestBlocked, TabClosed, TabOpened, TabRefused
+from webhand.browser.inspector.inspector import Inspector
 from webhand.browser.options import Settings
 from webhand.cdp.connection import CDPConnection, Handler, Json, Session
 from webhand.cdp.tasks import uninterrupted
@@ -50,9 +51,11 @@ class BrowserContext:
         events: EventLog,
         waiter: StateWaiter,
         next_tab_id: Callable[[], int],
+        inspector: Inspector,
     ) -> None:
         self.process, self.settings, self.root = process, settings, connection.root
         self.refs, self.events, self.waiter, self._next_tab_id = refs, events, waiter, next_tab_id
+        self.inspector = inspector
         self.tabs: list[Tab] = []
         self.active: Tab | None = None
         self._closed_frame_ids: deque[str] = deque(maxlen=20)
@@ -188,6 +191,9 @@ class BrowserContext:
         if info["type"] != "page" or info.get("subtype") or info["url"].startswith("devtools:"):
             self.workers.add(id)
             session.on("ended", lambda _: self.workers.discard(id))
+            # In the user's own browser, the workers of sites that webhand has not visited are none of its business.
+            if not self.settings.attached or "/".join(info["url"].split("/")[:3]) in self.origins:
+                self.inspector.add(session, None, is_worker=True)
             return self.adopt_worker(session)
         if any(tab.main.id == id for tab in self.tabs):
             session.send("Runtime.runIfWaitingForDebugger")

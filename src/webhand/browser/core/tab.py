@@ -87,6 +87,11 @@ class Tab:
     def prepared(self) -> bool:
         return self._ready is not None
 
+    @property
+    def shown_document(self) -> tuple[str, int]:
+        """The tab's address, and a number that changes when it loads another document."""
+        return self.main.url, self.main.document.serial
+
     async def ready(self) -> None:
         """Prepare the tab, and wait until its frames are known."""
         prepared = self.prepare()
@@ -145,6 +150,7 @@ class Tab:
         session.send("Page.setLifecycleEventsEnabled", {"enabled": True})
         inject_scripts(session)
         self.network.watch(session)
+        self.context.inspector.add(session, self)
         emulate(session, self.context.settings.options, is_main_frame=session is self.session, ours=self.ours)
         override_user_agent(session, self.context.settings.options, self.context.version)
         session.send("Target.setAutoAttach", {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True})
@@ -172,6 +178,8 @@ class Tab:
 
     def _on_target_attached(self, event: Json) -> None:
         info, session = event["targetInfo"], self.session.connection.sessions[event["sessionId"]]
+        if info["type"] == "worker":  # service and shared workers belong to the context
+            self.context.inspector.add(session, self, is_worker=True)
         if info["type"] != "iframe":
             return self.context.adopt_worker(session)
         if frame := self._ensure_frame(info["targetId"], session, info.get("parentFrameId")):

@@ -5,6 +5,7 @@ from typing import Protocol
 from webhand.browser.core.refs import RefRegistry
 from webhand.browser.core.waiter import StateWaiter
 from webhand.browser.events import EventLog
+from webhand.browser.inspector.inspector import Inspector
 from webhand.browser.options import Settings
 from webhand.cdp.connection import Session
 
@@ -14,6 +15,7 @@ class TabHost(Protocol):
 
     settings: Settings
     events: EventLog
+    inspector: Inspector
     waiter: StateWaiter
     refs: RefRegistry
     root: Session

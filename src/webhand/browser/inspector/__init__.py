@@ -1,0 +1,1 @@
+"""Recording the console and the requests of a browser, for debugging a site."""
