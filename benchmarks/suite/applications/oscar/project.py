@@ -130,6 +130,20 @@ def seed(data: dict[str, Any]) -> None:
     call_command("rebuild_index", interactive=False)
 
 
+def correct_last_page() -> None:
+    """Haystack's Whoosh backend takes a short last page's length for every page's, and lists other products."""
+    from haystack.backends.whoosh_backend import WhooshSearchBackend
+
+    original = WhooshSearchBackend.calculate_page
+
+    def calculate_page(backend: Any, start: int = 0, end: int | None = None) -> tuple[int, int]:
+        if start and end and end > start and start % (end - start):
+            end = start + settings.OSCAR_PRODUCTS_PER_PAGE
+        return original(backend, start, end)
+
+    WhooshSearchBackend.calculate_page = calculate_page
+
+
 def add_files() -> None:
     Path("templates/oscar").mkdir(parents=True)
     Path("templates/oscar/base.html").write_text(BASE_TEMPLATE)
@@ -145,4 +159,5 @@ if __name__ == "__main__":
         add_products(json.load(sys.stdin))
         call_command("update_index")
     else:
+        correct_last_page()
         call_command("runserver", f"127.0.0.1:{sys.argv[1]}", "--noreload", "--insecure", "--skip-checks")
