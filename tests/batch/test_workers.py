@@ -45,7 +45,9 @@ def test_secrets_and_logins_reach_the_site_and_nothing_that_is_stored(desk, requ
     desk.rows("Ada", "Bob", f"Cy {SECRET}")
     cookie = {"name": "session", "value": COOKIE, "domain": "127.0.0.1", "path": "/", "expires": -1}
     (desk.folder / "login.json").write_text(json.dumps({"cookies": [cookie], "origins": []}))
-    own = ["--secret", "password", "--state", "login.json"]
+    # The last row's name holds the secret, which a flow may type into that field only with `anywhere`.
+    (desk.folder / "agent.toml").write_text('[secrets]\npassword = {env = "PASSWORD", anywhere = true}')
+    own = ["--agent", "agent.toml", "--state", "login.json"]
     command = ["batch", "rows.csv", "--task", "Sign up %name%.", "--flow", "flow.py", "--out", "out.jsonl", *own]
     command += ["--url", desk.site.url]
     with Provider("anthropic", log_in) as provider:
@@ -62,7 +64,7 @@ def test_secrets_and_logins_reach_the_site_and_nothing_that_is_stored(desk, requ
             coordinator = desk.start(*command)
         stored = ["".join(coordinator.communicate(timeout=100)).encode()]
     assert coordinator.returncode == 0, stored
-    assert desk.log == ["Ada", "Bob", f"Cy {SECRET}"]
+    assert desk.log == ["Ada", "Bob", f"Cy {SECRET}"] and len(provider.requests) == 3
     for sent in desk.site.seen("/join"):
         assert sent.form["password"] == SECRET and COOKIE in sent.headers["cookie"]
     stored += [path.read_bytes() for path in [*desk.folder.glob("out.jsonl*"), desk.folder / "flow.py"]]
