@@ -2,9 +2,12 @@ import asyncio
 import json
 
 import pytest
+from mcp import Client
 
 from tests.support.site import Reply
 from webhand import Agent, Toolbox
+from webhand.agent.definition import read_definition
+from webhand.mcp.server import mcp_server
 from webhand.records.report import write_report
 from webhand.records.trace_reader import TraceReader
 from webhand.testing import ScriptedModel
@@ -81,6 +84,21 @@ async def test_requests_tell_how_each_ended_and_keep_bodies_after_the_page_is_le
     text = (await box.call("request", {"id": 4})).text
     assert all(part in text for part in ("<page>", "failed: 502", "sum=12", "x-trace: t-1", "card declined"))
     assert "There is no request 99" in (await box.call("request", {"id": 99})).error
+
+
+async def test_a_body_that_the_page_never_reads_is_shown(box, site):
+    site["/pay"] = Reply("card declined", 500, {"Cache-Control": "no-store"})
+    await box.call("goto", {"url": site.page("<script>kept = fetch('/pay')</script>")})
+    await data_when(box, "request", lambda details: details and details.response_body, {"id": 2})
+    assert "card declined" in (await box.call("request", {"id": 2})).text
+
+
+async def test_an_agents_file_turns_it_on_for_an_mcp_client(browser, site, tmp_path):
+    (file := tmp_path / "agent.toml").write_text("inspect = true")
+    options = read_definition(file).toolbox_arguments(browser=browser)
+    async with mcp_server(**options) as server, Client(server) as client:
+        await client.call_tool("goto", {"url": site.page("<script>console.error('no cart')</script>")})
+        assert "error: no cart" in (await client.call_tool("console", {})).content[0].text
 
 
 async def test_no_cookie_or_credential_header_is_shown_even_if_the_site_repeats_it(chromium, site):

@@ -73,9 +73,9 @@ async def request(id: int, browser: Browser) -> ToolResult:
     network = browser.inspector.network
     if (logged := network.requests.get(id)) is None:
         raise ArgumentError(f"There is no request {id}. Use requests to list those that are kept.")
-    await network.read_body(logged)
+    body = await network.read_body(logged)
     async with browser.inspecting():
-        return _result(*word_request(logged))
+        return _result(*word_request(logged, body))
 
 
 class ResizeInput(TypedDict):

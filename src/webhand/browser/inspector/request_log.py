@@ -1,14 +1,17 @@
 """The latest requests, with their headers and bodies, from CDP's Network events."""
 
 import asyncio
+import base64
 import itertools
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from webhand.browser.events import WITHHELD
 from webhand.browser.inspector.console_log import LONGEST_TEXT
 from webhand.browser.inspector.credentials import Credentials
 from webhand.cdp.connection import Json, Session
+from webhand.errors import BrowserError
 
 LONGEST_BODY = 104_000  # characters that are stored; 4,000 more than are given out
 _MOST_REQUESTS = 1000
@@ -117,10 +120,17 @@ class RequestLog:
         request.error = f"CORS: {cors}" if cors else f"blocked: {blocked}" if blocked else event["errorText"]
         request.failed_at = request.failed_at or self._tick()
 
-    async def read_body(self, request: LoggedRequest) -> None:
-        """Fill in `response_body`, if the browser still has it."""
+    async def read_body(self, request: LoggedRequest) -> str | None:
+        """The response's body as far as it has come, or None if the browser does not have it."""
+        with suppress(BrowserError, TimeoutError, UnicodeDecodeError):
+            # A stream never finishes, and nor does a response with `no-store` whose body the page does not read.
+            if not (request.done or request.withheld):
+                asked = request.session.send("Network.streamResourceContent", {"requestId": request.cdp_id})
+                received = (await asyncio.wait_for(asked, _READ_TIMEOUT))["bufferedData"]
+                return base64.b64decode(received).decode()[:LONGEST_BODY] or None
         if request.response_body is None and (reply := self._ask_for_body(request)):
             await asyncio.wait([reply], timeout=_READ_TIMEOUT)
+        return request.response_body
 
     def _ask_for_body(self, request: LoggedRequest) -> asyncio.Future[Json] | None:
         def store(reply: asyncio.Future[Json]) -> None:

@@ -93,20 +93,24 @@ def word_requests(inspector: Inspector, filter: str) -> tuple[list[RequestSummar
     return found, "\n".join([text, *notes])
 
 
-def word_request(request: LoggedRequest) -> tuple[RequestDetails, str]:
+def word_request(request: LoggedRequest, response_body: str | None) -> tuple[RequestDetails, str]:
     """One request with its headers and bodies, and its text."""
     details = RequestDetails(
         **vars(_summary(request)),
         request_headers=_masked_headers(request.request_headers),
         request_body=request.request_body and _masked(request.request_body, _LONGEST_BODY),
         response_headers=_masked_headers(request.response_headers),
-        response_body=request.response_body and _masked(request.response_body, _LONGEST_BODY),
+        response_body=response_body and _masked(response_body, _LONGEST_BODY),
     )
     notes = [f"Headers left out because they hold credentials: {request.hidden_headers}."] * bool(
         request.hidden_headers
     )
-    if request.status and request.response_body is None and not request.withheld:
-        cause = "the browser did not keep it" if request.done else "it is still arriving, or the page has not read it"
+    if request.status and response_body is None and not request.withheld:
+        cause = (
+            "the browser did not keep it"
+            if request.done
+            else "it has not arrived, or the page was left before reading it"
+        )
         notes.append(f"The response's body is not available: {cause}.")
     text = _request_line(details, details.url)
     # Each part may take a share of the room that is left. The response's body, which matters most, gets all of it.
