@@ -5,7 +5,7 @@ from webhand.tools.tool import Tool
 
 BUILTINS: dict[str, Tool] = {
     tool.name: tool
-    for module in (navigate, tabs, look, pointer, forms, script, act_extract, control, debugging)
+    for module in (navigate, tabs, look, pointer, forms, script, act_extract, debugging, control)
     for tool in vars(module).values()
     if isinstance(tool, Tool)
 }
