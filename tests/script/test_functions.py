@@ -119,3 +119,9 @@ async def test_query_takes_a_ref_or_a_named_target_for_its_selector(scripted, si
     user = await scripted("<a href=/a>Go</a> <a href=/b>Go</a>")
     assert await user.value("""[one.url for one in query('link "Go"')]""") == [f"{site.url}/a", f"{site.url}/b"]
     assert await user.value('query("e2")[0].url') == f"{site.url}/b"
+
+
+async def test_goto_takes_a_path_on_the_same_site(scripted, site):
+    site["/next"] = "Next"
+    user = await scripted("Start")
+    assert await user.value("goto('/next?n=1').url") == f"{site.url}/next?n=1"

@@ -1,7 +1,8 @@
 """Tools that open addresses and move in a tab's history."""
 
+import re
 from typing import Annotated, NotRequired, TypeAlias
-from urllib.parse import quote_plus, unquote
+from urllib.parse import quote_plus, unquote, urljoin
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -21,6 +22,8 @@ def checked(url: str, browser: Browser, context: Context) -> str:
     """The address that a model asked for, if it may go there."""
     if names := context.secrets.secrets_in(url) or context.secrets.secrets_in(unquote(url)):
         raise RefusedError(f"%{names[0]}% is a secret, and never goes into an address.")
+    if re.match(r"/(?!/)|\?|\.\.?/", url) and browser.active and browser.active.url.startswith("http"):
+        url = urljoin(browser.active.url, url)
     return _permitted(url, browser, context)
 
 
@@ -58,7 +61,7 @@ async def goto(
     wait_until: WaitUntil | None = None,
     timeout: Annotated[float, Field(gt=0, le=300)] = 30,
 ) -> Outcome:
-    """Open a URL in the active tab, and show the page."""
+    """Open a URL, or a /path on this site, and show the page."""
     return await page.goto(checked(url, browser, context), wait_until=wait_until, timeout=timeout)
 
 

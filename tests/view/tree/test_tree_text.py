@@ -31,10 +31,16 @@ async def test_hidden_empty_and_password(show):
     assert found == [False, False, False, False, True, True]
 
 
-async def test_only_a_modal_dialog_is_read(show):
-    page = await show("<p>Behind</p><dialog><h2>Sure?</h2><button>Yes</button></dialog>")
+async def test_the_page_behind_a_dialog_is_read_too_but_the_dialog_comes_first(show):
+    table = "<table><tr><th>Name<th>N<tr><td>{0}1<td>1<tr><td>{0}2<td>2{1}</table>"
+    behind = table.format("a", "<tr><td>a3<td>3") + "<p>Saved</p><button>Yes</button><a href=/2>Next</a>"
+    page = await show(f"{behind}<dialog><h2>Sure?</h2><button id=own>Yes</button></dialog>")
     await page.evaluate("document.querySelector('dialog').showModal()")
-    assert await page.text() == await page.text('dialog "Sure?"') == "Sure?\nYes"
+    assert await page.text('dialog "Sure?"') == "Sure?\nYes" and "Saved" in await page.text()
+    assert await page.exists('link "Next"') and len(await page.rows()) == 3
+    assert (await page.element('button "Yes"')).ref == (await page.element("#own")).ref
+    await page.evaluate(f"own.insertAdjacentHTML('afterend', {table.format('b', '')!r})")
+    assert [row["Name"] for row in await page.rows()] == ["b1", "b2"]
 
 
 @pytest.mark.parametrize(

@@ -205,8 +205,7 @@ export function setValue(id, value) {
   if (!fits) return false;
   // A picker closes when its field loses the focus, so a slider in the picker must not take it.
   const popup = [...selfAndAncestors(el)].findLast((outer) => isOutOfFlow(outer) && !contains(outer, focused()));
-  if (!(el.type === "range" && popup && popup !== el && isField(focused())))
-    el.focus({ preventScroll: true });
+  if (!(el.type === "range" && popup && popup !== el && isField(focused()))) el.focus({ preventScroll: true });
   el.value = value;
   dispatchInputAndChange(el);
   return true;

@@ -78,7 +78,7 @@ class PageTree:
         if role is None and name is None and inside is None:
             raise UsageError("query needs a selector, a role, a name or an element to look inside.")
         found = find_named(self._within(inside), role, name, self.nodes, controls_only=role is None)
-        return [self.describe(node) for node in found]
+        return [self.describe(node) for node in _in_front(found)]
 
     def matches(self, target: Target) -> list[Element]:
         """All the visible elements that a target names."""
@@ -128,7 +128,7 @@ class PageTree:
         if parsed.inside is not None and not self.find(parsed.inside):
             return []
         found = find_named(self._within(parsed.inside), parsed.role, parsed.name, self.nodes)
-        found = _without_twin_links(found)
+        found = _without_twin_links(_in_front(found))
         if parsed.beside is None:
             return found
         own = pick(contexts_of(found, whole_rows=parsed.name is None), parsed.beside)
@@ -151,6 +151,11 @@ class PageTree:
     def run(self, target: Target | None = None) -> RowRun | None:
         """The table or list that `rows` reads. None if the page has none."""
         node = self.root if target is None else self.node(target)
+        if target is None and any(map(_is_covered, self.nodes)):  # a table in the open dialog comes first
+            dialogs = [one for one in self.nodes if one.role in ("dialog", "alertdialog")]
+            inner = [run for run in self.runs if dialogs and run.items and dialogs[-1].holds(run.items[0])]
+            if inner and (run := largest_run(inner, self.nodes, dialogs[-1])) and run.rows()[0].cells:
+                return run
         run = largest_run(self.runs, self.nodes, node) if target is None else run_for(node, self.runs, self.nodes)
         unread = next((one for one in node.walk() if one.unread), None) if run is None or node.unread else None
         if unread:
@@ -239,6 +244,15 @@ def _are_one_link(one: Node, other: Node) -> bool:
     if not (a and b and a.url and (a.url, a.name) == (b.url, b.name)) or abs(one.start - other.start) > 30:
         return False
     return a.url.startswith("http") and not a.url.endswith("#") and bool(text_of(one)) != bool(text_of(other))
+
+
+def _in_front(nodes: list[Node]) -> list[Node]:
+    """Of the matches, those that no dialog or overlay covers, if there are any."""
+    return [node for node in nodes if not _is_covered(node)] or nodes
+
+
+def _is_covered(node: Node) -> bool:
+    return bool(node.control and "covered" in node.control.states)
 
 
 def _can_be_seen(node: Node) -> bool:

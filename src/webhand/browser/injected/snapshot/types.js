@@ -12,6 +12,7 @@
  * @property {number[]} [band] For a frame: the top and bottom of the part that is visible in the tab.
  * @property {string[]} [terms] Keep only lines with some of these words.
  * @property {boolean} [xpaths]
+ * @property {boolean} [tree] The page as a tree, for reading text and rows.
  * @property {boolean} [boxes] Only the screen, with where each line and control is, and also behind a dialog.
  * @property {number} margin Characters to send beyond each cut, so that a secret can be masked across it.
  * @property {Record<string, number[]>} [learnt] CDP's answers about the nodes that closed_roots.js asked about.

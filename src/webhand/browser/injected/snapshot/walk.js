@@ -68,10 +68,12 @@ const MANY_CHILDREN = 24; // with more children than this, use binary search to 
 export class Walk {
   /** @param {LineWriter} writer @param {Element} root @param {ReturnType<typeof findOverlays>} overlays */
   constructor(writer, root, { floating, above, modal }) {
-    const { start, boxes, band } = writer.request;
+    const { start, boxes, band, tree } = writer.request;
     this.writer = writer;
     this.above = above;
-    this.hidesBlocked = modal && !boxes && root === document.documentElement;
+    // A tree keeps what is behind a dialog, or a cookie banner would make a script read an empty page.
+    this.hasModal = modal;
+    this.hidesBlocked = modal && !boxes && !tree && root === document.documentElement;
     this.anyBlocked = false;
     this.dataSelector = styleSelectorsOf(document).data;
     this.scrolled = Math.round(scrollY);
@@ -141,7 +143,8 @@ export class Walk {
     if (visibility === "none" || onHover) {
       if (display === "table-cell") this.separate(el, outer, resuming);
       // An `inert` ancestor does not affect a modal dialog.
-      else if (this.hidesBlocked && el.querySelector(":modal")) this.children(el, outer, style, false);
+      else if (this.hasModal && !writer.request.boxes && el.querySelector(":modal"))
+        this.children(el, outer, style, false);
       if (onHover && !resuming) renderHoverControls(el, outer, writer);
       return;
     }
