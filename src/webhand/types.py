@@ -16,6 +16,7 @@ from webhand.browser.inspector.wording import RequestDetails, RequestSummary
 from webhand.builtins.act_extract import *  # noqa: F403
 from webhand.builtins.control import *  # noqa: F403
 from webhand.builtins.debugging import *  # noqa: F403
+from webhand.builtins.files import *  # noqa: F403
 from webhand.builtins.forms import *  # noqa: F403
 from webhand.builtins.forms import FormField
 from webhand.builtins.look import *  # noqa: F403

@@ -10,7 +10,9 @@ from webhand.browser.options import StrPath
 from webhand.builtins import BUILTINS
 from webhand.builtins.act_extract import extract_from
 from webhand.builtins.define import builtin
+from webhand.builtins.files import find_file
 from webhand.errors import ArgumentError, WebhandError
+from webhand.files.reading import file_text
 from webhand.flows.draft import DraftWriter
 from webhand.flows.file import Flow, holds, with_header, write_flow
 from webhand.flows.recorder import Recorder
@@ -125,11 +127,16 @@ class FlowSaver:
             lines = [Line("", [text], text) for text in escape_markers(page.text).splitlines()]
             return await extract_from(lines, page.url, instruction, schema, run.meters[-1], run.box.vault.mask)
 
+        async def read_file(path: str) -> str:
+            with run.box.formatter.masked():
+                return await file_text(find_file(path, run.box.produced_files(), run.box.registry.files))
+
         return Reviewer(
             recording,
             flow_tools(run.box),
             run.box.vault,
             extract,
+            read_file,
             task=self._task,
             instructions=self._instructions,
             url=self._url or "",

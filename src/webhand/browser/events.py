@@ -20,7 +20,7 @@ _PAGE_REQUEST_TEXTS = {
     "location": "The page asked for permission to use location; none was given.",
     "notifications": "The page asked for permission to use notifications; none was given.",
     "camera": "The page asked for permission to use the camera, microphone or screen; none was given.",
-    "print": "The page asked to print. Nothing was printed.",
+    "print": "The page asked to print. What it prints becomes a download.",
     "save": "The page asked where to save a file. Nothing was saved.",
     "saveAsDownload": "The page asked where to save a file. What it writes there becomes a download.",
     "open": "The page asked to open a file or folder. None was given.",
@@ -231,15 +231,21 @@ class BrowserRestarted(BrowserEvent):
 
 
 class EventLog:
-    """The latest events. Each reader remembers `count`, and later asks for those `since` it."""
+    """The latest events. Each reader remembers `count`, and later asks for those `since` it.
+
+    Attributes:
+        downloads: Every file that was downloaded, also those whose events have been dropped.
+    """
 
     def __init__(self) -> None:
         self.count = 0
+        self.downloads: list[Path] = []
         self._events: deque[BrowserEvent] = deque(maxlen=2000)
 
     def emit(self, event: BrowserEvent) -> None:
         self._events.append(event)
         self.count += 1
+        self.downloads += files_in([event])
 
     def retract(self, event: BrowserEvent) -> None:
         """Withdraw an event. A blank event takes its place, so that the counts that readers remember stay valid."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from webhand.browser.actions import evaluate, fill, keyboard, mouse, navigate, querying, reading, resize, upload
+from webhand.browser.actions import evaluate, fill, keyboard, mouse, navigate, querying, reading, resize, saving, upload
 from webhand.browser.actions.evaluate import Response
 from webhand.browser.actions.navigate import WaitUntil
 from webhand.browser.actions.outcome import Outcome
@@ -178,14 +178,23 @@ class Page:
         """For each frame, all the text and attribute values that a selector can test, neither masked nor cut."""
         return await reading.selectable_text(self._tab)
 
-    async def screenshot(self, target: Target | None = None, *, labels: bool = False) -> bytes:
+    async def screenshot(self, target: Target | None = None, *, labels: bool = False, full_page: bool = False) -> bytes:
         """A PNG of the viewport, with one pixel for each CSS pixel.
 
         Args:
             target: Scroll to this element first.
             labels: Write each control's ref beside it. The labels are drawn on the picture, not in the page.
+            full_page: Picture the whole page. Of one that is over 8,000 pixels high, that much from the viewport on.
         """
-        return await reading.screenshot(self._tab, target, labels=labels)
+        return await reading.screenshot(self._tab, target, labels=labels, full_page=full_page)
+
+    async def save_pdf(self, target: Target | None = None) -> Outcome:
+        """Print the page to a file in the downloads folder, which is the outcome's attachment.
+
+        Args:
+            target: Save the PDF that this `<embed>`, `<object>` or `<iframe>` shows instead.
+        """
+        return await saving.save_pdf(self._tab, target)
 
     async def bounding_box(self, target: Target, *, scroll: Literal["visible", "enabled"] | None = None) -> Box | None:
         """An element's left, top, right and bottom in the viewport. None if it is off the screen or gone.

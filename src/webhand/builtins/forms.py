@@ -156,14 +156,18 @@ async def dialog(accept: bool, page: Page, context: Context, text: str | None = 
     return await page.dialog(accept, text, secrets=context.secrets)
 
 
-def _offered(name: str, context: Context) -> Path:
-    """The offered file that a name means. Links are followed first, so that none can lead outside."""
-    folders = [folder for root in context.files for folder in (root, root.parent) if folder.is_dir()]
+def offered_files(name: str, files: Sequence[Path]) -> list[Path]:
+    """The offered files that a name may mean. Links are followed first, so that none can lead outside."""
+    folders = [folder for root in files for folder in (root, root.parent) if folder.is_dir()]
     places = [Path(name), *(folder / name for folder in folders)]
-    named = [root for root in context.files if root.name == name]
-    roots = [root.resolve() for root in context.files]
+    named = [root for root in files if root.name == name]
+    roots = [root.resolve() for root in files]
     found = {path.resolve() for path in places + named} if "\0" not in name else set()
-    allowed = sorted(path for path in found if any(map(path.is_relative_to, roots)) and path.is_file())
+    return sorted(path for path in found if any(map(path.is_relative_to, roots)) and path.is_file())
+
+
+def _offered(name: str, context: Context) -> Path:
+    allowed = offered_files(name, context.files)
     if len(allowed) == 1:
         return allowed[0]
     if allowed:

@@ -6,8 +6,9 @@ from typing_extensions import TypedDict
 
 from webhand.browser.browser import Browser
 from webhand.browser.page import Page
+from webhand.browser.snapshot.screenshot import LONGEST_SIDE
 from webhand.builtins.define import builtin
-from webhand.tools.result import Image
+from webhand.tools.result import Image, ToolResult
 from webhand.tools.traits import Requirement, Traits
 from webhand.view.model import View
 
@@ -71,16 +72,24 @@ async def read(page: Page, target: str | None = None, cursor: str | None = None)
 
 class ScreenshotInput(TypedDict):
     labels: NotRequired[bool]
+    full_page: NotRequired[bool]
 
 
 ScreenshotOutput: TypeAlias = Image
 
 
 @builtin(Traits(replaced_by_computer=True, requires=Requirement("mask", absent=True)), read_only=True)
-async def screenshot(page: Page, labels: bool = False) -> Image:
+async def screenshot(page: Page, labels: bool = False, full_page: bool = False) -> Image | ToolResult:
     """Take a picture of the viewport.
 
     Args:
         labels: Draw refs on it.
     """
-    return Image(await page.screenshot(labels=labels))
+    image = Image(await page.screenshot(labels=labels, full_page=full_page))
+    if not (full_page and int.from_bytes(image.data[20:24]) >= LONGEST_SIDE):  # a PNG's height is in those bytes
+        return image
+    result = ToolResult(
+        [f"The page is longer than this picture of {LONGEST_SIDE:,} pixels. Scroll for the rest.", image]
+    )
+    result.data = image
+    return result

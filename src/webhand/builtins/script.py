@@ -19,7 +19,7 @@ ScriptOutput: TypeAlias = Any
 
 
 @builtin(
-    Traits(composite=True, runs_script=True, replaced_by_computer=True),
+    Traits(composite=True, runs_script=True, yields_name=True, replaced_by_computer=True),
     description=files(__package__).joinpath("prompts/script.md").read_text(encoding="utf-8"),
     timeout=None,  # each step has its own
 )

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -58,9 +59,9 @@ def read_table(path: Path, wanted: Collection[str], sheet: str | None = None, en
         return _from_workbook(path, data, keys, sheet)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise UsageError(f"{path} is an old or encrypted Excel file. Save it as xlsx with no password, or as CSV.")
-    found = encoding or chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
+    found = encoding or detect_encoding(data)
     try:
-        text = data.decode(found or "utf-8").lstrip("\ufeff").rstrip("\x1a")
+        text = decode(data, found)
     except (LookupError, UnicodeError):
         raise UsageError(f"{path} cannot be read as {found or 'text'}. Save it as UTF-8, or give --encoding.") from None
     is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or re.match(r'\s*\{\s*"', text)
@@ -70,6 +71,29 @@ def read_table(path: Path, wanted: Collection[str], sheet: str | None = None, en
         reading = f", which gives {sample[0]!r}" if sample else ""
         table.notes.append(f"{path} is not UTF-8. It was read as {found}{reading}; --encoding names another.")
     return table
+
+
+def detect_encoding(data: bytes) -> str | None:
+    """None if the bytes are not text."""
+    return chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
+
+
+def decode(data: bytes, encoding: str | None) -> str:
+    return data.decode(encoding or "utf-8").lstrip("\ufeff").rstrip("\x1a")
+
+
+def delimited_rows(path: Path, text: str) -> list[list[str]]:
+    """Every line's cells, with no header looked for and no line refused.
+
+    The delimiter is the one that gives the most lines the same number of cells.
+    """
+
+    def regularity(mark: str) -> tuple[int, int]:
+        widths = Counter(len(cells) for _, cells in islice(_split(text, mark), _HEADER_SEARCH_LINES) if len(cells) > 1)
+        return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+    candidates, text = _delimiters(path, text)
+    return [cells for _, cells in _split(text, max(candidates, key=regularity), skipinitialspace=True)]
 
 
 def _header_score(cells: list[str], keys: set[str]) -> tuple[int, int]:
@@ -124,10 +148,15 @@ def _split(text: str, delimiter: str, **options: bool) -> Iterator[NumberedLine]
         raise UsageError(f'line {start}: a quotation mark is not closed. Inside a value, write it as "".') from None
 
 
-def _from_delimited(path: Path, text: str, keys: set[str]) -> Table:
-    candidates = "\t" + _DELIMITERS if path.suffix.lower() in (".tsv", ".tab") else _DELIMITERS
+def _delimiters(path: Path, text: str) -> tuple[str, str]:
+    """The delimiters that the file may have, and its text without Excel's `sep=` line."""
     if hint := re.match(r'"?sep=(.)"?(?=[\r\n])', text, re.IGNORECASE):
-        candidates, text = hint[1], text[hint.end() :]
+        return hint[1], text[hint.end() :]
+    return "\t" + _DELIMITERS if path.suffix.lower() in (".tsv", ".tab") else _DELIMITERS, text
+
+
+def _from_delimited(path: Path, text: str, keys: set[str]) -> Table:
+    candidates, text = _delimiters(path, text)
     headers = {mark: _find_header(_split(text, mark), keys)[1] for mark in candidates}
     scores = {mark: _header_score(header, keys) for mark, header in headers.items()}
     best = [mark for mark in scores if scores[mark] == max(scores.values())]

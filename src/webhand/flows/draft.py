@@ -15,7 +15,20 @@ from webhand.script.source import calls_in, parse
 from webhand.view.named_target import NamedTarget, parse_ref
 from webhand.view.text import clip
 
-_LOOKS = ("snapshot", "find", "read", "screenshot", "think", "tabs", "text", "rows", "query", "exists", "url")
+_LOOKS = (
+    "snapshot",
+    "find",
+    "read",
+    "read_file",
+    "screenshot",
+    "think",
+    "tabs",
+    "text",
+    "rows",
+    "query",
+    "exists",
+    "url",
+)
 _MOST_STEPS_OF_SCRIPT = 30  # a script that failed after more than these is shown as its source
 _LONGEST_OUTPUT = 300  # characters
 _MOST_NEW_LINES = 5

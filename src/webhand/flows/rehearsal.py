@@ -6,6 +6,7 @@ from typing import Any
 
 from webhand.browser.actions.outcome import Outcome
 from webhand.browser.page import Page
+from webhand.builtins.files import read_file
 from webhand.errors import ActionError, ArgumentError, IncompleteRowsError, LivePageNeededError, WebhandError
 from webhand.flows.follower import FlowAction, Follower
 from webhand.flows.recording import RecordedPage, RecordedStep, Recording
@@ -21,6 +22,9 @@ from webhand.view.tree.page_tree import PageTree
 
 Extract = Callable[[RecordedPage, str, dict[str, Any] | None], Awaitable[Any]]
 """Asks the model, as the `extract` tool would on that page."""
+
+ReadFile = Callable[[str], Awaitable[str]]
+"""Gives the masked text of one of the run's files."""
 
 _SHORTEST_WRITING = 12  # characters; a shorter answer from `extract` is a reading, and must agree with the run's
 
@@ -42,9 +46,11 @@ class Rehearsed:
     written: list[str] = field(default_factory=list)
 
 
-async def rehearse(code: str, recording: Recording, tools: Iterable[Tool], vault: Vault, extract: Extract) -> Rehearsed:
+async def rehearse(
+    code: str, recording: Recording, tools: Iterable[Tool], vault: Vault, extract: Extract, read: ReadFile
+) -> Rehearsed:
     """Raises `ScriptError` if the flow fails, or departs from the run."""
-    interpreter, rehearsal = Interpreter(vault), _Rehearsal(recording, tools, extract)
+    interpreter, rehearsal = Interpreter(vault), _Rehearsal(recording, tools, extract, read)
 
     async def no_sleep(seconds: float) -> None:
         pass
@@ -71,10 +77,10 @@ def agrees(given: Any, recorded: Any, written: list[str]) -> bool:
 
 
 class _Rehearsal:
-    def __init__(self, recording: Recording, tools: Iterable[Tool], extract: Extract) -> None:
+    def __init__(self, recording: Recording, tools: Iterable[Tool], extract: Extract, read: ReadFile) -> None:
         self.tools = {tool.name: tool for tool in tools}
         self.follower, self.result = Follower(recording), Rehearsed()
-        self._recording, self._extract = recording, extract
+        self._recording, self._extract, self._read_file = recording, extract, read
         self._writes = [recording.steps.index(step) for step in writes_besides_login(recording.steps)]
 
     async def step(self, tool: Tool, given: dict[str, Any]) -> ScriptValue:
@@ -99,6 +105,11 @@ class _Rehearsal:
                 return self._expect(args["text"], args["target"])
             case "extract" if not self._recorded(tool, args):
                 return await self._ask_model(args)
+            case "read_file" if tool.function is read_file.function and args["page"] is None:
+                try:  # this touches no site, so the flow may read files that the run did not
+                    return to_script(await self._read_file(args["path"]), str)
+                except WebhandError as error:
+                    raise StepError(str(error)) from None
         return self._read(tool, args) if tool.read_only else self._act(tool, args)
 
     def _act(self, tool: Tool, args: dict[str, Any]) -> ScriptValue:

@@ -11,7 +11,7 @@ from webhand.flows.fixed_text import FixedTextCheck
 from webhand.flows.inputs import unread_variables
 from webhand.flows.literals import FixedValue, Use, fixed_values
 from webhand.flows.recording import Recording
-from webhand.flows.rehearsal import Extract, Rehearsed, agrees, rehearse
+from webhand.flows.rehearsal import Extract, ReadFile, Rehearsed, agrees, rehearse
 from webhand.flows.writes import writes_besides_login
 from webhand.policy.masking import masked_values
 from webhand.policy.secrets import Vault
@@ -43,6 +43,7 @@ class Reviewer:
     tools: Sequence[Tool]
     vault: Vault
     extract: Extract
+    read_file: ReadFile
     task: str
     instructions: str
     url: str
@@ -59,7 +60,7 @@ class Reviewer:
         rehearsed = Rehearsed()
         if not problems:
             try:
-                rehearsed = await rehearse(code, self.recording, self.tools, self.vault, self.extract)
+                rehearsed = await rehearse(code, self.recording, self.tools, self.vault, self.extract, self.read_file)
                 problems += [*self._other_output(rehearsed), *self._unchecked_write(rehearsed)]
             except ScriptError as error:
                 problems.append(str(error))

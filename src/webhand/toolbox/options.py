@@ -30,7 +30,7 @@ class ToolboxOptions(TypedDict, total=False):
         approval: Tool names, or a predicate on the call: those calls need `approve`.
         approve: Gets a `Call`; returns True, False or `Deny`.
         ask_user: Gets a question; returns a person's answer.
-        files: The files and folders that `upload` may use.
+        files: The files and folders that `upload` and `read_file` may use.
         allow_javascript: Offers `evaluate`. Beside `secrets` or `mask` it must be "unmasked".
         inspect: Offers `console`, `requests`, `request` and `resize`, for debugging a site.
         execution_model: For `act` and `extract`. An agent's default is its own model.

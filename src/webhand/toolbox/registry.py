@@ -101,8 +101,7 @@ def _own_tools(options: ToolboxOptions, builtins: dict[str, Tool]) -> dict[str, 
         name = tool.name
         if name in own:
             raise UsageError(f"Two tools are called {name}. Rename one with @tool(name=...).")
-        # A program that had a tool called `script` or `request` before that was a built-in keeps it.
-        is_own = name in builtins and (builtins[name].traits.runs_script or builtins[name].traits.yields_name)
+        is_own = name in builtins and builtins[name].traits.yields_name
         if name in taken and not (tool.replace or is_own):
             raise UsageError(f"{name} is the name of a built-in tool. Rename yours, or pass replace=True.")
         if tool.replace and name not in taken:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self, Unpack
 
 from webhand.browser.browser import Browser
@@ -108,6 +109,8 @@ class Toolbox:
         self._guards = Guards(options, self.browser, self.formatter.mask)
         self.scripts = Scripts(self.browser, self.formatter, self._attempt)
         self._runner = Runner()
+        self._downloads_before = len(self.browser.events.downloads)
+        self._attached: dict[Path, None] = {}
         self._ids = itertools.count(1)
         self._stacks: list[AsyncExitStack] = []
         self._start_inspector()  # a toolbox also works outside `async with`
@@ -199,6 +202,10 @@ class Toolbox:
         """Those of the tool of that name, or the defaults if there is none."""
         return self.registry.callable[name].traits if name in self.registry.callable else Traits()
 
+    def produced_files(self) -> list[Path]:
+        """The files that its tools have attached, and those that the browser has downloaded since it was made."""
+        return list(self._attached | dict.fromkeys(self.browser.events.downloads[self._downloads_before :]))
+
     async def picture(self) -> list[Image]:
         """The active tab's screenshot, if it has one to give."""
         with self.formatter.masked(), suppress(WebhandError):
@@ -227,6 +234,7 @@ class Toolbox:
             for watcher in self.watchers:
                 await watcher.before(call, tool, state.page)
             result = ToolResult.of(await self._run(tool, state))
+            self._attached |= dict.fromkeys(path.resolve() for path in result.attachments)
         except Exception as error:  # noqa: BLE001 - the one place where a tool's exception becomes a result
             state.stale |= isinstance(error, StaleRefError)
             result = ToolResult(error=_describe(error))
@@ -279,6 +287,8 @@ class Toolbox:
             secrets=state.vault,
             model=self._model,
             files=self.registry.files,
+            produced_files=self.produced_files,
+            can_picture=self.formatter.can_picture,
             search_url=self._options.get("search_url", SEARCH_URL),
             run_script=partial(self._run_script, state),
             recent_events=lambda: [] if state.events_from is None else self.browser.events.since(state.events_from),
@@ -288,7 +298,8 @@ class Toolbox:
         supply = {Page: state.page, Browser: self.browser, Context: context}
         injected = {parameter: supply[kind] for parameter, kind in tool.injected.items()}
         value = await self._runner.run(tool, state.args, injected, state.clock, context.cancelled)
-        return await self.screen.fit(value.data) if self.screen and tool is BUILTINS["screenshot"] else value
+        is_screen = tool is BUILTINS["screenshot"] and not state.args["full_page"]
+        return await self.screen.fit(value.data) if self.screen and is_screen else value
 
     async def _run_script(self, state: CallState, code: str) -> ToolResult:
         return await self.scripts.run(code, self.registry.for_scripts(self.tools.values()), state)

@@ -30,7 +30,9 @@ class Context:
         tools: Those that `call` can reach.
         secrets: For `page.fill` and `page.type`, which check the very frame that gets the keys.
         model: The execution model, if there is one.
-        files: What `upload` may use.
+        files: What `upload` and `read_file` may use.
+        produced_files: Gives the files that the run has downloaded, and those that its tools have attached.
+        can_picture: False beside the user's `mask`, which cannot be applied to a picture.
         search_url: Where `search` goes.
         start_url: The run's `url`, if it has one.
         run_script: What the `script` tool does with its code.
@@ -50,6 +52,8 @@ class Context:
     secrets: Vault = field(repr=False)
     model: UsageMeter | None = field(repr=False)
     files: Sequence[Path] = field(repr=False)
+    produced_files: Callable[[], list[Path]] = field(default=list, repr=False)
+    can_picture: bool = field(default=True, repr=False)
     search_url: str = field(repr=False)
     run_script: Callable[[str], Awaitable[ToolResult]] = field(repr=False)
     recent_events: Callable[[], list[BrowserEvent]] = field(repr=False)

@@ -41,8 +41,8 @@ class Traits:
         describe: Gives more for its description, from the toolbox's options.
         repeats: How many times as often as other tools a model may repeat it with the same result.
         runs_script: Its arguments are a script, in which the interpreter fills in the variables.
-        yields_name: A user's tool may have its name without `replace=True`, and then has nothing to do with it.
-        pure: It only computes a value from its arguments, so a script calls it directly and not as a step.
+            yields_name: A user's tool may have its name without `replace=True`, and then has nothing to do with it.
+            pure: It only computes a value from its arguments, so a script calls it directly and not as a step.
         memory_is_note: Its `memory` is the model's own note. Old notes may be dropped when the history is compacted.
     """
 

@@ -69,3 +69,32 @@ async def test_another_sites_frame_is_in_the_picture_as_soon_as_it_is_scrolled_t
         page = await show(f"<div style='height:1500px'></div><iframe src={site.other}/inner></iframe>")
         await page.evaluate("scrollTo(0, 9999)")
         assert reds(await page.screenshot()) > 50
+
+
+@pytest.mark.parametrize("scroll", [0, 1500, 9999])
+async def test_a_full_page_is_pictured_with_secrets_painted_over_all_along_it(browser, site, scroll):
+    site["/inner"] = f"{RED}<p>{SECRET}</p>"
+    parts = [
+        SECRET,
+        f"<input value={SECRET}>",
+        "<iframe src=/inner></iframe>",
+        f"<iframe src={site.other}/inner></iframe>",
+    ]
+    html = "".join(f"<div style=height:100vh>{part}</div>" for part in parts) + (
+        f"<p style=position:fixed;bottom:0;right:0>{SECRET}</p><p style=position:sticky;bottom:0>{SECRET}</p>"
+        "<div style=height:50px;background:blue></div>"
+    )
+    page = await browser.new_page(site.page(RED + html))
+    await page.evaluate(f"scrollTo(0, {scroll}); new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+    before = await page.evaluate("[scrollY, document.documentElement.scrollHeight]")
+    assert reds(await page.screenshot(full_page=True)) > 50
+    box = Toolbox(browser=browser, secrets={"password": Secret(SECRET, domains=["127.0.0.1"])})
+    png = (await box.call("screenshot", {"full_page": True})).data.data
+    assert reds(png) == 0 and opened(png).height == before[1] and await page.evaluate("scrollY") == before[0]
+    assert opened(png).getpixel((50, before[1] - 30)) == (0, 0, 255)
+
+
+async def test_a_full_page_that_is_too_long_is_cut_and_says_so(box, show):
+    await show("<div style=height:50000px></div>")
+    result = await box.call("screenshot", {"full_page": True})
+    assert opened(result.data.data).height == 8000 and "Scroll for the rest" in result.text

@@ -56,12 +56,12 @@ async def selectable_text(tab: Tab) -> list[str]:
     return [await injected.selectable_text(frame.document) for frame in frames]
 
 
-async def screenshot(tab: Tab, target: Target | None, *, labels: bool) -> bytes:
+async def screenshot(tab: Tab, target: Target | None, *, labels: bool, full_page: bool) -> bytes:
     if target is not None:
         handle = await locate(tab, target)
         tab = Tab.of(handle.document.frame)
         await clickable_point(handle, loose=True)
-    return await capture(tab, labels)
+    return await capture(tab, labels, full_page)
 
 
 async def bounding_box(tab: Tab, target: Target, scroll: Literal["visible", "enabled"] | None) -> Box | None:

@@ -6,8 +6,10 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from webhand.browser.context.downloads import Downloads
+from webhand.browser.context.pdfs import pdf_name, print_copy, shown_pdf
 from webhand.browser.context.process import ChromiumProcess
 from webhand.browser.core.emulation import override_user_agent
+from webhand.browser.core.frame import Frame
 from webhand.browser.core.network import watch_requests
 from webhand.browser.core.refs import RefRegistry
 from webhand.browser.core.tab import Tab
@@ -21,6 +23,7 @@ from webhand.errors import BrowserError, RefusedError, UsageError
 from webhand.policy.domains import site_of
 
 MAX_TABS = 100
+_MOST_PRINTS = 10  # that wait to be saved
 
 # Scores a tab from 0 to 2. The tab that the user is looking at scores highest.
 _PROMINENCE = "(document.visibilityState === 'visible') + document.hasFocus()"
@@ -69,6 +72,7 @@ class BrowserContext:
         self.expected: dict[str, int] = {}
         self._deferred_targets: list[Json] | None = None
         self._hidden_tab_lock = asyncio.Lock()
+        self._printing: set[str] = set()
         self.downloads = Downloads(
             process, settings.options.get("downloads"), self._cancel_download, self._report, self.hidden_tab
         )
@@ -173,6 +177,22 @@ class BrowserContext:
     def certificate_error(self, url: str) -> str | None:
         """The error for which this site's certificate was refused, if `insecure_hosts` is set and leaves it out."""
         return self.process.certificates.error_of(url)
+
+    def save_printed(self, html: str, title: str, url: str) -> None:
+        """Make a download of a document that a page has printed, unless the same one is being printed already."""
+
+        async def produce() -> bytes:
+            async with self.hidden_tab() as tab:
+                watch_requests(self, tab)
+                return await print_copy(tab, html, url)
+
+        if html not in self._printing and len(self._printing) < _MOST_PRINTS:
+            self._printing.add(html)
+            self.downloads.add(pdf_name(title, url), produce).add_done_callback(lambda _: self._printing.remove(html))
+
+    def save_shown_pdf(self, frame: Frame, method: str) -> None:
+        """Make a download of a PDF that a frame has opened, as the headless shell does by itself."""
+        self.downloads.add(pdf_name("", frame.url), lambda: shown_pdf(frame, method))
 
     def adopt_worker(self, session: Session) -> None:
         """Apply the network settings to a new worker, and let it run."""

@@ -5,9 +5,11 @@ If the browser has a disk of its own, the file is first copied from there.
 
 import asyncio
 import shutil
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
+from typing import Any
+from uuid import uuid4
 
 from platformdirs import user_downloads_path
 
@@ -21,6 +23,7 @@ from webhand.policy.files import numbered, safe_name
 from webhand.threads import in_thread
 
 MAX_DOWNLOAD_BYTES = 10 * 2**30
+_PRODUCE_TIMEOUT = 45  # seconds
 
 
 class Downloads:
@@ -52,7 +55,7 @@ class Downloads:
         self._local_staging = process.scratch / "downloads"
         self.begun = 0
         self.running: dict[str, str] = {}
-        self._moving: dict[str, asyncio.Task[None]] = {}
+        self._moving: dict[str, asyncio.Task[Any]] = {}
 
     def on_begin(self, event: Json) -> None:
         self.running[event["guid"]] = event["suggestedFilename"]
@@ -77,6 +80,14 @@ class Downloads:
             return
         self._ended(guid, ending)
 
+    def add(self, name: str, produce: Callable[[], Awaitable[bytes]]) -> asyncio.Future[BrowserEvent]:
+        """Start a download whose contents webhand gets itself, such as a printed page. Gives the event that ends it."""
+        guid = uuid4().hex
+        self.running[guid] = name
+        task = self._moving[guid] = asyncio.create_task(self._produce(guid, produce))
+        self._process.finish_before_closing(task)
+        return asyncio.shield(task)
+
     async def finish(self) -> None:
         """Wait until the downloads that Chromium has completed are in their folder."""
         if self._moving:
@@ -94,6 +105,25 @@ class Downloads:
             ending = DownloadFailed(name, f"could not be copied from the browser's machine ({str(error).rstrip('.')})")
         del self._moving[guid]
         self._ended(guid, ending)
+
+    async def _produce(self, guid: str, produce: Callable[[], Awaitable[bytes]]) -> BrowserEvent:
+        staged, name = self._local_staging / guid, self.running[guid]
+
+        def save(data: bytes) -> BrowserEvent:
+            staged.parent.mkdir(parents=True, exist_ok=True)
+            staged.write_bytes(data)
+            return self._save(staged, name)
+
+        try:
+            data = await asyncio.wait_for(produce(), _PRODUCE_TIMEOUT)
+            ending = await in_thread(lambda: save(data))
+        except TimeoutError:
+            ending = DownloadFailed(name, f"failed: it took over {_PRODUCE_TIMEOUT} seconds")
+        except (BrowserError, OSError) as error:
+            ending = DownloadFailed(name, f"failed: {str(error).rstrip('.')}")
+        del self._moving[guid]
+        self._ended(guid, ending)
+        return ending
 
     def _ended(self, guid: str, event: BrowserEvent) -> None:
         del self.running[guid]

@@ -264,6 +264,15 @@ async def selectable_text(document: Document) -> str:
 # The screen
 
 
+async def content_type(document: Document) -> str:
+    return str(await document.call("contentType"))
+
+
+async def embedded_address(handle: ElementHandle) -> str:
+    """What an `<embed>`, `<object>` or `<iframe>` shows; "" for any other element."""
+    return str(await handle.document.call("embeddedAddress", handle.number))
+
+
 async def screen_size(document: Document) -> tuple[int, int, float]:
     """The viewport's width and height, and the device pixel ratio."""
     return cast(tuple[int, int, float], tuple(await document.call("screenSize")))

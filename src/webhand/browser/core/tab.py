@@ -92,6 +92,11 @@ class Tab:
         """The tab's address, and a number that changes when it loads another document."""
         return self.main.url, self.main.document.serial
 
+    @property
+    def _saves_pdfs(self) -> bool:
+        """Whether what it prints or opens as a PDF becomes a download. What a person does in their own tab does not."""
+        return self.ours or self.acting
+
     async def ready(self) -> None:
         """Prepare the tab, and wait until its frames are known."""
         prepared = self.prepare()
@@ -211,6 +216,10 @@ class Tab:
         frame.replace_document()
         frame.url = about.get("unreachableUrl") or about["url"] + about.get("urlFragment", "")
         frame.navigation.on_committed(about["loaderId"], from_cache=event.get("type") == "BackForwardCacheRestore")
+        in_viewer = frame.parent and frame.parent.url.startswith("chrome-extension:")  # it has a frame of its own
+        if about["mimeType"] == "application/pdf" and self._saves_pdfs and not in_viewer:
+            request = self.network.open.get(about["loaderId"])
+            self.context.save_shown_pdf(frame, request.method if request else "GET")
         self.network.forget(frame.id)
         self.context.visited(about["securityOrigin"])
         if frame is self.main:
@@ -256,6 +265,8 @@ class Tab:
         match event:
             case {"kind": "message", "text": text, "byAction": by_action}:
                 self.context.events.emit(MessageShown(text, by_action, tab=self.id))
+            case {"kind": "printed", "html": str(html), "title": str(title), "url": str(url)} if self._saves_pdfs:
+                self.context.save_printed(html, title, url)
             case {"kind": "asked", "what": what} if self.context.settings.permissions.isdisjoint(_NEEDS.get(what, ())):
                 self.context.events.emit(PageAsked(what, tab=self.id))
             case {"kind": "exception"}:

@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from webhand.browser.core.frame import Frame
 from webhand.browser.core.refs import RefRegistry
 from webhand.browser.core.waiter import StateWaiter
 from webhand.browser.events import EventLog
@@ -28,5 +29,9 @@ class TabHost(Protocol):
     def block(self, site: str) -> None: ...
 
     def certificate_error(self, url: str) -> str | None: ...
+
+    def save_printed(self, html: str, title: str, url: str) -> None: ...
+
+    def save_shown_pdf(self, frame: Frame, method: str) -> None: ...
 
     def adopt_worker(self, session: Session) -> None: ...

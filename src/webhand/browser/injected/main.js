@@ -40,6 +40,7 @@ import { watchEntries } from "./heuristics/typed_text.js";
 import { startHitTargetCheck, stopHitTargetCheck, watchPresses } from "./hit_target.js";
 import { fieldListeners, listeners, wheelListeners } from "./listeners.js";
 import { identityOf, nodesById } from "./node_ids.js";
+import { reportPrint } from "./print_copy.js";
 import { Problem } from "./problem.js";
 import { elementOf, wasRemoved } from "./refs.js";
 import { boxInParentFrame, boxOnScreen } from "./screen_box.js";
@@ -66,6 +67,7 @@ export function start(name) {
     scanLater(nodeOf(event).host);
   });
   performance.addEventListener(channel + "event", (event) => emit(/** @type {CustomEvent} */ (event).detail));
+  performance.addEventListener(channel + "print", reportPrint);
   addEventListener("copy", (event) => event.isTrusted && emit({ kind: "asked", what: "copy" }), true);
   // Listeners run in the order added, and the hit target check has to come before the page's own.
   watchPresses();
@@ -146,6 +148,11 @@ export function start(name) {
     stopFileDrop,
     hasSelection: () => `${getSelection()}` !== "",
     title: () => document.title,
+    contentType: () => document.contentType,
+    embeddedAddress: (/** @type {number} */ id) => {
+      const el = /** @type {any} */ (elementOf(id));
+      return el.matches("embed, iframe, frame") ? el.src : el.matches("object") ? el.data : "";
+    },
     screenSize: () => [innerWidth, innerHeight, devicePixelRatio],
   };
   return {

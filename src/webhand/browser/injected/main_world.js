@@ -524,6 +524,13 @@ export function installHooks(channel) {
     thrown.add(text);
     send("event", { kind: "exception", text, place, loading: !actionId, traced: Boolean(running) });
   });
+  // A page may prepare its content in `beforeprint`. Without a window, Chromium's `print` does not always send it.
+  wrap(window, "print", (native, self, args) => {
+    apply(dispatch, window, [new CustomEvent("beforeprint")]);
+    send("print");
+    apply(dispatch, window, [new CustomEvent("afterprint")]);
+    return apply(native, self, args);
+  });
 
   const pickerHooks = {
     tell: (/** @type {string} */ what) => send("event", { kind: "asked", what }),

@@ -116,7 +116,7 @@ async def _collect_frame(
 async def _collect_child(parent: Frame, line: FrameLine, request: SnapshotRequest, cursor: Cursor) -> FrameTree | str:
     frame = await parent.child(line.owner)
     if frame is None:
-        return "its content cannot be read"
+        return "its content cannot be read; if it is a PDF, give its ref to save_pdf"
     scope: SnapshotRequest = {"band": line.band} if line.band else {}
     try:
         limit = _TREE_FRAME_LIMIT if request.get("tree") else FRAME_LIMIT
@@ -151,7 +151,7 @@ def _join(tree: FrameTree, urls: bool) -> list[Line]:
         elif child:
             lines += _nest(line, child.snapshot, inner[index], urls)
     if tree.origin:
-        _move_boxes(lines, *tree.origin)
+        move_boxes(lines, *tree.origin)
     return lines
 
 
@@ -176,7 +176,7 @@ def _nest(line: Line, content: DocumentSnapshot, children: list[Line], urls: boo
     return children
 
 
-def _move_boxes(lines: list[Line], left: float, top: float, scale: float) -> None:
+def move_boxes(lines: list[Line], left: float, top: float, scale: float) -> None:
     """Convert all boxes from a frame's coordinates to its parent's."""
 
     def moved(box: Box) -> Box:

@@ -84,7 +84,7 @@ def build_view(tab: Tab, collected: Collected, lines: list[Line]) -> View:
     elif info["cover"] and any("covered" in element.states for line in lines for element in line.elements):
         notes.append("An overlay covers the page; covered controls cannot be used until it is closed.")
     if info["type"] == "application/pdf":
-        notes.append("This is a PDF, whose text cannot be read here. Use screenshot, or download it by its link.")
+        notes.append("This is a PDF. Use read_file on its download. If there is none, save_pdf makes one.")
     if any(element.role == "canvas" for line in lines if "canvas" in line.text for element in line.elements):
         notes.append('A canvas is a picture: see it with screenshot, and act on it by points ("x,y").')
     title, url = excerpt(info["title"], 300), excerpt(tab.main.url, 4000)
