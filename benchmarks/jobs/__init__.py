@@ -1,1 +1,1 @@
-"""Four whole jobs, each recorded once by a model and then replayed on other data."""
+"""Five whole jobs, each recorded once by a model and then replayed on other data."""

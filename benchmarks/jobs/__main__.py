@@ -1,4 +1,4 @@
-"""Four whole jobs on real applications: a model records each, and it is replayed on other data. See docs/relay.md.
+"""Five whole jobs on real applications: a model records each, and it is replayed on other data. See docs/relay.md.
 
 python -m benchmarks.jobs start NAME --jobs invoices catalogue
 """
@@ -15,13 +15,13 @@ from typing import Annotated, Any, Literal
 from cyclopts import App, Parameter
 from pydantic_ai.models import Model
 
-from benchmarks.jobs import catalogue, end_to_end, invoices, spreadsheet
+from benchmarks.jobs import catalogue, end_to_end, invoices, spreadsheet, totals
 from benchmarks.relay.model import Relay
 from benchmarks.suite import relays
 from webhand.testing import ScriptedModel
 
-JOBS = {"invoices": invoices, "catalogue": catalogue, "spreadsheet": spreadsheet, "tests": end_to_end}
-Job = Literal["invoices", "catalogue", "spreadsheet", "tests"]
+JOBS = {"invoices": invoices, "catalogue": catalogue, "spreadsheet": spreadsheet, "tests": end_to_end, "totals": totals}
+Job = Literal["invoices", "catalogue", "spreadsheet", "tests", "totals"]
 Jobs = Annotated[tuple[Job, ...], Parameter(consume_multiple=True, negative=())]
 
 app = App(name="python -m benchmarks.jobs", help=__doc__.splitlines()[0], version_flags=[])

@@ -1,7 +1,8 @@
 """Store each new invoice from a mail folder of several pages. The next night has other invoices, and more of them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from email.message import EmailMessage
 from email.utils import format_datetime
@@ -39,10 +40,10 @@ for number, link in new.items():
 expect(".pdf")
 done("Stored.")
 """)
-_SUPPLIERS = ["Pine Paper", "Oak Office", "Harbour Freight Lines", "Moreau & Silva"]
+SUPPLIERS = ["Pine Paper", "Oak Office", "Harbour Freight Lines", "Moreau & Silva"]
 
 
-def _number(index: int) -> str:
+def invoice_number(index: int) -> str:
     return f"INV-{4100 + index * 7}"
 
 
@@ -51,7 +52,7 @@ def _document(number: str) -> bytes:
     return f"%PDF-1.4\n% Invoice {number}\n%%EOF\n".encode()
 
 
-def _fill_folder(mail: Roundcube, indexes: Iterable[int]) -> None:
+def fill_folder(mail: Roundcube, indexes: Iterable[int], document: Callable[[int], bytes]) -> None:
     """Make the folder Invoices hold these invoices, and no others."""
     folder, owner = mail.folder / "mail/.Invoices", (mail.folder / "mail").stat()
     for part in ("cur", "new", "tmp"):
@@ -61,26 +62,37 @@ def _fill_folder(mail: Roundcube, indexes: Iterable[int]) -> None:
     for index in present.keys() - wanted:
         present[index].unlink()
     for index in sorted(map(int, wanted - present.keys())):
-        number, supplier = _number(index), _SUPPLIERS[index % 4]
+        number, supplier = invoice_number(index), SUPPLIERS[index % 4]
         date = datetime(2024, 9, 1, 9, tzinfo=UTC) + timedelta(days=index)
         message = EmailMessage()
         message["From"], message["To"] = f"{supplier} <billing@supplier{index % 4}.example>", address(USER)
         message["Subject"], message["Message-ID"] = f"Invoice {number}", f"<{number}@seed.example>"
         message["Date"] = format_datetime(date)
         message.set_content(f"Your invoice is attached.\n\n{supplier}")
-        message.add_attachment(_document(number), "application", "pdf", filename=f"{number}.pdf")
+        message.add_attachment(document(index), "application", "pdf", filename=f"{number}.pdf")
         (file := folder / f"cur/{index}.invoice:2,S").write_bytes(message.as_bytes())
         os.utime(file, (date.timestamp(), date.timestamp()))
     for path in [folder, *folder.rglob("*")]:
         os.chown(path, owner.st_uid, owner.st_gid)
 
 
+@contextmanager
+def mail_with_invoices(page_size: int) -> Iterator[Roundcube]:
+    """A running Roundcube that lists the folder Invoices."""
+    with Roundcube.running() as mail:
+        with (mail.folder / "config/config.inc.php").open("a") as settings:
+            print(f"$config['mail_pagesize'] = {page_size};", file=settings)
+        with (mail.folder / "mail/subscriptions").open("a") as subscriptions:
+            print("Invoices", file=subscriptions)
+        yield mail
+
+
 async def _night(
     model: Model | str, mail: Roundcube, folder: Path, indexes: range, new: list[int]
 ) -> tuple[list[str], dict[str, object], float]:
     """Run the task on these invoices, of which only `new` are not archived. Gives faults, details and seconds."""
-    _fill_folder(mail, indexes)
-    earlier = [_number(index) for index in range(indexes.stop) if index not in new]
+    fill_folder(mail, indexes, lambda index: _document(invoice_number(index)))
+    earlier = [invoice_number(index) for index in range(indexes.stop) if index not in new]
     added: list[tuple[str, bytes]] = []
 
     @tool(read_only=True)
@@ -97,7 +109,7 @@ async def _night(
     options = {"tools": [archived_invoices, archive_invoice], "secrets": {"password": PASSWORD}}
     run = await agent(model, mail.folder / "downloads", **options).run(TASK, url=mail.url, flow=folder / "flow.py")
     faults = [] if run.success else [f"the run failed: {run.error}"]
-    for number in map(_number, new):
+    for number in map(invoice_number, new):
         if (number, _document(number)) in added:
             added.remove((number, _document(number)))
         else:
@@ -109,11 +121,7 @@ async def _night(
 
 async def run(model: Model, folder: Path) -> Result:
     counted, result = CountedModel(model, folder / "flow.py"), Result()
-    with Roundcube.running() as mail:
-        with (mail.folder / "config/config.inc.php").open("a") as settings:
-            print("$config['mail_pagesize'] = 10;", file=settings)
-        with (mail.folder / "mail/subscriptions").open("a") as subscriptions:
-            print("Invoices", file=subscriptions)
+    with mail_with_invoices(page_size=10) as mail:
         result.recording_faults, first, _ = await _night(counted, mail, folder, range(24), [2, 9, 21, 22, 23])
         result.saved_at_try, result.turns = [counted.saved_at_try], counted.turns
         if not counted.flow.exists():
