@@ -94,7 +94,7 @@ def _text_blocks(path: Path) -> Iterator[Block]:
     except UnicodeError:
         text = "\0"
     if "\0" in text:
-        raise UsageError(f"{path} is not a PDF, CSV, xlsx or text file, so it cannot be read.")
+        raise UsageError(f"{path} is not a PDF, CSV, xlsx or text file: it holds NUL or other binary bytes.")
     if path.suffix.lower() in (".csv", ".tsv", ".tab"):
         yield from _table_blocks(delimited_rows(path, text))
     else:
