@@ -4,7 +4,14 @@ import pytest
 
 from webhand.errors import MissingFlowInputError
 from webhand.flows.file import parse_flow, with_header
-from webhand.flows.inputs import check_inputs, placeholders, required_variables, tools_called, unread_variables
+from webhand.flows.inputs import (
+    check_inputs,
+    optional_variables,
+    placeholders,
+    required_variables,
+    tools_called,
+    unread_variables,
+)
 
 
 @pytest.mark.parametrize(
@@ -54,3 +61,7 @@ def test_what_is_missing_is_named_as_a_variable_or_a_secret():
     with pytest.raises(MissingFlowInputError, match="secret password"):
         check_inputs(flow, ["city", "user"], [])
     check_inputs(flow, ["city"], ["user", "password"])
+
+
+def test_a_variable_that_is_read_with_get_is_optional():
+    assert optional_variables('variables.get("email", "")\nvariables["name"]\nother.get("city")') == ["email"]

@@ -125,3 +125,9 @@ async def test_goto_takes_a_path_on_the_same_site(scripted, site):
     site["/next"] = "Next"
     user = await scripted("Start")
     assert await user.value("goto('/next?n=1').url") == f"{site.url}/next?n=1"
+
+
+async def test_a_bad_target_from_by_raises_at_its_line_and_loses_no_name(scripted):
+    user = await scripted("Start")
+    assert "Line 2: inside takes a ref" in await user.fail("kept = 1\nby('link', 'Go', inside='#' + 'list')")
+    assert await user.value("kept") == 1

@@ -17,7 +17,7 @@ from webhand.batch.row_runner import POLL_INTERVAL, RowRunner, StopRequest, chec
 from webhand.batch.store import BatchStore, create_tables
 from webhand.errors import UsageError
 from webhand.flows.file import UNNAMED_TASK, Flow, holds, parse_flow, read_flow, write_flow
-from webhand.flows.inputs import check_inputs, required_variables, tools_called
+from webhand.flows.inputs import check_inputs, optional_variables, required_variables, tools_called
 from webhand.models.default_model import NO_MODEL
 from webhand.storage import write_private
 
@@ -182,14 +182,15 @@ def _plan(options: BatchOptions, resources: WorkerResources) -> tuple[Job, Rows]
         raise UsageError("Say what to do for each row, with --task TEXT or --flow FILE.")
     url = options.url or (flow.url if flow else None)
     wanted = [*placeholders(task), *placeholders(url or ""), *(required_variables(flow.script) if flow else ())]
+    optional = [name for name in optional_variables(flow.script) if name not in wanted] if flow else []
     model = resources.agent().model
     needs = resources.capabilities()
     if flow:
         _check_flow(flow, task, resources)
     rows = read_rows(
         options.rows,
-        wanted,
-        defaults=definition.variables,
+        [*wanted, *optional],
+        defaults=[*definition.variables, *optional],
         secrets=definition.secrets,
         sheet=options.sheet,
         encoding=options.encoding,

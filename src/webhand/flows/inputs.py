@@ -29,6 +29,13 @@ def required_variables(script: str) -> list[str]:
     return [name for name in dict.fromkeys(names) if name not in optional | stored]
 
 
+def optional_variables(script: str) -> list[str]:
+    """Those that it reads as `variables.get("name")`."""
+    calls = (node for node in ast.walk(_tree(script)) if isinstance(node, ast.Call) and node.args)
+    keys = [call.args[0] for call in calls if ast.unparse(call.func) == "variables.get"]
+    return [key.value for key in keys if isinstance(key, ast.Constant) and isinstance(key.value, str)]
+
+
 def placeholders(script: str) -> list[str]:
     """The `%name%`s in its strings."""
     return list(

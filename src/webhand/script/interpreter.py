@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from webhand.errors import ArgumentError
+from webhand.errors import ActionError, ArgumentError
 from webhand.policy.secrets import Vault
 from webhand.script.check import bind_arguments, check
 from webhand.script.errors import ScriptError, ScriptHalt, StepError
@@ -97,7 +97,7 @@ class _Host:
             if tool.traits.pure:
                 return tuple(ScriptValue(value=tool.invoke(tool.parse(given))))
             return tuple(await self._callbacks.step(tool, given))
-        except ArgumentError as error:
+        except (ArgumentError, ActionError) as error:
             raise StepError(str(error)) from None
         except ScriptHalt:
             self._halted = True
