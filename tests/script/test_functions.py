@@ -124,7 +124,7 @@ async def test_query_takes_a_ref_or_a_named_target_for_its_selector(scripted, si
 async def test_goto_takes_a_path_on_the_same_site(scripted, site):
     site["/next"] = "Next"
     user = await scripted("Start")
-    assert await user.value("goto('/next?n=1').url") == f"{site.url}/next?n=1"
+    assert await user.value("goto('/next?n=' + quote('a&b')).url") == f"{site.url}/next?n=a%26b"
 
 
 async def test_a_bad_target_from_by_raises_at_its_line_and_loses_no_name(scripted):

@@ -1,9 +1,10 @@
-"""The functions that only a script has. Each but `by` is a step through the toolbox, like any other tool."""
+"""The functions that only a script has. But for `by` and `quote`, each is a step like any other tool."""
 
 import asyncio
 import time
 from contextlib import suppress
 from typing import Annotated, Any
+from urllib import parse
 
 from pydantic import Field
 
@@ -59,6 +60,12 @@ def by(role: str | None, name: str | None = None, beside: str | None = None, ins
     return str(NamedTarget(role, name, beside, inside))
 
 
+@builtin(Traits(pure=True), read_only=True)
+def quote(text: str) -> str:
+    """The text, escaped for use in an address."""
+    return parse.quote(text, safe="")
+
+
 @builtin(read_only=True)
 async def exists(target: str, page: Page) -> bool:
     """Whether the page shows the target now."""
@@ -98,4 +105,6 @@ async def done(output: Any = None, success: bool = True) -> ToolResult:
     return ToolResult(output, done=True, success=success)
 
 
-SCRIPT_FUNCTIONS: dict[str, Tool] = {tool.name: tool for tool in (text, rows, query, by, exists, url, expect, done)}
+SCRIPT_FUNCTIONS: dict[str, Tool] = {
+    tool.name: tool for tool in (text, rows, query, by, quote, exists, url, expect, done)
+}

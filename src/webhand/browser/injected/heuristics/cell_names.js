@@ -29,7 +29,9 @@ const headingsOf = memo((/** @type {Element} */ table) => {
 const rowNameOf = memo((/** @type {Element} */ row) => {
   let number = "";
   for (const cell of row.children) {
-    const text = cell.querySelector("button") && !cell.querySelector("a") ? "" : textOf(cell);
+    // A button's caption or a field's label, such as "Delete", is the same in every row.
+    const isCaption = cell.querySelector("button,label:has(input),label[for]") && !cell.querySelector("a");
+    const text = isCaption ? "" : textOf(cell);
     if (text.length > MAX_LENGTH) continue;
     if (/\p{L}/u.test(text)) return text;
     if (/\d/.test(text)) number ||= text;
