@@ -261,3 +261,10 @@ async def test_a_session_that_has_expired_becomes_a_branch(flows, site):
     )
     assert result.flow_error is None and """went on with: click('button "Log in"')""" in flows.model.requests[-1].last
     assert (await flows.replay(variables={"name": "Bo"})).success and site.seen("/save")[-1].form == {"name": "Bo"}
+
+
+async def test_a_selector_is_rehearsed_only_if_the_run_used_it(flows, options):
+    code = "if exists('{}'):\n    fill('[name=name]', variables['name'])\n" + SAVE + EXPECT
+    codes = [code.format("form input"), code.format("[name=name]")]
+    said = await flows.refusals("Save %name%.", fill("[name=name]", "Ada"), *TURNS[1:], codes=codes, **options)
+    assert "a rehearsal cannot" in said[0] and said[1] == "Accepted."

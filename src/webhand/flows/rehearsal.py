@@ -153,6 +153,8 @@ class _Rehearsal:
                 try:
                     return to_script(_from_tree(tool.name, args, page.tree), str)
                 except (LivePageNeededError, IncompleteRowsError) as error:
+                    if tool.name == "exists" and self._was_found(args["target"]):
+                        return to_script(True, str)
                     if not self._recorded(tool, args):
                         raise ScriptHalt(f"The run did not make this call, and a rehearsal cannot. {error}") from None
                 except WebhandError as error:
@@ -174,6 +176,15 @@ class _Rehearsal:
             if same and (Page not in tool.injected.values() or self._recording.page_at(at).is_like(self.follower.page)):
                 return steps[at]
         return None
+
+    def _was_found(self, selector: str) -> bool:
+        """Whether any of the run's calls found something with this selector, on a page like this one."""
+        return any(
+            selector in (step.args.get("target"), step.args.get("selector"))
+            and not (step.error or step.value.value in ([], False))
+            and self._recording.page_at(at).is_like(self.follower.page)
+            for at, step in enumerate(self._recording.steps)
+        )
 
     async def _ask_model(self, args: dict[str, Any]) -> ScriptValue:
         def note(text: str) -> str:
