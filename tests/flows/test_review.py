@@ -263,8 +263,17 @@ async def test_a_session_that_has_expired_becomes_a_branch(flows, site):
     assert (await flows.replay(variables={"name": "Bo"})).success and site.seen("/save")[-1].form == {"name": "Bo"}
 
 
-async def test_a_selector_is_rehearsed_only_if_the_run_used_it(flows, options):
+async def test_an_intricate_selector_is_rehearsed_only_if_the_run_used_it(flows, options):
     code = "if exists('{}'):\n    fill('[name=name]', variables['name'])\n" + SAVE + EXPECT
-    codes = [code.format("form input"), code.format("[name=name]")]
+    codes = [code.format("input:enabled"), code.format("[name=name]")]
     said = await flows.refusals("Save %name%.", fill("[name=name]", "Ada"), *TURNS[1:], codes=codes, **options)
     assert "a rehearsal cannot" in said[0] and said[1] == "Accepted."
+
+
+async def test_a_simple_selector_is_rehearsed_on_the_recorded_page(flows, site):
+    site["/a"] = "<p id=size>Size: <b class='n big'>12</b>"
+    url = site.page("<div id=files><ul><li class=pdf><a class='file new' href=/a>A</a><li><a href=/b>B</a></ul></div>")
+    code = """assert len(query("#files a")) == 2 and not exists("div > a")
+click("li.pdf > a.file")
+done(int(text("#size b.n")))"""
+    await flows.record("Give the size.", click('link "A"'), done(12), code=code, url=url, output=int)

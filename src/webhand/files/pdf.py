@@ -15,6 +15,7 @@ from webhand.files.layout import TextRun
 _PICTURE_SIDE = 1568  # pixels; providers scale a larger picture down
 _COLUMN_GAP = 0.8  # of the text's height; a wider gap is never a space between words
 _WORD_GAP = 0.15
+_KERNING = 0.08  # a narrower gap is never a space
 
 
 @dataclass
@@ -91,7 +92,8 @@ def _runs_and_boxes(page: pdfium.PdfPage) -> list[tuple[TextRun, list[tuple[floa
         has_space = any(chars[at] == " " and at not in added for at in between)
         widest = _WORD_GAP if has_own_spaces and between and not has_space else _COLUMN_GAP
         if runs and (run := runs[-1][0]).is_level_with(char) and run.gap_to(char) <= widest * char.height:
-            run.extend(char, " " if between else "")
+            # PDFium also adds a space after some kerned pairs, as in "50.1 1".
+            run.extend(char, " " if has_space or (between and run.gap_to(char) > _KERNING * char.height) else "")
             runs[-1][1].extend([(x0, y0), (x1, y1)])
         else:
             runs.append((char, [(x0, y0), (x1, y1)]))

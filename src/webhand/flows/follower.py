@@ -75,8 +75,10 @@ class FlowAction:
 
     def _names_same_element(self, name: str, step: RecordedStep) -> bool:
         own, recorded = self.elements.get(name), step.elements.get(name)
-        if own is None or recorded is None:  # a selector, which only the live page could resolve
+        if own is None or recorded is None:  # a selector that only the live page could resolve
             return self.args.get(name) == step.args.get(name)
+        if self.args[name] == step.args.get(name) and step.before is self.page:
+            return True
         if own.ref == recorded.ref and step.before and step.before.url == self.page.url:
             return True
         if own.role == recorded.role == "link" and own.url == recorded.url and _is_address(own.url):

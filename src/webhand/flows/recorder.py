@@ -9,6 +9,7 @@ from webhand.browser.page import Page
 from webhand.builtins.tabs import TabList, tabs
 from webhand.errors import BrowserError, WebhandError
 from webhand.flows.recording import RecordedPage, RecordedStep, Recording
+from webhand.flows.selectors import RecordedTree
 from webhand.policy.domains import is_same_site
 from webhand.policy.masking import masked_values
 from webhand.script.values import as_json, to_script
@@ -97,7 +98,11 @@ class Recorder:
         with suppress(BrowserError):
             tree = await page.tree() if page and page.responsive else None
             open_tabs = await tabs(browser)
-        return RecordedPage(mask(page.url) if page else "about:blank", tree, to_script(open_tabs, mask))
+        return RecordedPage(
+            mask(page.url) if page else "about:blank",
+            tree and RecordedTree(tree.url, tree.title, tree.root),
+            to_script(open_tabs, mask),
+        )
 
     async def _find_elements(self, step: RecordedStep, call: Call, page: Page | None) -> None:
         """The toolbox has looked up the first target. A custom tool's `target` that is no element stays a value."""

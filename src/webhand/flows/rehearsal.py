@@ -18,6 +18,7 @@ from webhand.script.placeholders import map_texts, unmarked
 from webhand.script.values import ScriptValue, as_json, to_script
 from webhand.tools.tool import Tool
 from webhand.view.expectation import is_shown, word_missing
+from webhand.view.named_target import NamedTarget
 from webhand.view.tree.page_tree import PageTree
 
 Extract = Callable[[RecordedPage, str, dict[str, Any] | None], Awaitable[Any]]
@@ -149,7 +150,7 @@ class _Rehearsal:
                 return ScriptValue()
             case "wait":
                 return self._outcome()
-            case "text" | "rows" | "query" | "exists":
+            case "text" | "rows" | "query" | "exists" if not self._was_read_here(tool, args):
                 try:
                     return to_script(_from_tree(tool.name, args, page.tree), str)
                 except (LivePageNeededError, IncompleteRowsError) as error:
@@ -176,6 +177,12 @@ class _Rehearsal:
             if same and (Page not in tool.injected.values() or self._recording.page_at(at).is_like(self.follower.page)):
                 return steps[at]
         return None
+
+    def _was_read_here(self, tool: Tool, args: dict[str, Any]) -> bool:
+        """Whether the run made this call with a selector, on this very load of the page. Its answer is then exact."""
+        target = args.get("target") or args.get("selector")
+        step = self._recorded(tool, args) if target and not NamedTarget.parse(target) else None
+        return bool(step and self._recording.page_at(self._recording.steps.index(step)) is self.follower.page)
 
     def _was_found(self, selector: str) -> bool:
         """Whether any of the run's calls found something with this selector, on a page like this one."""
@@ -244,6 +251,7 @@ def _from_tree(name: str, args: dict[str, Any], tree: PageTree | None) -> Any:
             return bool(tree.matches(args["target"]))
     if args["selector"] is None:
         return tree.query(args["role"], args["name"], args["inside"])
-    if args["role"] or args["name"] or args["inside"]:
-        raise LivePageNeededError("Give query a role and name, and no selector.")
-    return tree.matches(args["selector"])
+    if args["role"] or args["name"]:
+        raise LivePageNeededError("Give query a role and name, or a selector, but not both.")
+    outer = tree.node(args["inside"]) if args["inside"] else tree.root
+    return [tree.describe(node) for node in tree.find(args["selector"]) if node is not outer and outer.holds(node)]

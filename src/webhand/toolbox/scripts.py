@@ -184,6 +184,7 @@ class _ScriptRun:
                 said = said.replace(f"[{outcome.element.ref}] ", "", 1) if outcome.element else said
                 if outcome.navigated and outcome.url != self._url:
                     said += f" Now at {self._address(outcome.url)}"
+                said += "".join(f" Downloaded {excerpt(str(path), 200)}" for path in outcome.attachments)
                 self._url = outcome.url or self._url
             return clip(said, LONGEST_STEP)
         return ""
