@@ -121,6 +121,10 @@ async def test_query_takes_a_ref_or_a_named_target_for_its_selector(scripted, si
     assert await user.value('query("e2")[0].url') == f"{site.url}/b"
 
 
+async def test_type_is_pythons_own_for_what_is_not_text(scripted):
+    assert await (await scripted("Start")).value("type([]) == list") is True
+
+
 async def test_goto_takes_a_path_on_the_same_site(scripted, site):
     site["/next"] = "Next"
     user = await scripted("Start")
