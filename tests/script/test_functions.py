@@ -122,7 +122,7 @@ async def test_query_takes_a_ref_or_a_named_target_for_its_selector(scripted, si
 
 
 async def test_type_is_pythons_own_for_what_is_not_text(scripted):
-    assert await (await scripted("Start")).value("type([]) == list") is True
+    assert await (await scripted("Start")).value("[type(one) == list for one in ([], {})]") == [True, False]
 
 
 async def test_goto_takes_a_path_on_the_same_site(scripted, site):
