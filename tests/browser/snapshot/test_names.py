@@ -178,3 +178,9 @@ async def test_a_field_in_a_cell_is_named_by_its_row_and_column(show):
     assert await names_in(page) == ["Mug", "Mug, Active", "Mug, Size", "Cup, Active", "Other"]
     await page.click('checkbox "Active" beside "Cup"')
     assert await page.evaluate("cup.checked")
+
+
+async def test_an_action_names_an_icon_button_as_the_view_does(show):
+    page = await show("<style>a::before { content: '\\f105' }</style><a role=button href=# title='Next page'></a>")
+    assert 'button "Next page"' in (await page.snapshot()).text
+    assert 'button "Next page"' in (await page.click("a")).message

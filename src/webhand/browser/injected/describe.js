@@ -9,7 +9,7 @@ import { visibleProxyOf } from "./heuristics/visible_proxy.js";
 import { isPressable } from "./listeners.js";
 import { identityOf } from "./node_ids.js";
 import { elementOf, refOf } from "./refs.js";
-import { normalizeWhitespace } from "./text.js";
+import { normalizeWhitespace, READABLE } from "./text.js";
 import { pathIndexOf, xpathOf } from "./xpath.js";
 /** @import { Facts, SnapshotRequest } from "./snapshot/types.js" */
 
@@ -42,7 +42,8 @@ export function describe(el) {
   const control = CONTROLS.has(role);
   const text =
     control || !(el instanceof HTMLElement) || el.childElementCount > 50 ? "" : normalizeWhitespace(el.innerText);
-  const name = nameOf(el, role) || text || fallbackNameOf(el);
+  const given = nameOf(el, role) || text;
+  const name = READABLE.test(given) ? given : fallbackNameOf(el);
   const style = getComputedStyle(el);
   const drags = el.getAttribute("draggable") === "true" || isDragCursor(style.cursor);
   const use = drags || (style.cursor !== "pointer" && disablesTouchScroll(style)) ? "draggable" : "";

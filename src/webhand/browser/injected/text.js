@@ -11,3 +11,6 @@ export const normalizeWhitespace = (text) => collapseWhitespace(text).trim();
 
 /** For each tag that shows an edit, what is written on both sides of its text. */
 export const EDIT_MARKS = new Map(Object.entries({ del: "~~", s: "~~", strike: "~~", ins: "++" }));
+
+/** Finds a character that is neither a space nor one of the private-use glyphs of icon fonts. */
+export const READABLE = /[^\s\p{Co}]/u;

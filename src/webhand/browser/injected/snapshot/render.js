@@ -37,7 +37,7 @@ import { hoverControlsIn, MAX_HOVER_CONTROLS } from "../heuristics/hover.js";
 import { visibleProxyOf } from "../heuristics/visible_proxy.js";
 import { isListening, isPressable, listeners } from "../listeners.js";
 import { refOf } from "../refs.js";
-import { normalizeWhitespace, wordSet } from "../text.js";
+import { normalizeWhitespace, wordSet, READABLE } from "../text.js";
 import { pathIndexOf } from "../xpath.js";
 import { HEADINGS } from "./layout.js";
 import { MAX_SHOWN_LENGTH } from "./lines.js";
@@ -49,7 +49,6 @@ import { zoneOf } from "./zones.js";
 const LEAVES = wordSet("input textarea select img canvas video audio progress meter");
 const GROUPS = wordSet("dialog alertdialog alert menu radiogroup progressbar meter image");
 const SEMANTIC_ATTRIBUTE = /^(aria-|on|role$|inert$|draggable$|contenteditable$)/;
-const READABLE = /[^\s\p{Co}]/u; // excludes the private-use glyphs of icon fonts
 
 /**
  * Whether an element has no attribute that affects its role, name, state or use. Most have none.
