@@ -30,6 +30,6 @@ async def test_the_fixed_part_of_a_request_and_a_step_on_a_form(count, browser, 
     with serving("anthropic", script) as provider:
         await Agent(provider.model, browser=browser).run("Fill in the form.", url=site.page(FORM))
     first, second = (request.body for request in provider.requests)
-    assert count([first["system"], first["tools"]]) <= 3000
+    assert count([first["system"], first["tools"]]) <= 2500
     assert "Copenhagen" in provider.requests[1].last
     assert count(second["messages"][len(first["messages"]) :]) <= 200
