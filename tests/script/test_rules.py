@@ -83,7 +83,9 @@ async def test_a_variable_in_an_address_stays_text(scripted, site):
 
 
 async def test_a_target_that_comes_late_is_waited_for(scripted):
-    user = await scripted(f"<script>setTimeout(() => document.body.innerHTML = `{COUNTER}`, 1200)</script><body>")
+    user = await scripted(
+        f"<script>setTimeout(() => document.body.innerHTML = `{COUNTER}`, 2500)</script><h1>Orders</h1>None"
+    )
     await user.do("""assert not exists('button "Add"'); click('button "Add"')""")
     assert await user.js("n") == 1
 

@@ -42,17 +42,18 @@ async def print_copy(blank_tab: Session, html: str, url: str) -> bytes:
         method, answer = next(answers, ("Fetch.failRequest", {"errorReason": "Aborted"}))
         blank_tab.send(method, {"requestId": event["requestId"], **answer})
 
-    loaded = asyncio.Event()
     blank_tab.on("Fetch.requestPaused", serve)
     blank_tab.send("Network.enable")
     blank_tab.send("Network.setBypassServiceWorker", {"bypass": True})
     blank_tab.send("Page.enable")
     await blank_tab.send("Fetch.enable", {"patterns": [{"resourceType": "Document"}]})
-    blank_tab.on("Page.frameNavigated", lambda _: blank_tab.on("Page.loadEventFired", lambda _: loaded.set()))
     if error := (await blank_tab.send("Page.navigate", {"url": url})).get("errorText"):
         raise BrowserError(error)
     with suppress(TimeoutError):
-        await asyncio.wait_for(loaded.wait(), _LOAD_TIMEOUT)
+        async with asyncio.timeout(_LOAD_TIMEOUT):
+            is_loaded = {"expression": "document.readyState == 'complete' && location.protocol != 'about:'"}
+            while not (await blank_tab.send("Runtime.evaluate", is_loaded))["result"].get("value"):
+                await asyncio.sleep(0.02)
     return await print_to_pdf(blank_tab)
 
 

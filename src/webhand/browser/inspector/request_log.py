@@ -50,6 +50,7 @@ class LoggedRequest:
     response_headers: dict[str, str] = field(default_factory=dict)
     request_body: str | None = None
     response_body: str | None = None
+    partial_body: str | None = None  # what had come when it was last read, if it never finished
     received_bytes: int = 0
     stored_characters: int = 0
 
@@ -127,10 +128,13 @@ class RequestLog:
             if not (request.done or request.withheld):
                 asked = request.session.send("Network.streamResourceContent", {"requestId": request.cdp_id})
                 received = (await asyncio.wait_for(asked, _READ_TIMEOUT))["bufferedData"]
-                return base64.b64decode(received).decode()[:LONGEST_BODY] or None
+                body = base64.b64decode(received).decode()[:LONGEST_BODY]
+                self._count(request, max(len(body) - len(request.partial_body or ""), 0))
+                request.partial_body = body or request.partial_body
+                return request.partial_body
         if request.response_body is None and (reply := self._ask_for_body(request)):
             await asyncio.wait([reply], timeout=_READ_TIMEOUT)
-        return request.response_body
+        return request.partial_body if request.response_body is None else request.response_body
 
     def _ask_for_body(self, request: LoggedRequest) -> asyncio.Future[Json] | None:
         def store(reply: asyncio.Future[Json]) -> None:
