@@ -41,7 +41,7 @@ ThinkOutput: TypeAlias = str
 
 @builtin(Traits(memory_is_note=True), read_only=True)
 async def think(thought: str) -> ToolResult:
-    """Note a plan or facts that you will need later. Notes outlast old page views."""
+    """Note a plan or facts for later. Notes outlast old page views."""
     result = ToolResult("Noted.")
     result.memory = thought  # the model has just written it, so it is not said back
     return result
