@@ -3,14 +3,8 @@
 python -m benchmarks.recordings start NAME --cases price-limit wiki-append
 """
 
-import asyncio
 import json
-import os
-import signal
-import subprocess
 import sys
-import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -18,66 +12,37 @@ from cyclopts import App, Parameter
 
 from benchmarks.recordings.report import table
 from benchmarks.recordings.running import SETS, choose, problems_of, run_case
-from benchmarks.relay.answer import is_running, waiting_request
-from benchmarks.relay.model import folder_of, open_relay
-from benchmarks.suite.relays import RESULTS, stop
+from benchmarks.relay.model import Relay
+from benchmarks.suite import relays
+from benchmarks.suite.relays import RESULTS
 
 _RESULTS_FILE = "recordings.jsonl"  # the suite's report reads every results.jsonl
 Cases = Annotated[tuple[str, ...], Parameter(consume_multiple=True, negative=(), help="Ids of cases, or sets.")]
 
 app = App(name="python -m benchmarks.recordings", help=__doc__.splitlines()[0], version_flags=[])
-app.command(stop)
-
-
-def _new_results_folder(name: str) -> Path:
-    if is_running(folder_of(name)) or any((RESULTS / name).glob("*.jsonl")):
-        raise ValueError(f"A relay called {name} is running, or has results in {RESULTS / name}. Choose another name.")
-    (RESULTS / name).mkdir(parents=True, exist_ok=True)
-    return RESULTS / name
+app.command(relays.stop)
 
 
 @app.command
 def start(name: str, *, cases: Cases = ("all",), max_turns: int = 30) -> None:
     """Start a relay in the background, and wait for its first request. It ends after its last case."""
     ids = [case.id for case in choose(cases)]
-    log = _new_results_folder(name) / "log.txt"
-    command = [
-        sys.executable,
-        "-m",
-        "benchmarks.recordings",
-        "serve",
-        name,
-        f"--max-turns={max_turns}",
-        "--cases",
-        *ids,
-    ]
-    with log.open("w") as file:
-        relay = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=file, stderr=file, start_new_session=True)
-    while not (is_running(folder_of(name)) and waiting_request(folder_of(name))):
-        if relay.poll() is not None:
-            sys.exit(log.read_text())
-        time.sleep(0.2)
-    print(f"To answer, begin with: {folder_of(name)}/relay show\nResults, flows and transcripts go to {log.parent}")
+    relays.start(name, "benchmarks.recordings", f"--max-turns={max_turns}", "--cases", *ids)
 
 
 @app.command
 def serve(name: str, *, cases: Cases = ("all",), max_turns: int = 30) -> None:
     """Run a relay in the foreground."""
-    chosen, results = choose(cases), _new_results_folder(name)
-    (results / "pid").write_text(str(os.getpid()))
+    chosen = choose(cases)
 
-    async def work() -> None:
-        # Cancelling the task closes the browser and the application's servers.
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, asyncio.current_task().cancel)
-        with open_relay(folder_of(name)) as relay:
-            for number, case in enumerate(chosen, 1):
-                relay.begin(f"=== Task {number} of {len(chosen)} ===", results / f"{case.id}.txt")
-                row = await run_case(relay, case, results / f"{case.id}.py", max_turns)
-                with (results / _RESULTS_FILE).open("a") as file:
-                    print(json.dumps({"relay": name, **row}), file=file)
+    async def work(relay: Relay, results: Path) -> None:
+        for number, case in enumerate(chosen, 1):
+            relay.begin(f"=== Task {number} of {len(chosen)} ===", results / f"{case.id}.txt")
+            row = await run_case(relay, case, results / f"{case.id}.py", max_turns)
+            with (results / _RESULTS_FILE).open("a") as file:
+                print(json.dumps({"relay": name, **row}), file=file)
 
-    with suppress(asyncio.CancelledError, KeyboardInterrupt):
-        asyncio.run(work())
+    relays.serve(name, work)
 
 
 @app.command
