@@ -27,15 +27,10 @@ def flow_tools(box: Toolbox) -> list[Tool]:
 
 
 class FlowRunner:
-    """Made before the run starts, so that a flow that cannot serve is refused before anything is done.
-
-    Attributes:
-        stop: Where and why the flow stopped, if it did not end the run.
-    """
+    """Made before the run starts, so that a flow that cannot serve is refused before anything is done."""
 
     def __init__(self, run: Run, flow: Flow) -> None:
         self.run, self.flow = run, flow
-        self.stop: str | None = None
         self._started: dict[str, tuple[CallRecord, float]] = {}
         vault, tools = run.box.vault, by_function_name(flow_tools(run.box))
         flow.check_task(vault.mask(run.config.task))
@@ -55,19 +50,19 @@ class FlowRunner:
         run.files += result.attachments
         done_so_far = result.view_text
         if isinstance(error := result.data, ScriptError):
-            self.stop = self._place(error)
+            stop = self._place(error)
         else:
             if not result.done and run.config.reader is None:
                 result.validated = True  # it has succeeded, with no output
             if await run.judge(CallRecord(_CALL_ID, "done", {}, result)):
                 return
-            self.stop = f"its end: {result.error}"
-        self.stop = box.formatter.cut(self.stop, 2000)
+            stop = f"its end: {result.error}"
+        stop = box.formatter.cut(stop, 2000)
         if not has_model:
-            run.end = RunEnd(Reason.ERROR, f"The flow stopped at {self.stop}")
+            run.end = RunEnd(Reason.ERROR, f"The flow stopped at {stop}")
             return
         script = "\n".join(f"{number:>3} {line}" for number, line in enumerate(self.flow.script.splitlines(), 1))
-        facts = {"script": box.vault.mask(script), "done": done_so_far or "(nothing)", "stop": self.stop}
+        facts = {"script": box.vault.mask(script), "done": done_so_far or "(nothing)", "stop": stop}
         run.replace_opening(prompt("healing.md").format(**facts))
 
     def _place(self, error: ScriptError) -> str:

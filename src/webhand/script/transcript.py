@@ -27,10 +27,6 @@ class Transcript:
         self._printed = 0
 
     @property
-    def steps(self) -> int:
-        return sum(bool(entry.tool) for entry in self._entries)
-
-    @property
     def has_output(self) -> bool:
         return bool(self._printed)
 
